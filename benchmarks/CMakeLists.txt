@@ -1,0 +1,50 @@
+find_package(benchmark CONFIG QUIET)
+if(NOT benchmark_FOUND OR NOT TARGET stint_command)
+  message(STATUS "Stint: no benchmarks, which need Google Benchmark and the stint command")
+  return()
+endif()
+
+add_library(bench_plugin MODULE plugin.cc)
+target_link_libraries(bench_plugin PRIVATE stint::stint)
+
+add_executable(stint_bench
+  allocation_count.cc
+  main.cc
+  measure.cc
+  process_bench.cc
+  scope_bench.cc
+  size_bench.cc
+  sustained_bench.cc
+  targets.cc
+  time_trace_peer.cc)
+target_link_libraries(stint_bench PRIVATE stint::stint stint::needs_fmt benchmark::benchmark
+                                          ${CMAKE_DL_LIBS})
+target_compile_definitions(stint_bench PRIVATE
+  STINT_BENCH_PLUGIN="$<TARGET_FILE:bench_plugin>"
+  STINT_COMMAND="$<TARGET_FILE:stint_command>"
+  STINT_PIPELINE="$<TARGET_FILE:pipeline>"
+  STINT_COMPILER="${CMAKE_CXX_COMPILER}"
+  STINT_INCLUDE_DIR="${PROJECT_SOURCE_DIR}/include")
+# What most programs are built with.
+target_compile_options(stint_bench PRIVATE -O2)
+target_compile_options(bench_plugin PRIVATE -O2)
+add_dependencies(stint_bench bench_plugin stint_command pipeline)
+# Only scripts/bench needs them.
+set_target_properties(stint_bench bench_plugin PROPERTIES EXCLUDE_FROM_ALL TRUE)
+
+find_program(STINT_LLVM_CONFIG NAMES llvm-config-14 llvm-config)
+if(STINT_LLVM_CONFIG)
+  execute_process(COMMAND "${STINT_LLVM_CONFIG}" --includedir --libdir OUTPUT_VARIABLE llvm_dirs
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE "\n" ";" llvm_dirs "${llvm_dirs}")
+  find_path(STINT_LLVM_INCLUDE_DIR llvm/Support/TimeProfiler.h PATHS ${llvm_dirs} NO_DEFAULT_PATH)
+  find_library(STINT_LLVM_LIBRARY LLVM PATHS ${llvm_dirs} NO_DEFAULT_PATH)
+endif()
+if(STINT_LLVM_INCLUDE_DIR AND STINT_LLVM_LIBRARY)
+  message(STATUS "Stint: benchmarks, with LLVM's TimeTraceScope as their peer")
+  target_include_directories(stint_bench SYSTEM PRIVATE "${STINT_LLVM_INCLUDE_DIR}")
+  target_link_libraries(stint_bench PRIVATE "${STINT_LLVM_LIBRARY}")
+  target_compile_definitions(stint_bench PRIVATE STINT_HAS_LLVM)
+else()
+  message(STATUS "Stint: benchmarks, without their peer, which needs LLVM")
+endif()

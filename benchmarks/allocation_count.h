@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace stint::bench {
+
+// How often this thread has called operator new.
+uint64_t AllocationCount();
+
+}  // namespace stint::bench

@@ -1,0 +1,114 @@
+// What a scope costs the thread that records it.
+
+#include <dlfcn.h>
+#include <stint/record_event.h>
+
+#include <string>
+
+#include "allocation_count.h"
+#include "measure.h"
+#include "time_trace_peer.h"
+
+namespace stint::bench {
+namespace {
+
+constexpr int64_t kBatch = 100'000;
+constexpr int64_t kPeerBatch = 10'000;
+
+// `cost` times a batch of scopes. The batches add up to several laps of the ring.
+template <typename Cost>
+void TakeTurns(benchmark::State& state, Cost cost) {
+  double ns = 0;
+  double floor_ns = 0;
+  double llvm_ns = 0;
+  for ([[maybe_unused]] auto turn : state) {
+    floor_ns += FloorNs(kBatch);
+    ns += cost();
+    if (state.threads() == 1) llvm_ns += TimeTraceScopeNs(kPeerBatch);
+  }
+  const auto turns = static_cast<double>(state.iterations());
+  ReportCost(state, ns / turns, floor_ns / turns, llvm_ns / turns);
+}
+
+void StartRing(const benchmark::State& /*state*/) { MustStart(Mode::kRing); }
+void StopRing(const benchmark::State& /*state*/) { Stop(); }
+
+void Repeat(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Iterations(200)->Repetitions(5)->ReportAggregatesOnly();
+}
+
+void InRing(benchmark::internal::Benchmark* benchmark) {
+  Repeat(benchmark->Setup(StartRing)->Teardown(StopRing));
+}
+
+void Off(benchmark::State& state) {
+  TakeTurns(state, [] {
+    return NsEach(10 * kBatch, [] { const RecordEvent scope("scope"); }) - NsEach(10 * kBatch, [] {});
+  });
+  state.counters.erase("x_cheaper");  // The difference may be 0.
+}
+BENCHMARK(Off)->Apply(Repeat);
+
+void Ring(benchmark::State& state) {
+  TakeTurns(state, [] { return NsEach(kBatch, [] { const RecordEvent scope("scope"); }); });
+}
+BENCHMARK(Ring)->Apply(InRing);
+BENCHMARK(Ring)->Name("RingTwoThreads")->Apply(InRing)->Threads(2);
+
+void RingNested(benchmark::State& state) {
+  const auto step = [] {
+    STINT_SCOPE("step");
+    {
+      STINT_SCOPE("forward pass");
+      STINT_SCOPE("matrix multiplication");
+    }
+    STINT_SCOPE("backward pass");
+  };
+  TakeTurns(state, [&] { return NsEach(kBatch / 4, step) / 4; });
+}
+BENCHMARK(RingNested)->Apply(InRing);
+
+void RingPlugin(benchmark::State& state) {
+  void* const plugin = dlopen(STINT_BENCH_PLUGIN, RTLD_NOW | RTLD_LOCAL);
+  if (plugin == nullptr) return state.SkipWithError("cannot load the plug-in");
+  auto* const record_scopes = reinterpret_cast<void (*)(int64_t)>(dlsym(plugin, "RecordScopes"));
+  TakeTurns(state, [&] { return NsEach(1, [&] { record_scopes(kBatch); }) / kBatch; });
+}
+BENCHMARK(RingPlugin)->Apply(InRing);
+
+void RuntimeName(benchmark::State& state, size_t size) {
+  std::string name(size, 'n');
+  benchmark::DoNotOptimize(name);  // Hides its size and its bytes from the compiler.
+  const auto scope = [&name] { const RecordEvent event(name); };
+  scope();  // The first use interns it.
+  uint64_t allocations = 0;
+  TakeTurns(state, [&] {
+    const uint64_t before = AllocationCount();
+    const double ns = NsEach(kBatch, scope);
+    allocations += AllocationCount() - before;
+    return ns;
+  });
+  state.counters["allocations"] = static_cast<double>(allocations);
+}
+BENCHMARK_CAPTURE(RuntimeName, 32, 32)->Name("RuntimeName")->Apply(InRing);
+BENCHMARK_CAPTURE(RuntimeName, 100, 100)->Name("LongName")->Apply(InRing);
+
+void WithArguments(benchmark::State& state) {
+  TakeTurns(state, [] {
+    return NsEach(kBatch, [] { STINT_SCOPE("scope", {{"batch", 32}, {"device", "cpu"}}); });
+  });
+}
+BENCHMARK(WithArguments)->Apply(InRing);
+
+void PushPop(benchmark::State& state) {
+  TakeTurns(state, [] {
+    return NsEach(kBatch, [] {
+      PushEvent("scope");
+      PopEvent();
+    });
+  });
+}
+BENCHMARK(PushPop)->Apply(InRing);
+
+}  // namespace
+}  // namespace stint::bench

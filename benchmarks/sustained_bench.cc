@@ -1,0 +1,70 @@
+// What recording costs the whole process, collector included, over a long run.
+
+#include <stint/record_event.h>
+
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "measure.h"
+#include "time_trace_peer.h"
+
+namespace stint::bench {
+namespace {
+
+void RecordOne() { const RecordEvent scope("scope"); }
+
+// From the start to the end of the stop, flat out, and divided among the scopes that were kept.
+void WholeProcess(benchmark::State& state, Mode mode, const char* file) {
+  constexpr int64_t kScopes = 50'000'000;
+  constexpr int64_t kFloorReads = 10'000'000;
+  const std::string output = *file == '\0' ? "" : ScratchPath(file);
+  for ([[maybe_unused]] auto run : state) {
+    double floor_ns = FloorNs(kFloorReads) / 2;
+    const int64_t start = ClockNs(CLOCK_PROCESS_CPUTIME_ID);
+    MustStart(mode, output);
+    NsEach(kScopes, [] { RecordOne(); });
+    const Profile profile = Stop();
+    const auto cpu_ns = static_cast<double>(ClockNs(CLOCK_PROCESS_CPUTIME_ID) - start);
+    floor_ns += FloorNs(kFloorReads) / 2;
+
+    const auto kept = static_cast<double>(profile.Scope("scope").calls);
+    ReportCost(state, cpu_ns / kept, floor_ns, TimeTraceScopeNs(10'000));
+    state.counters["dropped"] = static_cast<double>(profile.dropped());
+    if (!output.empty()) std::filesystem::remove(output);
+  }
+}
+
+void FiveRuns(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
+}
+
+BENCHMARK_CAPTURE(WholeProcess, trace, Mode::kTrace, "sustained.stint")->Name("TraceToFile")->Apply(FiveRuns);
+BENCHMARK_CAPTURE(WholeProcess, summary, Mode::kSummary, "")->Name("Summary")->Apply(FiveRuns);
+
+void FiveMillionASecond(benchmark::State& state) {
+  constexpr int kMilliseconds = 20'000;
+  constexpr int kScopesAMillisecond = 5'000;
+  const std::string output = ScratchPath("paced.stint");
+  for ([[maybe_unused]] auto run : state) {
+    ResetPeakMemory();
+    const double before_mib = MemoryMib("VmRSS");
+    MustStart(Mode::kTrace, output);
+    const auto start = std::chrono::steady_clock::now();
+    for (int ms = 1; ms <= kMilliseconds; ++ms) {
+      for (int i = 0; i < kScopesAMillisecond; ++i) RecordOne();
+      std::this_thread::sleep_until(start + std::chrono::milliseconds(ms));
+    }
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    const Profile profile = Stop();
+    state.counters["added_mib"] = MemoryMib("VmHWM") - before_mib;
+    const auto kept = static_cast<double>(profile.Scope("scope").calls);
+    state.counters["lost"] = double{kMilliseconds} * kScopesAMillisecond - kept;
+    state.counters["millions_a_second"] = kept / seconds.count() / 1e6;
+    std::filesystem::remove(output);
+  }
+}
+BENCHMARK(FiveMillionASecond)->Iterations(1);
+
+}  // namespace
+}  // namespace stint::bench

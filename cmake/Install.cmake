@@ -1,0 +1,51 @@
+# Install rules, the CMake and pkg-config packages, and CPack's archive and .deb.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Stint")
+if(BUILD_SHARED_LIBS)
+  set(STINT_IS_STATIC FALSE)
+else()
+  set(STINT_IS_STATIC TRUE)
+  set(STINT_PC_REQUIRES "libglog gflags fmt libzstd")
+  set(STINT_PC_LIBS "-pthread -Wl,-z,nodelete")
+endif()
+
+install(TARGETS stint EXPORT StintTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/stint TYPE INCLUDE)
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/stint")
+install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/stint")
+if(TARGET stint_command)
+  install(TARGETS stint_command)
+endif()
+
+install(EXPORT StintTargets NAMESPACE stint:: DESTINATION "${package_dir}")
+configure_package_config_file(cmake/StintConfig.cmake.in StintConfig.cmake
+                              INSTALL_DESTINATION "${package_dir}")
+write_basic_package_version_file(StintConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/StintConfig.cmake"
+              "${PROJECT_BINARY_DIR}/StintConfigVersion.cmake" cmake/StintDependencies.cmake
+        DESTINATION "${package_dir}")
+
+# Its paths are relative to itself, so an unpacked archive works wherever it lands.
+set(pc_dir "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+file(RELATIVE_PATH STINT_PC_TO_PREFIX "${pc_dir}" "${CMAKE_INSTALL_PREFIX}")
+file(RELATIVE_PATH STINT_PC_TO_INCLUDE "${pc_dir}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cmake/stint.pc.in stint.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/stint.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR "TGZ;DEB")
+  set(CPACK_PACKAGE_NAME stint)
+  set(CPACK_PACKAGE_CONTACT "The Stint project")
+  set(CPACK_PACKAGE_DESCRIPTION "The library, its headers and the stint command.")
+  set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+  set(CPACK_PACKAGE_FILE_NAME "stint-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+  set(CPACK_SOURCE_IGNORE_FILES "/[.]git/;/build/")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  if(STINT_IS_STATIC)
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgoogle-glog-dev, libgflags-dev, libfmt-dev, libzstd-dev")
+  endif()
+  include(CPack)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace stint {
+
+enum class Mode : uint8_t {
+  kOff = 0,
+  kTrace,    // Every event: streamed to the output, or kept in memory until the budget is full.
+  kRing,     // The latest events.
+  kSummary,  // Statistics for each call path, and no events.
+};
+
+// How to record. A field left unset takes the value of its flag (`mode` is --stint_mode), then of
+// its environment variable (STINT_MODE), then the default given here.
+struct Options {
+  std::optional<Mode> mode;  // kTrace
+  // A path ending in .stint, .json (a Chrome trace) or .txt (a report), or "" for no file. %p, %h
+  // and %r stand for the process id, the host and the rank.
+  std::optional<std::string> output;  // ""
+  std::optional<int> level;           // 1: scopes of a higher level are left out.
+  std::optional<int> memory_mb;       // 64: one budget for events, names and statistics.
+  std::optional<bool> op_info;        // false: whether RecordOpInfoSupplement() records.
+  std::optional<bool> memory_events;  // false: whether RecordMemEvent() records.
+
+  // Replaces the clock, so that a test can assert exact times. It returns nanoseconds, and is
+  // called on any thread, until shortly after the recording stops.
+  int64_t (*clock)() = nullptr;
+};
+
+}  // namespace stint

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stint/detail/compiler.h"
+#include "stint/report_options.h"
+#include "stint/span.h"
+#include "stint/status.h"
+
+namespace stint {
+namespace detail {
+class ProfileData;
+}
+
+// What a recording holds. It never changes, copies are cheap and share their data, and any number
+// of threads may read one. Pointers to spans are valid while a copy lives.
+class STINT_EXPORT Profile {
+ public:
+  // Opens a .stint file.
+  static Profile Load(const std::string& path);
+
+  // An error if there was nothing to stop or to load, and the profile is empty; or if the output
+  // could not be written, and the profile has what there is.
+  const Status& status() const;
+
+  // Every span, by begin time, at about 200 bytes each. There are none where only statistics were
+  // kept: in summary mode, and in trace mode with a .json or .txt output.
+  const std::vector<Span>& Spans() const;
+  std::vector<const Span*> Spans(std::string_view name) const;
+
+  // Statistics for each name, largest total first. A name that never ran has no calls.
+  std::vector<ScopeStats> Scopes() const;
+  ScopeStats Scope(std::string_view name) const;
+
+  // Calls + unfinished + dropped is the number of scopes and instants that the program produced.
+  uint64_t unfinished() const;
+  uint64_t dropped() const;
+  bool incomplete() const;  // Whether anything at all was lost.
+
+  std::string Report(const ReportOptions& options = {}) const;
+
+  // Writes a .stint file, a Chrome trace (.json) or a report (.txt).
+  Status Save(const std::string& path) const;
+
+  explicit Profile(std::shared_ptr<const detail::ProfileData> data);  // Not public API.
+
+ private:
+  std::shared_ptr<const detail::ProfileData> data_;
+};
+
+}  // namespace stint

@@ -1,0 +1,31 @@
+// Starts and stops the process's one recording.
+//
+//   if (stint::Status status = stint::Start(); !status.ok()) std::cerr << status.message();
+//   Work();
+//   std::cout << stint::Stop().Report();
+//
+// Any thread may call these at any moment, any number of times. They never pause a thread that is
+// recording, and report errors by status, not by exception.
+#pragma once
+
+#include "stint/detail/compiler.h"
+#include "stint/options.h"
+#include "stint/profile.h"
+#include "stint/status.h"
+
+namespace stint {
+
+// Fails, and changes nothing, if an option is bad, the output cannot be created, or an earlier
+// Start() is still recording. A recording that a flag or the environment began is finished first.
+STINT_EXPORT Status Start(const Options& options = {});
+
+// Ends the recording, however it began, and completes its output. Scopes still open are
+// unfinished. A recording that nobody stops is stopped when the process exits.
+STINT_EXPORT Profile Stop();
+
+// What has been recorded so far. The recording goes on.
+STINT_EXPORT Profile Snapshot();
+
+STINT_EXPORT bool IsRecording();
+
+}  // namespace stint

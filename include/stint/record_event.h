@@ -1,0 +1,238 @@
+// Annotations: scopes, instants, memory events, operator details and thread names.
+//
+//   void Step(int batch) {
+//     STINT_SCOPE("step", {{"batch", batch}});
+//     stint::RecordEvent load("load", stint::TracerEventType::Dataloader);
+//     Load();
+//     load.End();
+//     Train();
+//   }
+//
+// Everything here may be called on any thread at any time, before and after main() too, but not in
+// a signal handler. Nothing here throws or waits on I/O, and every string is copied. Define
+// STINT_DISABLE to compile it all away; such a file needs no library.
+//
+// A name, or an `attr`, is a C string (null reads "(null)"), anything that converts to
+// std::string_view, or a callable that returns one of those and is called only while recording.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+#include "stint/arg.h"
+#include "stint/detail/compiler.h"
+#include "stint/detail/hot_path.h"
+#include "stint/event_types.h"
+
+namespace stint {
+namespace detail {
+
+template <typename T>
+using IfName = std::enable_if_t<kIsText<T> || std::is_invocable_v<const T&>, int>;
+
+template <typename Name>
+STINT_INLINE decltype(auto) Evaluate(const Name& name) {
+  if constexpr (kIsText<Name>) {
+    return name;
+  } else {
+    return name();
+  }
+}
+
+struct InactiveScope {};
+
+}  // namespace detail
+
+inline namespace STINT_INLINE_NAMESPACE {
+
+// Times the code from its construction to End() or its destruction. It is recorded if `level` is
+// at most the recording's level. One object must not be used by two threads at once.
+class RecordEvent {
+ public:
+  template <typename Name, detail::IfName<Name> = 0>
+  [[nodiscard]] STINT_INLINE explicit RecordEvent(
+      const Name& name, TracerEventType type = TracerEventType::UserDefined, int level = 1,
+      EventRole role = EventRole::kOrdinary) {
+    if constexpr (STINT_COMPILED_IN) {
+      if (IsEnabled(level)) {
+        scope_ = detail::BeginScope(detail::ToView(detail::Evaluate(name)),
+                                    detail::ScopeKind(type, role));
+      }
+    }
+  }
+
+  // `attr` is kept as the argument "attr".
+  template <typename Name, typename Attr, detail::IfName<Name> = 0, detail::IfName<Attr> = 0>
+  [[nodiscard]] STINT_INLINE RecordEvent(const Name& name, const Attr& attr,
+                                         TracerEventType type = TracerEventType::UserDefined,
+                                         int level = 1, EventRole role = EventRole::kOrdinary)
+      : RecordEvent(name, type, level, role) {
+    if (scope_.token != 0) AddArgs({{"attr", detail::Evaluate(attr)}});
+  }
+
+  template <typename Name, detail::IfName<Name> = 0>
+  [[nodiscard]] STINT_INLINE RecordEvent(const Name& name, Args args,
+                                         TracerEventType type = TracerEventType::UserDefined,
+                                         int level = 1, EventRole role = EventRole::kOrdinary)
+      : RecordEvent(name, type, level, role) {
+    AddArgs(args);
+  }
+
+  STINT_INLINE explicit RecordEvent(detail::InactiveScope /*unused*/) noexcept {}
+
+  STINT_INLINE RecordEvent(RecordEvent&& other) noexcept : scope_(other.Release()) {}
+  // Ends this scope, then takes over the other.
+  STINT_INLINE RecordEvent& operator=(RecordEvent&& other) noexcept {
+    if (this != &other) {
+      End();
+      scope_ = other.Release();
+    }
+    return *this;
+  }
+  RecordEvent(const RecordEvent&) = delete;
+  RecordEvent& operator=(const RecordEvent&) = delete;
+
+  STINT_INLINE ~RecordEvent() { End(); }
+
+  // Ends the scope now, in any order with others. Later calls do nothing.
+  STINT_INLINE void End() noexcept {
+    if constexpr (STINT_COMPILED_IN) {
+      if (scope_.token != 0) detail::EndScope(Release());
+    }
+  }
+
+  // Takes the scope off its thread, so that it is nobody's parent and may end anywhere, as in a
+  // coroutine. Call it on the thread that began the scope.
+  STINT_INLINE void Detach() noexcept {
+    if constexpr (STINT_COMPILED_IN) {
+      if (scope_.token != 0) scope_ = detail::DetachScope(scope_);
+    }
+  }
+
+  // Adds what is only known by now, such as a result's size. A repeated key keeps its last value.
+  // Call it on the thread that began the scope, before Detach().
+  STINT_INLINE void AddArgs([[maybe_unused]] Args args) const noexcept {
+    if constexpr (STINT_COMPILED_IN) {
+      if (scope_.token != 0) detail::AddScopeArgs(scope_, args);
+    }
+  }
+
+  // Whether a scope of this level would be recorded now.
+  STINT_INLINE static bool IsEnabled([[maybe_unused]] int level = 1) noexcept {
+    if constexpr (STINT_COMPILED_IN) return detail::IsLevelRecorded(level);
+    return false;
+  }
+
+  // Gives up the scope without ending it. Not public API.
+  STINT_INLINE detail::ScopeHandle Release() noexcept {
+    const detail::ScopeHandle scope = scope_;
+    scope_.token = 0;
+    return scope;
+  }
+
+ private:
+  detail::ScopeHandle scope_;
+};
+
+// Begins a scope that the matching PopEvent() on this thread ends. Pairs may straddle a start or a
+// stop. A pop with nothing pushed is counted and shown in the report.
+template <typename Name, detail::IfName<Name> = 0>
+STINT_INLINE void PushEvent(const Name& name, TracerEventType type = TracerEventType::UserDefined,
+                            int level = 1, EventRole role = EventRole::kOrdinary) {
+  if constexpr (STINT_COMPILED_IN) {
+    detail::PushScope(RecordEvent(name, type, level, role).Release());
+  }
+}
+
+STINT_INLINE void PopEvent() noexcept {
+  if constexpr (STINT_COMPILED_IN) {
+    const detail::ScopeHandle scope = detail::PopScope();
+    if (scope.token != 0) detail::EndScope(scope);
+  }
+}
+
+// Marks a moment. Reports count it as a call that takes no time.
+template <typename Name, detail::IfName<Name> = 0>
+STINT_INLINE void RecordInstantEvent(const Name& name, [[maybe_unused]] Args args,
+                                     TracerEventType type = TracerEventType::UserDefined,
+                                     int level = 1) {
+  if constexpr (STINT_COMPILED_IN) {
+    if (RecordEvent::IsEnabled(level)) {
+      detail::WriteInstant(detail::ToView(detail::Evaluate(name)),
+                           detail::ScopeKind(type, EventRole::kOrdinary), args);
+    }
+  }
+}
+
+template <typename Name, detail::IfName<Name> = 0>
+STINT_INLINE void RecordInstantEvent(const Name& name,
+                                     TracerEventType type = TracerEventType::UserDefined,
+                                     int level = 1) {
+  RecordInstantEvent(name, Args(), type, level);
+}
+
+// Whether RecordMemEvent() and RecordOpInfoSupplement() would record now.
+STINT_INLINE bool IsMemoryRecorderEnabled() noexcept {
+  if constexpr (STINT_COMPILED_IN) {
+    return detail::switches.memory_events.load(std::memory_order_relaxed);
+  }
+  return false;
+}
+
+STINT_INLINE bool IsOpInfoRecorderEnabled() noexcept {
+  if constexpr (STINT_COMPILED_IN) return detail::switches.op_info.load(std::memory_order_relaxed);
+  return false;
+}
+
+// Notes that `bytes` at `address` were allocated or freed in `place`, such as "cpu" or "gpu:0".
+// It may be called from inside the host's allocator.
+STINT_INLINE void RecordMemEvent(
+    [[maybe_unused]] const void* address, [[maybe_unused]] detail::Text place,
+    [[maybe_unused]] size_t bytes,
+    [[maybe_unused]] TracerMemEventType type = TracerMemEventType::Allocate) noexcept {
+  if constexpr (STINT_COMPILED_IN) {
+    if (IsMemoryRecorderEnabled()) detail::WriteMemory(address, place.view, bytes, type);
+  }
+}
+
+// Describes this thread's innermost open scope of type Operator, or else its innermost scope. With
+// no scope open it makes an instant named `op_type`.
+//
+//   stint::RecordOpInfoSupplement("matmul", {{"x", {8, 64}}, {"w", {64, 4}}}, {{"bias", true}});
+STINT_INLINE void RecordOpInfoSupplement([[maybe_unused]] detail::Text op_type,
+                                         [[maybe_unused]] InputShapes input_shapes,
+                                         [[maybe_unused]] Args attributes = {}) noexcept {
+  if constexpr (STINT_COMPILED_IN) {
+    if (IsOpInfoRecorderEnabled()) detail::WriteOpInfo(op_type.view, input_shapes, attributes);
+  }
+}
+
+// These override --stint_op_info and --stint_memory_events, now and in later recordings.
+inline void EnableOpInfoRecorder() noexcept {
+  if constexpr (STINT_COMPILED_IN) detail::OverrideOpInfo(true);
+}
+inline void DisableOpInfoRecorder() noexcept {
+  if constexpr (STINT_COMPILED_IN) detail::OverrideOpInfo(false);
+}
+inline void EnableMemoryRecorder() noexcept {
+  if constexpr (STINT_COMPILED_IN) detail::OverrideMemoryEvents(true);
+}
+inline void DisableMemoryRecorder() noexcept {
+  if constexpr (STINT_COMPILED_IN) detail::OverrideMemoryEvents(false);
+}
+
+// Names the calling thread in this and later recordings. The default is the system's name for it.
+inline void SetThreadName([[maybe_unused]] detail::Text name) noexcept {
+  if constexpr (STINT_COMPILED_IN) detail::NameThisThread(name.view);
+}
+
+}  // namespace STINT_INLINE_NAMESPACE
+}  // namespace stint
+
+// Times the rest of the block. It takes RecordEvent's arguments, and evaluates none of them while
+// nothing is being recorded.
+#define STINT_SCOPE(...)                                                  \
+  const ::stint::RecordEvent STINT_JOIN(stint_scope_, __COUNTER__) =      \
+      ::stint::RecordEvent::IsEnabled(0) ? ::stint::RecordEvent(__VA_ARGS__) \
+                                         : ::stint::RecordEvent(::stint::detail::InactiveScope{})

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace stint {
+
+enum class ReportFormat : uint8_t { kText, kJson, kCsv };
+
+// Which table a text or CSV report shows. JSON always has them all.
+enum class ReportView : uint8_t {
+  kOverview,  // kFlat and, in text, every other table but the tree that has something to say.
+  kFlat,      // A row for each name.
+  kTree,      // A row for each call path.
+  kTypes,     // A row for each TracerEventType.
+  kShapes,    // A row for each operator type and set of input shapes.
+  kMemory,    // A row for each place.
+};
+
+// The largest comes first, except where noted.
+enum class SortKey : uint8_t {
+  kTotal,
+  kSelf,
+  kCalls,
+  kMin,
+  kMean,
+  kMax,
+  kP99,
+  kCpuMin,  // Smallest first.
+  kGpuTotal,
+  kGpuMin,  // Smallest first.
+  kGpuMean,
+  kGpuMax,
+  kFirstEnd,  // In the order that the first calls ended.
+  kName,      // By byte value, ascending.
+};
+
+// Which roles get rows. The self time of a scope without a row goes to its parent.
+enum class ReportDetail : uint8_t {
+  kAll,
+  kInnerOps,  // Leaves out EventRole::kUniqueOp.
+  kNone,      // Leaves out EventRole::kInnerOp too.
+};
+
+struct ReportOptions {
+  ReportFormat format = ReportFormat::kText;
+  ReportView view = ReportView::kOverview;
+  SortKey sort = SortKey::kTotal;
+  ReportDetail detail = ReportDetail::kAll;
+  bool per_thread = false;
+  size_t top = 0;    // The most rows in a table, or under one parent in a tree; 0 for all.
+  size_t width = 0;  // The columns that text must fit; 0 for no limit.
+};
+
+}  // namespace stint

@@ -1,0 +1,118 @@
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# What reads, analyses and writes recordings. It has no process-wide state.
+add_library(stint_core OBJECT
+  base/clock.cc
+  base/clock_map.cc
+  base/error.cc
+  base/file.cc
+  base/histogram.cc
+  base/mapping.cc
+  base/name_table.cc
+  base/option_table.cc
+  base/output_file.cc
+  base/text.cc
+  base/units.cc
+  trace/argument_codec.cc
+  trace/block_decoder.cc
+  trace/block_reader.cc
+  trace/block_writer.cc
+  trace/chunk_decoder.cc
+  trace/event.cc
+  trace/file_format.cc
+  trace/file_reader.cc
+  trace/file_writer.cc
+  trace/site_table.cc
+  trace/stream.cc
+  trace/totals.cc
+  analysis/call_tree.cc
+  analysis/row.cc
+  analysis/span_list.cc
+  analysis/summary.cc
+  analysis/summary_builder.cc
+  render/chrome_writer.cc
+  render/export.cc
+  render/figures.cc
+  render/json_text.cc
+  render/notices.cc
+  render/report.cc
+  render/report_csv.cc
+  render/report_json.cc
+  render/report_text.cc
+  render/text_table.cc)
+target_include_directories(stint_core PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
+target_link_libraries(stint_core PUBLIC stint::needs_fmt stint::needs_zstd Threads::Threads)
+
+# What records. The command leaves it out, and so can never record itself.
+add_library(stint_runtime OBJECT
+  record/annotations.cc
+  record/budget.cc
+  record/capture.cc
+  record/chunk_pool.cc
+  record/doorbell.cc
+  record/drainer.cc
+  record/lane.cc
+  record/lane_writer.cc
+  record/mailbox.cc
+  record/memory_ledger.cc
+  record/recorder.cc
+  record/scope_stack.cc
+  record/thread_state.cc
+  profiler/activation.cc
+  profiler/collector.cc
+  profiler/controller.cc
+  profiler/environment.cc
+  profiler/file_keeper.cc
+  profiler/flags.cc
+  profiler/memory_keeper.cc
+  profiler/output_path.cc
+  profiler/profile.cc
+  profiler/profile_data.cc
+  profiler/recording_output.cc
+  profiler/session.cc
+  profiler/stored_recording.cc
+  profiler/summary_keeper.cc
+  profiler/warn.cc)
+target_link_libraries(stint_runtime PUBLIC stint_core stint::needs_glog stint::needs_gflags)
+
+# A host that is being debugged, or that chose no build type, still wants a collector that keeps up.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_compile_options(stint_core PRIVATE -O2)
+  target_compile_options(stint_runtime PRIVATE -O2)
+endif()
+
+add_library(stint $<TARGET_OBJECTS:stint_core> $<TARGET_OBJECTS:stint_runtime>)
+add_library(stint::stint ALIAS stint)
+target_compile_features(stint PUBLIC cxx_std_17)
+target_include_directories(stint PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(stint PRIVATE stint::needs_glog stint::needs_gflags stint::needs_fmt
+                                    stint::needs_zstd Threads::Threads)
+# The inline code shares its structures with the library, so each minor version has its own ABI.
+set_target_properties(stint PROPERTIES VERSION ${PROJECT_VERSION}
+                                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# Threads and hooks point into Stint's code, so dlclose must leave it in place.
+if(BUILD_SHARED_LIBS)
+  target_link_options(stint PRIVATE LINKER:-z,nodelete)
+else()
+  target_link_options(stint INTERFACE LINKER:-z,nodelete)
+endif()
+
+if(STINT_BUILD_COMMAND)
+  find_path(STINT_CLI11_DIR CLI/CLI.hpp)
+  if(NOT STINT_CLI11_DIR)
+    message(FATAL_ERROR "The stint command needs CLI11 (on Debian and Ubuntu: libcli11-dev). "
+                        "-DSTINT_BUILD_COMMAND=OFF builds the library alone.")
+  endif()
+  add_executable(stint_command
+    cli/commands.cc
+    cli/console.cc
+    cli/input_file.cc
+    cli/main.cc
+    cli/progress_bar.cc)
+  set_target_properties(stint_command PROPERTIES OUTPUT_NAME stint)
+  target_include_directories(stint_command SYSTEM PRIVATE "${STINT_CLI11_DIR}")
+  target_compile_definitions(stint_command PRIVATE STINT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(stint_command PRIVATE stint_core)
+endif()

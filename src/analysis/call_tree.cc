@@ -1,0 +1,204 @@
+#include "analysis/call_tree.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+
+namespace stint {
+namespace {
+
+bool IsUnderAdopter(const Summary& summary, uint32_t path) {
+  while (summary.paths()[path].depth > 1) path = summary.paths()[path].parent;
+  return summary.paths()[path].adopts;
+}
+
+}  // namespace
+
+CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
+                   const ReportOptions& options)
+    : summary_(summary), options_(options), nodes_(1) {
+  if (thread == nullptr) FindAdopters();
+  for (const Summary::Thread& each : summary.threads()) {
+    if (thread != nullptr && thread != &each) continue;
+    for (const auto& [path, index] : each.cells) {
+      if (summary.cell(index).stats.calls() != 0) cells_.push_back(&summary.cell(index));
+    }
+  }
+  // The first path of a name gives its flat row's type.
+  std::stable_sort(cells_.begin(), cells_.end(),
+                   [](const auto* a, const auto* b) { return a->path < b->path; });
+  for (const Summary::Cell* cell : cells_) AddCell(*cell);
+}
+
+// Other threads know a special scope by its name alone, so it adopts at its heaviest path.
+void CallTree::FindAdopters() {
+  std::map<uint32_t, int64_t> sums;
+  for (const Summary::Thread& thread : summary_.threads()) {
+    for (const auto& [path, index] : thread.cells) {
+      if (summary_.sites()[summary_.paths()[path].site].role == EventRole::kSpecial &&
+          !IsUnderAdopter(summary_, path)) {
+        sums[path] = SaturatingAdd(sums[path], summary_.cell(index).stats.sum_ns);
+      }
+    }
+  }
+  for (const auto& [path, sum] : sums) {
+    uint32_t& heaviest = path_of_adopter_.emplace(summary_.paths()[path].site, path).first->second;
+    if (sum > sums[heaviest]) heaviest = path;
+  }
+}
+
+void CallTree::AddCell(const Summary::Cell& cell) {
+  const Summary::Path& path = summary_.paths()[cell.path];
+  covered_ns_ = SaturatingAdd(covered_ns_, cell.stats.self_ns);
+  calls_ += cell.stats.calls();
+  if (path.parent == Summary::kOtherPath || summary_.sites()[path.site].name == kOtherName) {
+    folded_calls_ += cell.stats.calls();
+  }
+  const uint32_t index = NodeOf(cell.path);
+  Node& node = nodes_[index];
+  if (IsHidden(cell.path)) {
+    node.inherited_self_ns = SaturatingAdd(node.inherited_self_ns, cell.stats.self_ns);
+  } else {
+    node.parts.push_back(&cell.stats);
+  }
+}
+
+bool CallTree::IsHidden(uint32_t path) const {
+  const Summary::Path& step = summary_.paths()[path];
+  const bool has_caller = step.parent > Summary::kOtherPath && !summary_.paths()[step.parent].adopts;
+  const EventRole role = summary_.sites()[step.site].role;
+  return has_caller && ((role == EventRole::kUniqueOp && options_.detail != ReportDetail::kAll) ||
+                        (role == EventRole::kInnerOp && options_.detail == ReportDetail::kNone));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): paths have a depth limit.
+uint32_t CallTree::NodeOf(uint32_t path) {
+  if (path == Summary::kRootPath) return 0;
+  if (const auto known = node_of_path_.find(path); known != node_of_path_.end()) {
+    return known->second;
+  }
+  const Summary::Path& step = summary_.paths()[path];
+  if (step.adopts) {
+    const auto adopter = path_of_adopter_.find(step.site);
+    return adopter == path_of_adopter_.end() ? 0 : NodeOf(adopter->second);
+  }
+  uint32_t node = NodeOf(step.parent);
+  if (!IsHidden(path)) {
+    node = nodes_[node].children.emplace(step.site, nodes_.size()).first->second;
+    if (node == nodes_.size()) nodes_.emplace_back().site = step.site;
+  }
+  return node_of_path_[path] = node;
+}
+
+void CallTree::MergeInto(CallStats& stats, const Node& node) {
+  for (const CallStats* part : node.parts) stats.Merge(*part);
+  stats.self_ns = SaturatingAdd(stats.self_ns, node.inherited_self_ns);
+}
+
+Row CallTree::MakeRow(uint32_t site, const CallStats& stats, int64_t total_ns) const {
+  Row row(summary_.sites()[site].name, stats, total_ns);
+  row.type = summary_.sites()[site].type;
+  row.role = summary_.sites()[site].role;
+  return row;
+}
+
+RowList CallTree::FlatRows() const {
+  std::map<uint32_t, std::vector<const Node*>> by_name;
+  for (const Node& node : nodes_) {
+    if (!node.parts.empty()) by_name[summary_.sites().NameIndex(node.site)].push_back(&node);
+  }
+  std::vector<Row> rows;
+  rows.reserve(by_name.size());
+  for (const auto& [name, nodes] : by_name) {
+    CallStats stats;
+    for (const Node* node : nodes) MergeInto(stats, *node);
+    rows.push_back(MakeRow(nodes.front()->site, stats, stats.name_total_ns));
+  }
+  return SortAndTrim(std::move(rows), options_);
+}
+
+RowList CallTree::TreeRows() const {
+  RowList list;
+  AppendChildren(nodes_.front(), 0, false, list);
+  return list;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): paths have a depth limit.
+void CallTree::AppendChildren(const Node& parent, size_t depth, bool is_folded,
+                              RowList& list) const {
+  struct Child {
+    Row row;
+    const Node* node;
+  };
+  std::vector<Child> children;
+  for (const auto& [site, index] : parent.children) {
+    CallStats stats;
+    MergeInto(stats, nodes_[index]);
+    // Only where paths were folded can a row's calls lie inside each other.
+    children.push_back(
+        {MakeRow(site, stats, is_folded ? stats.name_total_ns : stats.sum_ns), &nodes_[index]});
+  }
+  // A scope that is still open has no figures, but probably holds the most.
+  std::sort(children.begin(), children.end(), [this](const Child& a, const Child& b) {
+    if ((a.row.calls == 0) != (b.row.calls == 0)) return a.row.calls == 0;
+    return ComesBefore(a.row, b.row, options_.sort);
+  });
+
+  const size_t kept = options_.top == 0 ? children.size() : std::min(children.size(), options_.top);
+  list.omitted += children.size() - kept;
+  for (size_t i = 0; i < kept; ++i) {
+    const bool folds = depth == 0 && children[i].row.name == kOtherName;
+    list.rows.push_back(std::move(children[i].row));
+    list.rows.back().depth = depth;
+    AppendChildren(*children[i].node, depth + 1, folds, list);
+  }
+}
+
+RowList CallTree::TypeRows() const {
+  std::array<CallStats, kTypeCount> by_type;
+  for (const Summary::Cell* cell : cells_) {
+    const TracerEventType type = summary_.sites()[summary_.paths()[cell->path].site].type;
+    by_type[static_cast<size_t>(type)].Merge(cell->stats);
+  }
+  std::vector<Row> rows;
+  for (size_t index = 0; index < kTypeCount; ++index) {
+    if (by_type[index].calls() == 0) continue;
+    const auto type = static_cast<TracerEventType>(index);
+    rows.emplace_back(TypeName(type), by_type[index], by_type[index].type_total_ns).type = type;
+  }
+  ReportOptions untrimmed = options_;
+  untrimmed.top = 0;
+  return SortAndTrim(std::move(rows), untrimmed);
+}
+
+RowList ShapeRows(const Summary& summary, const ReportOptions& options) {
+  std::vector<Row> rows;
+  for (const auto& [op_type, by_shapes] : summary.shapes()) {
+    for (const auto& [shapes, stats] : by_shapes) {
+      Row& row = rows.emplace_back(op_type, stats, stats.sum_ns);
+      row.type = TracerEventType::Operator;
+      row.shapes = shapes;
+    }
+  }
+  return SortAndTrim(std::move(rows), options);
+}
+
+std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary) {
+  std::vector<const Summary::Thread*> threads;
+  for (const Summary::Thread& thread : summary.threads()) {
+    if (std::any_of(thread.cells.begin(), thread.cells.end(), [&summary](const auto& entry) {
+          return summary.cell(entry.second).stats.calls() != 0;
+        })) {
+      threads.push_back(&thread);
+    }
+  }
+  // Id 0, less one, is the largest.
+  std::stable_sort(threads.begin(), threads.end(),
+                   [](const auto* a, const auto* b) { return a->info.id - 1 < b->info.id - 1; });
+  return threads;
+}
+
+}  // namespace stint

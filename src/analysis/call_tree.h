@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/row.h"
+#include "analysis/summary.h"
+
+namespace stint {
+
+// The calls of one thread, or of all merged, with the roles applied. It borrows the summary.
+class CallTree {
+ public:
+  // A null `thread` merges them all.
+  CallTree(const Summary& summary, const Summary::Thread* thread, const ReportOptions& options);
+
+  RowList FlatRows() const;
+  RowList TreeRows() const;  // Depth first. A row without calls is there for its children.
+  RowList TypeRows() const;
+
+  // The time that finished scopes cover, summed over threads. Shares are of this.
+  int64_t covered_ns() const { return covered_ns_; }
+  uint64_t calls() const { return calls_; }
+  // Calls whose name or path the summary had no room for.
+  uint64_t folded_calls() const { return folded_calls_; }
+
+ private:
+  struct Node {
+    uint32_t site = 0;
+    std::vector<const CallStats*> parts;
+    int64_t inherited_self_ns = 0;           // From scopes without a row.
+    std::map<uint32_t, uint32_t> children;  // By site.
+  };
+
+  void FindAdopters();
+  void AddCell(const Summary::Cell& cell);
+  bool IsHidden(uint32_t path) const;
+  uint32_t NodeOf(uint32_t path);
+  static void MergeInto(CallStats& stats, const Node& node);
+  Row MakeRow(uint32_t site, const CallStats& stats, int64_t total_ns) const;
+  void AppendChildren(const Node& parent, size_t depth, bool is_folded, RowList& list) const;
+
+  const Summary& summary_;
+  ReportOptions options_;
+  std::vector<Node> nodes_;
+  std::unordered_map<uint32_t, uint32_t> node_of_path_;
+  std::unordered_map<uint32_t, uint32_t> path_of_adopter_;  // By site.
+  std::vector<const Summary::Cell*> cells_;
+  int64_t covered_ns_ = 0;
+  uint64_t calls_ = 0;
+  uint64_t folded_calls_ = 0;
+};
+
+// A row for each operator type and set of input shapes.
+RowList ShapeRows(const Summary& summary, const ReportOptions& options);
+
+// The threads that finished a call, in the order that they first recorded, and "(other)" last.
+std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary);
+
+}  // namespace stint

@@ -1,0 +1,86 @@
+#include "analysis/row.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace stint {
+namespace {
+
+int64_t Mean(int64_t sum, uint64_t calls) {
+  return calls == 0 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(sum) / calls);
+}
+
+// Lower ranks come first.
+int64_t Rank(const Row& row, SortKey key) {
+  switch (key) {
+    case SortKey::kTotal:
+      return -row.total_ns;
+    case SortKey::kSelf:
+      return -row.self_ns;
+    case SortKey::kCalls:
+      return ~static_cast<int64_t>(row.calls);
+    case SortKey::kMin:
+      return -row.min_ns;
+    case SortKey::kMean:
+      return -row.mean_ns;
+    case SortKey::kMax:
+      return -row.max_ns;
+    case SortKey::kP99:
+      return -row.p99_ns;
+    case SortKey::kCpuMin:
+      return row.min_ns;
+    case SortKey::kGpuTotal:
+      return -row.gpu_ns;
+    case SortKey::kGpuMin:
+      return row.gpu_min_ns;
+    case SortKey::kGpuMean:
+      return -row.gpu_mean_ns;
+    case SortKey::kGpuMax:
+      return -row.gpu_max_ns;
+    case SortKey::kFirstEnd:
+      return row.first_end_ns;
+    case SortKey::kName:
+      break;
+  }
+  return 0;
+}
+
+}  // namespace
+
+Row::Row(std::string_view row_name, const CallStats& stats, int64_t row_total_ns)
+    : first_end_ns(stats.first_end_ns),
+      gpu_min_ns(stats.gpu_min_ns),
+      gpu_mean_ns(Mean(stats.gpu_ns, stats.calls())),
+      gpu_max_ns(stats.gpu_max_ns) {
+  name = row_name;
+  calls = stats.calls();
+  total_ns = row_total_ns;
+  sum_ns = stats.sum_ns;
+  self_ns = stats.self_ns;
+  gpu_ns = stats.gpu_ns;
+  min_ns = stats.durations.min();
+  mean_ns = Mean(sum_ns, calls);
+  max_ns = stats.durations.max();
+  p50_ns = stats.durations.Percentile(50, 100);
+  p90_ns = stats.durations.Percentile(90, 100);
+  p99_ns = stats.durations.Percentile(99, 100);
+}
+
+bool ComesBefore(const Row& a, const Row& b, SortKey key) {
+  const int64_t rank_a = Rank(a, key);
+  const int64_t rank_b = Rank(b, key);
+  return std::tie(rank_a, a.name, a.shapes, a.type, a.role) <
+         std::tie(rank_b, b.name, b.shapes, b.type, b.role);
+}
+
+RowList SortAndTrim(std::vector<Row> rows, const ReportOptions& options) {
+  std::sort(rows.begin(), rows.end(),
+            [&options](const Row& a, const Row& b) { return ComesBefore(a, b, options.sort); });
+  const size_t kept = options.top == 0 ? rows.size() : std::min(rows.size(), options.top);
+  const size_t omitted = rows.size() - kept;
+  rows.erase(rows.begin() + static_cast<ptrdiff_t>(kept), rows.end());
+  return {std::move(rows), omitted};
+}
+
+}  // namespace stint

@@ -1,0 +1,187 @@
+#include "analysis/summary.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "trace/stream.h"
+
+namespace stint {
+namespace {
+
+// How full the summary may be and still take in each kind of thing. The rest is for histograms.
+constexpr size_t kExitedThreadPercent = 40;
+constexpr size_t kThreadCellPercent = 55;
+constexpr size_t kPathPercent = 65;
+constexpr size_t kNamePercent = 75;
+
+constexpr size_t kNodeBytes = 80;  // An entry in a map, with the heap's overhead.
+constexpr size_t kCellBytes = sizeof(Summary::Cell) + kNodeBytes;
+// A path pays in advance for its cell on the thread "(other)", so that one is never refused.
+constexpr size_t kPathBytes = sizeof(Summary::Path) + kNodeBytes + kCellBytes;
+
+template <typename T>
+T& EntryFor(Summary::ByName<T>& entries, std::string_view name, bool has_room, size_t& bytes) {
+  auto found = entries.find(name);
+  if (found == entries.end() && !has_room) found = entries.find(name = kOtherName);
+  if (found != entries.end()) return found->second;
+  bytes += kNodeBytes + sizeof(T) + name.size();
+  return entries[std::string(name)];
+}
+
+}  // namespace
+
+Summary::Summary(size_t max_bytes) : max_bytes_(max_bytes) {
+  paths_.push_back({kRootPath, 0, 0, false});
+  FindPath(kRootPath, OtherSite(TracerEventType::UserDefined), false, true);
+  threads_.push_back({{0, 0, std::string(kOtherName)}, {}});
+}
+
+uint32_t Summary::SiteFor(const Site& site) {
+  if (const Site* const known = sites_.Find(site.name, site.kind())) return known->index;
+  if (!IsBelowPercent(kNamePercent)) return OtherSite(site.type);
+  return sites_.Add(site.name, site.kind()).index;
+}
+
+uint32_t Summary::OtherSite(TracerEventType type) {
+  const uint32_t kind = Site{{}, type}.kind();
+  const Site* const known = sites_.Find(kOtherName, kind);
+  return (known != nullptr ? *known : sites_.Add(kOtherName, kind)).index;
+}
+
+uint32_t Summary::PathFor(uint32_t parent, uint32_t site, bool adopts) {
+  if (parent != kOtherPath && paths_[parent].parent != kOtherPath) {
+    const bool may_add = IsBelowPercent(kPathPercent) && paths_[parent].depth < kMaxPathDepth;
+    if (const uint32_t path = FindPath(parent, site, adopts, may_add)) return path;
+  }
+  if (adopts) return parent;
+  if (const uint32_t path = FindPath(kOtherPath, site, false, IsBelowPercent(kNamePercent))) {
+    return path;
+  }
+  return FindPath(kOtherPath, OtherSite(sites_[site].type), false, true);
+}
+
+uint32_t Summary::FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add) {
+  const uint64_t key = uint64_t{parent} << 33 | uint64_t{site} << 1 | (adopts ? 1 : 0);
+  if (const auto found = path_index_.find(key); found != path_index_.end()) return found->second;
+  if (!may_add) return kRootPath;
+  paths_.push_back({parent, site, static_cast<uint16_t>(paths_[parent].depth + 1), adopts});
+  bytes_ += kPathBytes;
+  return path_index_[key] = static_cast<uint32_t>(paths_.size() - 1);
+}
+
+uint32_t Summary::CellFor(uint32_t thread, uint32_t path) {
+  if (!IsBelowPercent(kThreadCellPercent) && threads_[thread].cells.count(path) == 0) {
+    thread = kOtherThread;
+  }
+  std::unordered_map<uint32_t, uint32_t>& cells = threads_[thread].cells;
+  if (const auto found = cells.find(path); found != cells.end()) return found->second;
+
+  if (free_cells_.empty()) {
+    const auto first = static_cast<uint32_t>(pages_.size() * kPageSize);
+    pages_.emplace_back(kPageSize);
+    for (uint32_t offset = kPageSize; offset-- > 0;) free_cells_.push_back(first + offset);
+  }
+  const uint32_t index = free_cells_.back();
+  free_cells_.pop_back();
+  pages_[index / kPageSize][index % kPageSize].path = path;
+  if (thread != kOtherThread) bytes_ += kCellBytes;
+  return cells[path] = index;
+}
+
+CallStats& Summary::ShapeStatsFor(std::string_view op_type, std::string_view shapes) {
+  const bool has_room = IsBelowPercent(kPathPercent);
+  return EntryFor(EntryFor(shapes_, op_type, has_room, bytes_), shapes, has_room, bytes_);
+}
+
+MemoryTotals& Summary::MemoryTotalsFor(std::string_view place) {
+  constexpr size_t kMaxPlaces = 1024;
+  return EntryFor(memory_, place, memory_.size() < kMaxPlaces, bytes_);
+}
+
+void Summary::GrowAndAdd(CallStats& stats, int64_t duration) {
+  bytes_ -= stats.durations.heap_bytes();
+  if (IsBelowPercent(100)) {
+    stats.durations.Add(duration);
+  } else if (!stats.durations.AddWithoutGrowing(duration)) {
+    ++tally.rough_calls;
+  }
+  bytes_ += stats.durations.heap_bytes();
+}
+
+void Summary::Merge(CallStats& stats, const CallStats& other) {
+  bytes_ -= stats.durations.heap_bytes();
+  stats.Merge(other);
+  bytes_ += stats.durations.heap_bytes();
+}
+
+uint32_t Summary::AddThread(const ThreadInfo& thread_info) {
+  if (thread_info.id == 0) return kOtherThread;
+  if (free_threads_.empty()) {
+    free_threads_.push_back(static_cast<uint32_t>(threads_.size()));
+    threads_.emplace_back();
+    bytes_ += sizeof(Thread) + 2 * kNodeBytes;
+  }
+  const uint32_t thread = free_threads_.back();
+  free_threads_.pop_back();
+  threads_[thread].info = thread_info;
+  return thread;
+}
+
+bool Summary::EndThread(uint32_t thread) {
+  if (thread == kOtherThread) return true;
+  if (!threads_[thread].cells.empty() && exited_threads_ < kMaxExitedThreads &&
+      IsBelowPercent(kExitedThreadPercent)) {
+    ++exited_threads_;
+    return true;
+  }
+  for (const auto& [path, index] : std::exchange(threads_[thread].cells, {})) {
+    const CallStats stats = std::exchange(StatsAt(index), {});
+    bytes_ -= kCellBytes + stats.durations.heap_bytes();
+    free_cells_.push_back(index);
+    Merge(StatsAt(CellFor(kOtherThread, path)), stats);
+  }
+  threads_[thread].info = {};
+  free_threads_.push_back(thread);
+  return false;
+}
+
+void Summary::Replay(Sink& sink) const {
+  RecordingInfo as_summary = info;
+  as_summary.mode = Mode::kSummary;
+  Stream stream(sink, as_summary, unfinished.size());
+
+  std::map<uint64_t, Track*> tracks;
+  const auto track_of = [&](const ThreadInfo& thread) -> Track& {
+    Track*& track = tracks[thread.id];
+    if (track == nullptr) track = &stream.AddThread(thread);
+    return *track;
+  };
+
+  CallPath steps;
+  for (const Thread& thread : threads_) {
+    // In order of creation, so that parents come first and equal summaries give equal files.
+    for (const auto& [path, index] : std::map(thread.cells.begin(), thread.cells.end())) {
+      if (cell(index).stats.calls() == 0) continue;
+      steps.clear();
+      for (uint32_t step = path; step != kRootPath; step = paths_[step].parent) {
+        steps.push_back({&sites_[paths_[step].site], paths_[step].adopts});
+      }
+      std::reverse(steps.begin(), steps.end());
+      sink.OnPathTotals(track_of(thread.info), steps, cell(index).stats);
+    }
+  }
+  for (const auto& [op_type, by_shapes] : shapes_) {
+    for (const auto& [shapes, stats] : by_shapes) sink.OnShapeTotals(op_type, shapes, stats);
+  }
+  for (const auto& [place, totals] : memory_) sink.OnMemoryTotals(place, totals);
+  for (const Unfinished& scope : unfinished) {
+    stream.Begin(track_of(scope.thread), sites_[scope.site], scope.begin_ns, 0);
+  }
+
+  Ending ending;
+  ending.tally = tally;
+  stream.Finish(ending);
+}
+
+}  // namespace stint

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/sink.h"
+#include "trace/site_table.h"
+
+namespace stint {
+
+// Statistics for each call path on each thread, in bounded memory.
+//
+// As memory runs short it gives up detail, never calls: first exited threads fold into the thread
+// "(other)", then live threads' new paths do, then new paths fold under the path "(other)" by name,
+// and last new names become "(other)". Copies are independent.
+class Summary final : public Source {
+ public:
+  static constexpr uint32_t kRootPath = 0;
+  static constexpr uint32_t kOtherPath = 1;
+  static constexpr uint32_t kOtherThread = 0;
+  static constexpr size_t kMaxPathDepth = 256;
+  static constexpr size_t kMaxExitedThreads = 1024;
+
+  struct Path {
+    uint32_t parent;
+    uint32_t site;
+    uint16_t depth;
+    bool adopts;  // See PathStep.
+  };
+
+  // One path on one thread.
+  struct Cell {
+    uint32_t path = kRootPath;
+    CallStats stats;
+  };
+
+  struct Thread {
+    ThreadInfo info;
+    std::unordered_map<uint32_t, uint32_t> cells;  // By path.
+  };
+
+  struct Unfinished {
+    uint32_t site;
+    ThreadInfo thread;
+    int64_t begin_ns;
+    int64_t open_ns;
+  };
+
+  template <typename T>
+  using ByName = std::map<std::string, T, std::less<>>;
+
+  explicit Summary(size_t max_bytes);
+
+  // Gives the statistics as totals, and the unfinished scopes as events.
+  void Replay(Sink& sink) const override;
+
+  const SiteTable& sites() const { return sites_; }
+  const std::vector<Path>& paths() const { return paths_; }
+  const std::vector<Thread>& threads() const { return threads_; }  // Some may have no cells.
+  const Cell& cell(uint32_t index) const { return pages_[index / kPageSize][index % kPageSize]; }
+  const ByName<ByName<CallStats>>& shapes() const { return shapes_; }  // By operator type first.
+  const ByName<MemoryTotals>& memory() const { return memory_; }
+
+  // For the builder. Each returns the nearest thing that there is room for.
+  uint32_t SiteFor(const Site& site);
+  uint32_t PathFor(uint32_t parent, uint32_t site, bool adopts);
+  uint32_t CellFor(uint32_t thread, uint32_t path);
+  CallStats& StatsAt(uint32_t index) { return pages_[index / kPageSize][index % kPageSize].stats; }
+  CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);
+  MemoryTotals& MemoryTotalsFor(std::string_view place);
+
+  void AddDuration(CallStats& stats, int64_t duration_ns) {
+    if (__builtin_expect(!stats.durations.TryAdd(duration_ns), 0)) GrowAndAdd(stats, duration_ns);
+  }
+  void Merge(CallStats& stats, const CallStats& other);
+
+  uint32_t AddThread(const ThreadInfo& info);
+  void RenameThread(uint32_t thread, const std::string& name) { threads_[thread].info.name = name; }
+  // Returns whether the thread keeps its number and its own rows.
+  bool EndThread(uint32_t thread);
+
+  RecordingInfo info;  // Of the first recording, if there are several.
+  size_t recording_count = 0;
+  int64_t duration_ns = 0;  // Of the longest.
+  Tally tally;
+  std::vector<Unfinished> unfinished;
+
+ private:
+  static constexpr uint32_t kPageSize = 32;
+
+  bool IsBelowPercent(size_t percent) const {
+    return bytes_ + sites_.bytes() < max_bytes_ / 100 * percent;
+  }
+  uint32_t OtherSite(TracerEventType type);
+  uint32_t FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add);
+  void GrowAndAdd(CallStats& stats, int64_t duration_ns);
+
+  size_t max_bytes_;
+  size_t bytes_ = 0;  // Apart from the sites'.
+  SiteTable sites_;
+  std::vector<Path> paths_;
+  std::unordered_map<uint64_t, uint32_t> path_index_;
+  std::vector<std::vector<Cell>> pages_;  // Paged, so that growth never holds two copies.
+  std::vector<uint32_t> free_cells_;
+  std::vector<Thread> threads_;
+  std::vector<uint32_t> free_threads_;
+  size_t exited_threads_ = 0;
+  ByName<ByName<CallStats>> shapes_;
+  ByName<MemoryTotals> memory_;
+};
+
+}  // namespace stint

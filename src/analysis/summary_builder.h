@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "analysis/summary.h"
+#include "trace/sink.h"
+
+namespace stint {
+
+// Folds one recording, or several in turn, into a Summary. A copy carries on independently.
+class SummaryBuilder final : public Sink {
+ public:
+  explicit SummaryBuilder(size_t max_bytes);
+
+  Summary Take() { return std::move(summary_); }
+
+  void OnStart(const RecordingInfo& info) override;
+  void OnThread(const Track& track) override;
+  void OnThreadEnd(const Track& track) override;
+  void OnBegin(const Track& track, const Site& site) override;
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
+  void OnDetach(const Track& track, size_t position) override;
+  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                     Outcome outcome) override;
+  void OnMemory(const Track& track, const MemoryEvent& event) override;
+  void OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) override;
+  void OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                     const CallStats& stats) override;
+  void OnMemoryTotals(std::string_view place, const MemoryTotals& totals) override;
+  void OnFinish(const Tally& tally) override;
+
+ private:
+  // Where a call is counted.
+  struct Target {
+    uint32_t cell;
+    uint32_t path;
+    uint32_t name;
+    uint32_t type;
+  };
+
+  // Nested time is counted once through a running total for each name and each type. A scope notes
+  // both totals when it begins; what they have gained by its end was counted by calls inside it.
+  // All threads share the totals, so the marks of a thread that is not current hold that gain.
+  struct Frame {
+    Target target;
+    int64_t name_mark;
+    int64_t type_mark;
+  };
+
+  struct TrackState {
+    uint64_t serial = 0;  // 0 while there is no thread.
+    uint32_t thread = Summary::kOtherThread;
+    std::vector<Frame> frames;
+  };
+
+  struct CacheEntry {
+    uint64_t serial = 0;
+    uint64_t parent_and_site = 0;
+    Target target{};
+  };
+
+  struct DetachedFrame {
+    Frame frame;  // Its marks hold gains.
+    uint64_t serial;
+    uint32_t thread;
+  };
+
+  struct Call {
+    int64_t end_ns;
+    int64_t duration_ns;
+    int64_t name_total_ns;
+    int64_t type_total_ns;
+  };
+
+  TrackState& Select(const Track& track) {
+    if (__builtin_expect(track.index != current_, 0)) SwitchTo(track.index);
+    return tracks_[current_];
+  }
+  void SwitchTo(size_t index);
+  void FlipMarks(Frame& frame) const;
+  Target Locate(const TrackState& state, uint32_t parent, const Site& site);
+  static Call MakeCall(const Scope& scope, int64_t end_ns, int64_t name_gain, int64_t type_gain);
+  void AddCall(CallStats& stats, const Scope& scope, const Call& call);
+  void AddToShapes(const Scope& scope, const Call& call);
+  void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
+  void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);
+
+  Summary summary_;
+  int64_t start_ns_ = 0;
+  std::vector<TrackState> tracks_;  // By Track::index.
+  size_t current_ = 0;
+  uint64_t last_serial_ = 0;
+  std::vector<uint64_t> thread_serials_;  // By the summary's thread: who has it now.
+  std::vector<CacheEntry> cache_;
+  size_t cache_mask_;
+  std::vector<int64_t> name_totals_;
+  std::array<int64_t, kTypeCount> type_totals_{};
+  std::unordered_map<uint64_t, DetachedFrame> detached_;
+};
+
+Summary Summarize(const Source& source, size_t max_bytes);
+
+}  // namespace stint

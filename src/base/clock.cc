@@ -1,0 +1,50 @@
+#include "base/clock.h"
+
+#include <ctime>
+#include <fstream>
+#include <string>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace stint {
+namespace {
+
+int64_t ReadClock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+bool CycleCounterIsSteady() {
+#if defined(__x86_64__)
+  std::string sources;
+  std::ifstream list("/sys/devices/system/clocksource/clocksource0/available_clocksource");
+  if (std::getline(list, sources)) return KernelTrustsTsc(sources);
+
+  constexpr unsigned kPowerLeaf = 0x80000007;
+  constexpr unsigned kInvariantTsc = 1U << 8;
+  unsigned unused = 0;
+  unsigned features = 0;
+  return __get_cpuid(kPowerLeaf, &unused, &unused, &unused, &features) != 0 &&
+         (features & kInvariantTsc) != 0;
+#else
+  return true;  // AArch64 defines its counter as steady and shared by all cores.
+#endif
+}
+
+}  // namespace
+
+int64_t MonotonicNs() { return ReadClock(CLOCK_MONOTONIC); }
+int64_t WallNs() { return ReadClock(CLOCK_REALTIME); }
+
+bool KernelTrustsTsc(std::string_view available_sources) {
+  return (" " + std::string(available_sources) + " ").find(" tsc ") != std::string::npos;
+}
+
+TickSource::TickSource(ClockFunction injected) : function_(injected) {
+  if (injected == nullptr && !CycleCounterIsSteady()) function_ = &MonotonicNs;
+}
+
+}  // namespace stint

@@ -1,0 +1,81 @@
+#include "base/clock_map.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/clock.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kMaxAnchors = 2048;
+constexpr uint64_t kUnitSlope = uint64_t{1} << 48;
+
+}  // namespace
+
+Anchor TakeAnchor() {
+  // The tightest of a few brackets was not interrupted.
+  Anchor best{};
+  uint64_t best_width = std::numeric_limits<uint64_t>::max();
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const uint64_t before = detail::ReadCycleCounter();
+    const int64_t ns = MonotonicNs();
+    const uint64_t width = detail::ReadCycleCounter() - before;
+    if (width <= best_width) {
+      best_width = width;
+      best = {before + width / 2, ns};
+    }
+  }
+  return best;
+}
+
+ClockMap::ClockMap(AnchorFunction take_anchor) : take_anchor_(take_anchor) { AddAnchor(); }
+
+void ClockMap::AddAnchor() {
+  if (take_anchor_ == nullptr) return;
+  const Anchor anchor = take_anchor_();
+  if (!anchors_.empty() && (anchor.ticks <= anchors_.back().ticks || anchor.ns <= anchors_.back().ns)) {
+    constexpr int64_t kBeyondSkewNs = 1'000'000;
+    stepped_back_ |= anchor.ns - anchors_.back().ns > kBeyondSkewNs;
+    return;
+  }
+  if (anchors_.size() == kMaxAnchors) {
+    // Thin the older half: recent times, which most events have, stay the most exact.
+    size_t kept = 0;
+    for (size_t i = 0; i < kMaxAnchors; ++i) {
+      if (i % 2 == 0 || i >= kMaxAnchors / 2) anchors_[kept++] = anchors_[i];
+    }
+    anchors_.resize(kept);
+  }
+  anchors_.push_back(anchor);
+}
+
+ClockMap ClockMap::Frozen() {
+  AddAnchor();
+  ClockMap copy = *this;
+  copy.take_anchor_ = nullptr;
+  return copy;
+}
+
+ClockMap::Segment ClockMap::SegmentAt(uint64_t ticks) {
+  if (anchors_.empty()) {
+    return {ticks, uint64_t{1} << 62, static_cast<int64_t>(ticks), kUnitSlope};
+  }
+  if (ticks >= anchors_.back().ticks) AddAnchor();
+
+  const auto next =
+      std::upper_bound(anchors_.begin(), anchors_.end(), ticks,
+                       [](uint64_t time, const Anchor& anchor) { return time < anchor.ticks; });
+  // Outside the anchors, where only the skew between cores can put a time, it stands still.
+  if (next == anchors_.begin()) return {ticks, 1, next->ns, 0};
+  const Anchor& previous = *(next - 1);
+  if (next == anchors_.end()) return {ticks, 1, previous.ns, 0};
+
+  const uint64_t length = next->ticks - previous.ticks;
+  const __uint128_t rise = static_cast<__uint128_t>(next->ns - previous.ns) << 48;
+  // Rounded up, so that a time that is a whole number of nanoseconds converts to it.
+  const auto slope = static_cast<uint64_t>((rise + length - 1) / length);
+  return {previous.ticks, length, previous.ns, slope};
+}
+
+}  // namespace stint

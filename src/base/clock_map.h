@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace stint {
+
+// One moment on two clocks.
+struct Anchor {
+  uint64_t ticks;
+  int64_t ns;
+};
+
+// The cycle counter beside CLOCK_MONOTONIC, now.
+Anchor TakeAnchor();
+
+// Converts ticks to nanoseconds by straight lines between anchors. Not thread-safe.
+class ClockMap {
+ public:
+  using AnchorFunction = Anchor (*)();
+
+  // One straight piece, which a decoder keeps until a time falls outside it.
+  struct Segment {
+    bool Covers(uint64_t time) const { return time - ticks < length; }
+    int64_t ToNs(uint64_t time) const {
+      const __uint128_t scaled = __uint128_t{time - ticks} * slope;
+      return static_cast<int64_t>(static_cast<uint64_t>(ns) + static_cast<uint64_t>(scaled >> 48));
+    }
+
+    uint64_t ticks = 0;
+    uint64_t length = 0;
+    int64_t ns = 0;
+    uint64_t slope = 0;  // Nanoseconds a tick, with 48 bits of fraction.
+  };
+
+  // With no function the ticks are nanoseconds already.
+  explicit ClockMap(AnchorFunction take_anchor);
+
+  void AddAnchor();
+  // A copy that takes no more anchors, and so always gives the same answers.
+  ClockMap Frozen();
+
+  // A time past the last anchor gets a new one, so that it is interpolated, not guessed.
+  Segment SegmentAt(uint64_t ticks);
+  int64_t ToNs(uint64_t ticks) { return SegmentAt(ticks).ToNs(ticks); }
+
+  // Whether the counter was seen to restart, as it can when a machine wakes from sleep.
+  bool stepped_back() const { return stepped_back_; }
+
+ private:
+  AnchorFunction take_anchor_;
+  std::vector<Anchor> anchors_;
+  bool stepped_back_ = false;
+};
+
+}  // namespace stint

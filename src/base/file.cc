@@ -1,0 +1,146 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <utility>
+
+#include "base/error.h"
+
+namespace stint {
+namespace {
+
+// Calls write_some(rest) until all is written. Returns 0 or an errno value, and swallows the signal
+// that comes with EPIPE or EFBIG.
+template <typename Writer>
+int WriteAll(std::string_view bytes, Writer write_some) {
+  sigset_t blocked;
+  sigset_t previous;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGPIPE);
+  sigaddset(&blocked, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+
+  int error = 0;
+  while (!bytes.empty() && error == 0) {
+    const ssize_t written = write_some(bytes);
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<size_t>(written));
+    } else if (errno != EINTR) {
+      error = errno;
+    }
+  }
+  if (error == EPIPE || error == EFBIG) {
+    const timespec no_wait{};
+    sigtimedwait(&blocked, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return error;
+}
+
+// Were a standard stream closed, the host's prints would land in a file that took its number.
+int AboveStandardStreams(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return moved;
+}
+
+}  // namespace
+
+File::File(std::string path, int flags)
+    : path_(std::move(path)),
+      descriptor_(AboveStandardStreams(open(path_.c_str(), flags | O_CLOEXEC, 0666))) {
+  struct stat status {};
+  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) {
+    Fail((flags & O_CREAT) != 0 ? "create" : "open", errno);
+  }
+  device_ = status.st_dev;
+  inode_ = status.st_ino;
+}
+
+uint64_t File::Size() const {
+  struct stat status {};
+  if (fstat(Descriptor(), &status) != 0) Fail("examine", errno);
+  return S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+bool File::IsAt(const std::string& path) const {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+}
+
+size_t File::Read(char* buffer, size_t size) const {
+  const ssize_t count = TEMP_FAILURE_RETRY(read(Descriptor(), buffer, size));
+  if (count < 0) Fail("read", errno);
+  return static_cast<size_t>(count);
+}
+
+size_t File::ReadAt(uint64_t offset, char* buffer, size_t size) const {
+  const ssize_t count =
+      TEMP_FAILURE_RETRY(pread(Descriptor(), buffer, size, static_cast<off_t>(offset)));
+  if (count < 0) Fail("read", errno);
+  return static_cast<size_t>(count);
+}
+
+void File::WriteAt(uint64_t offset, std::string_view bytes) const {
+  const int descriptor = Descriptor();
+  const uint64_t end = offset + bytes.size();
+  const int error = WriteAll(bytes, [&](std::string_view rest) {
+    return pwrite(descriptor, rest.data(), rest.size(), static_cast<off_t>(end - rest.size()));
+  });
+  if (error != 0) Fail("write", error);
+}
+
+void File::Truncate(uint64_t size) const {
+  if (ftruncate(Descriptor(), static_cast<off_t>(size)) != 0) Fail("truncate", errno);
+}
+
+bool File::TryLock() const {
+  return flock(Descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void File::Unlock() const {
+  if (IsStillOurs()) flock(descriptor_, LOCK_UN);
+}
+
+void File::Close() {
+  if (IsStillOurs()) close(descriptor_);
+  descriptor_ = -1;
+}
+
+bool File::IsStillOurs() const {
+  struct stat status {};
+  return fstat(descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+}
+
+int File::Descriptor() const {
+  if (!IsStillOurs()) {
+    throw Failure(fmt::format("cannot use {}: the program closed its descriptor", path_));
+  }
+  return descriptor_;
+}
+
+void File::Fail(std::string_view action, int error) const {
+  throw Failure(fmt::format("cannot {} {}: {}", action, path_, ErrnoText(error)));
+}
+
+int WriteToDescriptor(int descriptor, std::string_view bytes) {
+  return WriteAll(bytes, [descriptor](std::string_view rest) {
+    return write(descriptor, rest.data(), rest.size());
+  });
+}
+
+size_t TerminalWidth(int descriptor) {
+  if (isatty(descriptor) == 0) return 0;
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
+}
+
+}  // namespace stint

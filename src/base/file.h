@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace stint {
+
+// An open file descriptor. Errors throw Failure, with the path and the cause.
+class File {
+ public:
+  // Adds O_CLOEXEC to the flags.
+  File(std::string path, int flags);
+  ~File() { Close(); }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  const std::string& path() const { return path_; }
+  uint64_t Size() const;  // 0 for a pipe.
+  bool IsAt(const std::string& path) const;
+
+  // Both return 0 at the end.
+  size_t Read(char* buffer, size_t size) const;
+  size_t ReadAt(uint64_t offset, char* buffer, size_t size) const;
+
+  // A file size limit gives an error, not the signal that would end the host.
+  void WriteAt(uint64_t offset, std::string_view bytes) const;
+  void Truncate(uint64_t size) const;
+
+  // False if another process holds the lock. A file system without locks always grants it.
+  bool TryLock() const;
+  void Unlock() const;
+
+  // Async-signal-safe.
+  void Close();
+
+ private:
+  // A host may close descriptors that it does not own, and reuse their numbers.
+  bool IsStillOurs() const;
+  int Descriptor() const;
+  [[noreturn]] void Fail(std::string_view action, int error) const;
+
+  std::string path_;
+  int descriptor_;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+};
+
+// Writes to a standard stream, without SIGPIPE if its reader is gone. Returns 0 or an errno value.
+int WriteToDescriptor(int descriptor, std::string_view bytes);
+
+// The columns of the terminal on this descriptor, or 0 if it is not one.
+size_t TerminalWidth(int descriptor);
+
+}  // namespace stint

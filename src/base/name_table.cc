@@ -1,0 +1,84 @@
+#include "base/name_table.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace stint {
+namespace {
+
+using detail::kNameAlignment;
+using detail::LoadWord;
+using detail::NameEntry;
+
+// A slot for every 32 bytes: with half of them in use, a name has 56 bytes on average.
+uint64_t SlotCount(size_t bytes) { return uint64_t{1} << (63 - __builtin_clzll(bytes / 32)); }
+
+uint64_t HashName(std::string_view text, uint32_t shape) {
+  if (text.size() <= detail::kMaxShortName) {
+    return detail::NameKey::From(text.data(), text.size()).Hash(shape);
+  }
+  uint64_t hash = shape;
+  const auto mix = [&hash](const char* bytes) {
+    hash = detail::MixWords(LoadWord<uint64_t>(bytes) + hash, LoadWord<uint64_t>(bytes + 8));
+  };
+  for (size_t offset = 0; offset + 16 < text.size(); offset += 16) mix(text.data() + offset);
+  mix(text.data() + text.size() - 16);
+  return hash;
+}
+
+}  // namespace
+
+NameTable::NameTable(size_t bytes)
+    : memory_(bytes),
+      slot_mask_(SlotCount(bytes) - 1),
+      slots_(reinterpret_cast<std::atomic<NameRef>*>(memory_.data())),
+      entries_(memory_.data() + SlotCount(bytes) * sizeof(NameRef)),
+      entry_capacity_(bytes - SlotCount(bytes) * sizeof(NameRef)),
+      entry_bytes_(sizeof(NameEntry)) {}
+
+NameRef NameTable::Intern(std::string_view text, uint32_t kind) {
+  const uint32_t shape = detail::NameShape(text.size(), kind);
+  NameRef appended = 0;
+  for (uint64_t probe = HashName(text, shape);; ++probe) {
+    std::atomic<NameRef>& slot = slots_[probe & slot_mask_];
+    NameRef ref = slot.load(std::memory_order_acquire);
+    if (ref == 0) {
+      if (appended == 0) appended = Append(text, shape);
+      // Release publishes the entry to the acquire above, and to the one in FindShortName.
+      if (appended == 0 || slot.compare_exchange_strong(ref, appended, std::memory_order_acq_rel)) {
+        return appended;
+      }
+    }
+    const char* const entry = entries_ + size_t{ref} * kNameAlignment;
+    if (LoadWord<uint32_t>(entry) == shape &&
+        std::string_view(entry + sizeof(NameEntry), text.size()) == text) {
+      return ref;  // If another thread won the race for this name, our entry goes unused.
+    }
+  }
+}
+
+// The counters are relaxed: they only share out space.
+NameRef NameTable::Append(std::string_view text, uint32_t shape) {
+  const size_t words = (std::max<size_t>(text.size(), 1) + kNameAlignment - 1) / kNameAlignment;
+  const size_t size = sizeof(NameEntry) + words * kNameAlignment;
+  if (entry_bytes_.load(std::memory_order_relaxed) + size > entry_capacity_ ||
+      name_count_.load(std::memory_order_relaxed) >= max_names()) {
+    return 0;
+  }
+  const size_t offset = entry_bytes_.fetch_add(size, std::memory_order_relaxed);
+  const NameEntry entry{shape, name_count_.fetch_add(1, std::memory_order_relaxed)};
+  if (offset + size > entry_capacity_ || entry.index >= max_names()) return 0;
+
+  std::memcpy(entries_ + offset, &entry, sizeof entry);
+  text.copy(entries_ + offset + sizeof entry, text.size());
+  return static_cast<NameRef>(offset / kNameAlignment);
+}
+
+NameTable::Name NameTable::Get(NameRef ref) const {
+  const char* const bytes = entries_ + size_t{ref} * kNameAlignment;
+  NameEntry entry{};
+  std::memcpy(&entry, bytes, sizeof entry);
+  return {{bytes + sizeof entry, entry.shape & 0xFFFF}, entry.shape >> 16 & 0x3FF, entry.index};
+}
+
+}  // namespace stint

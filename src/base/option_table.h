@@ -1,0 +1,45 @@
+// The one table behind the flags, the environment variables and stint::Options.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "stint/options.h"
+
+namespace stint {
+
+struct OptionSpec {
+  const char* flag;  // In upper case, it is the environment variable.
+  const char* meaning;
+  const char* allowed;
+  const char* default_text;
+  bool is_switch;
+  // Sets the field, or returns false if the text is not an allowed value.
+  bool (*parse)(std::string_view text, Options& options);
+  // The field as text, if it is set.
+  std::optional<std::string> (*print)(const Options& options);
+
+  std::string Variable() const;
+  // The message for a refused value of this option, which its user knows as `name`.
+  std::string Refusal(std::string_view name, std::string_view text) const;
+};
+
+using OptionTable = std::array<OptionSpec, 6>;
+const OptionTable& AllOptions();
+
+// `options`, with its unset fields taken from `fallback`.
+Options WithFallback(Options options, const Options& fallback);
+// Every field set.
+Options WithDefaults(const Options& options);
+// Throws Failure, naming the first field whose value is not allowed.
+void CheckOptions(const Options& options);
+
+std::string_view ModeName(Mode mode);
+
+enum class OutputFormat : uint8_t { kStint, kChromeJson, kText };
+std::optional<OutputFormat> FormatOfPath(std::string_view path);
+
+}  // namespace stint

@@ -1,0 +1,37 @@
+// Where bytes go to and come from.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace stint {
+
+class ByteOutput {
+ public:
+  virtual ~ByteOutput() = default;
+
+  // Both throw Failure.
+  virtual void Write(std::string_view bytes) = 0;
+  // Writes an ending that the next write replaces, so that the output is valid in the meantime.
+  virtual void WriteProvisionalEnd(std::string_view /*bytes*/) {}
+};
+
+class StringOutput final : public ByteOutput {
+ public:
+  void Write(std::string_view bytes) override { text_ += bytes; }
+  std::string& text() { return text_; }
+
+ private:
+  std::string text_;
+};
+
+class ByteInput {
+ public:
+  virtual ~ByteInput() = default;
+
+  // Returns 0 at the end. Throws Failure.
+  virtual size_t Read(char* buffer, size_t size) = 0;
+};
+
+}  // namespace stint

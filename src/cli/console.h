@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/stream_io.h"
+
+namespace stint {
+
+// Thrown when the reader of standard output has had enough, as `head` does. That is no error.
+struct ReaderGone {};
+
+class StandardOutput final : public ByteOutput {
+ public:
+  void Write(std::string_view bytes) override;
+};
+
+// One line on standard error, after the command's name.
+void Complain(std::string_view message);
+
+}  // namespace stint

@@ -1,0 +1,142 @@
+// The stint command's command line.
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace stint {
+namespace {
+
+constexpr int kBadInputOrUsage = 2;
+
+template <typename Value>
+void AddChoice(CLI::App& command, const std::string& flag, const Choices<Value>& choices,
+               Value& target, const std::string& help) {
+  const auto choose = [flag, &choices, &target](const std::string& word) {
+    std::vector<std::string> words;
+    for (const auto& [name, value] : choices) {
+      if (name == word) {
+        target = value;
+        return;
+      }
+      words.push_back(name);
+    }
+    throw CLI::ValidationError(
+        fmt::format("{} cannot be \"{}\": it must be one of {}", flag, word, fmt::join(words, ", ")));
+  };
+  command.add_option_function<std::string>(flag, choose, help)->type_name("WORD");
+}
+
+void AddCount(CLI::App& command, const std::string& flag, size_t& target, const std::string& help) {
+  const CLI::Validator is_count(
+      [](const std::string& text) -> std::string {
+        const bool is_valid = !text.empty() && text.size() < 10 &&
+                              text.find_first_not_of("0123456789") == std::string::npos;
+        return is_valid ? "" : "it must be a whole number from 0 to 999999999, not " + text;
+      },
+      "");
+  command.add_option(flag, target, help)->check(is_count)->type_name("N");
+}
+
+struct Arguments {
+  std::vector<std::string> paths;
+  ReportOptions report;
+  std::string path;
+  std::string output;
+};
+
+void AddReport(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("report", "Show where the time went");
+  ReportOptions& options = arguments.report;
+  options.width = TerminalWidth(STDOUT_FILENO);
+  command.add_option("FILE", arguments.paths, "A .stint file, or - for standard input.\nSeveral are added together")
+      ->required()
+      ->type_name("");
+  AddChoice(command, "--format", FormatChoices(), options.format, "text (the default), json or csv");
+  AddChoice(command, "--view", ViewChoices(), options.view,
+            "overview (the default), flat, tree, types,\nshapes or memory. JSON has them all");
+  command.add_flag_callback(
+      "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree");
+  command.add_flag("--per-thread", options.per_thread, "Show each thread apart");
+  AddChoice(command, "--sort", SortChoices(), options.sort,
+            "Largest first: total (the default), self, calls,\n"
+            "min, mean, max, p99, cpu_total, cpu_mean, cpu_max,\n"
+            "gpu_total, gpu_mean or gpu_max. Smallest first:\n"
+            "cpu_min, gpu_min, name or first (to finish)");
+  AddChoice(command, "--detail", DetailChoices(), options.detail,
+            "Which steps inside operators get rows: all (the\n"
+            "default), inner (not those of role kUniqueOp) or none");
+  AddCount(command, "--top", options.top, "At most N rows, or N under each parent in a tree");
+  AddCount(command, "--width", options.width,
+           "Fit text in N columns; 0 for no limit.\nThe default is the terminal's width");
+  command.footer(
+      "Examples:\n"
+      "  stint report run.stint --tree\n"
+      "  stint report run.stint --sort self --top 10\n"
+      "  stint report run.stint --per-thread --format csv > run.csv");
+  command.callback([&arguments] { RunReport(arguments.paths, arguments.report); });
+}
+
+void AddExport(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("export", "Convert a recording, for a timeline viewer");
+  command.add_option("FILE", arguments.path, "A .stint file, or - for standard input")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("-o,--output", arguments.output,
+                  "NAME.json for a Chrome trace, NAME.txt for a\n"
+                  "report, NAME.stint for a clean copy, or - for a\n"
+                  "Chrome trace on standard output")
+      ->required()
+      ->type_name("OUT");
+  command.footer(
+      "Example:\n"
+      "  stint export run.stint -o run.json\n"
+      "Open the result at https://ui.perfetto.dev, or in the Performance panel of\n"
+      "Chrome's DevTools.");
+  command.callback([&arguments] { RunExport(arguments.path, arguments.output); });
+}
+
+int Run(int argc, char** argv) {
+  CLI::App app("Reads what the Stint profiler recorded.", "stint");
+  app.set_version_flag("--version", "stint " STINT_VERSION);
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  AddReport(app, arguments);
+  AddExport(app, arguments);
+  app.footer(
+      "To record, run a program that uses Stint with STINT_OUTPUT=run.stint.\n"
+      "`stint report --help` and `stint export --help` list their options.\n"
+      "The exit status is 0 for success, and 2 for bad input or usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    Complain(fmt::format("{}. Try --help.", error.what()));
+    return kBadInputOrUsage;
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  WriteToDescriptor(STDERR_FILENO, app.help());
+  return kBadInputOrUsage;
+}
+
+}  // namespace
+}  // namespace stint
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if out of memory.
+  try {
+    return stint::Run(argc, argv);
+  } catch (const stint::ReaderGone&) {
+    return 0;
+  } catch (const std::exception& error) {
+    stint::Complain(error.what());
+    return stint::kBadInputOrUsage;
+  }
+}

@@ -1,0 +1,55 @@
+// Brings Stint to life when it is loaded, and is the way in for the public calls.
+
+#include <pthread.h>
+
+#include "profiler/warn.h"
+#include "profiler/controller.h"
+#include "profiler/flags.h"
+#include "stint/detail/hot_path.h"
+#include "stint/profiler.h"
+
+namespace stint {
+
+// Defined here so that any program with a scope links this file, also from a static library.
+detail::Switches detail::switches;
+
+namespace {
+
+// The first priority that is not reserved. In a static link it puts this before the host's
+// constructors, and the next function after its destructors. A shared library has that anyway.
+__attribute__((constructor(101))) void OnLoad() noexcept {
+  try {
+    RegisterFlags();
+    Controller::Get().OnLoad();
+    pthread_atfork([] { Controller::Get().BeforeFork(); },
+                   [] { Controller::Get().AfterForkInParent(); },
+                   [] { Controller::Get().AfterForkInChild(); });
+  } catch (const std::exception& exception) {
+    Warn(exception.what());
+  }
+}
+
+__attribute__((destructor(101))) void OnExit() noexcept {
+  try {
+    Controller::Get().OnExit();
+  } catch (const std::exception& exception) {
+    Warn(exception.what());
+  }
+}
+
+}  // namespace
+
+void detail::OverrideOpInfo(bool enabled) noexcept {
+  Controller::Get().Override(&Options::op_info, enabled);
+}
+
+void detail::OverrideMemoryEvents(bool enabled) noexcept {
+  Controller::Get().Override(&Options::memory_events, enabled);
+}
+
+Status Start(const Options& options) { return Controller::Get().Start(options); }
+Profile Stop() { return Controller::Get().Stop(); }
+Profile Snapshot() { return Controller::Get().Snapshot(); }
+bool IsRecording() { return Controller::Get().IsRecording(); }
+
+}  // namespace stint

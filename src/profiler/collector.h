@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "record/doorbell.h"
+
+namespace stint {
+
+// A recording's background thread. It takes none of the host's signals.
+class Collector {
+ public:
+  // Calls work(false) at once and whenever the bell rings, and work(true) four times a second.
+  // Throws Failure.
+  Collector(Doorbell& bell, std::function<void(bool is_tick)> work);
+  ~Collector();
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+
+ private:
+  void Run();
+
+  Doorbell& bell_;
+  std::function<void(bool)> work_;
+  std::atomic<bool> is_stopping_{false};
+  std::thread thread_;
+};
+
+}  // namespace stint

@@ -1,0 +1,257 @@
+#include "profiler/controller.h"
+
+#include <unistd.h>
+
+#include <new>
+#include <utility>
+
+#include "base/error.h"
+#include "profiler/warn.h"
+#include "base/file.h"
+#include "profiler/environment.h"
+#include "profiler/output_path.h"
+#include "record/thread_state.h"
+
+namespace stint {
+namespace {
+
+using Disposal = Session::Disposal;
+
+Profile NoProfile(std::string why) { return MakeProfile({}, Status(std::move(why))); }
+
+// Whether a recording can go from one to the other without starting again.
+bool HaveSameShape(const Options& a, const Options& b) {
+  return a.mode == b.mode && a.output == b.output && a.memory_mb == b.memory_mb;
+}
+
+// Relaxed: threads act on these whenever they see them.
+void SetSwitches(int level, bool op_info, bool memory_events) {
+  detail::switches.level.store(level, std::memory_order_relaxed);
+  detail::switches.op_info.store(op_info, std::memory_order_relaxed);
+  detail::switches.memory_events.store(memory_events, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+class Controller::Lock {
+ public:
+  explicit Lock(Controller& controller) : lock_(controller.mutex_) {}
+
+ private:
+  InsideStint inside_;
+  std::lock_guard<std::mutex> lock_;
+};
+
+Controller& Controller::Get() {
+  static auto* const kController = new Controller;
+  return *kController;
+}
+
+Controller::Controller() : environment_(ReadEnvironment()) {}
+
+template <typename Change>
+void Controller::ChangeSettings(Change change) {
+  const std::lock_guard lock(settings_mutex_);
+  change(settings_);
+}
+
+Options Controller::Resolve(const Options& code) const {
+  Options options = WithFallback(code, settings_.overrides);
+  options = WithFallback(WithFallback(options, settings_.flags), environment_);
+  if (!options.mode && !options.output.value_or("").empty()) options.mode = Mode::kTrace;
+  return WithDefaults(options);
+}
+
+void Controller::OnLoad() {
+  const Lock lock(*this);
+  if (!session_) FollowFlags(/*keep_if_empty=*/false);
+}
+
+void Controller::OnExit() {
+  const Lock lock(*this);
+  Retire(Disposal::kCommit);
+}
+
+void Controller::SetFlag(const OptionSpec& spec, std::string_view text) {
+  const Lock lock(*this);
+  const Options before = Resolve({});
+  const bool had_mode_flag = settings_.flags.mode.has_value();
+  ChangeSettings([&](Settings& settings) { spec.parse(text, settings.flags); });
+
+  Options changed;
+  spec.parse(text, changed);
+  const bool asks_anew = !settings_.running && (changed.mode || changed.output);
+  const bool reshapes = settings_.running && !HaveSameShape(before, Resolve({}));
+  // A command line comes one flag at a time. The empty recordings on the way must leave no trace.
+  if (!settings_.code && (asks_anew || reshapes)) FollowFlags(had_mode_flag && changed.mode == Mode::kOff);
+  ApplySwitches();
+}
+
+void Controller::Override(std::optional<bool> Options::*field, bool enabled) {
+  const Lock lock(*this);
+  ChangeSettings([&](Settings& settings) {
+    settings.overrides.*field = enabled;
+    if (settings.code) (*settings.code.*field).reset();
+  });
+  ApplySwitches();
+}
+
+void Controller::FollowFlags(bool keep_if_empty) {
+  const auto retire = [&] {
+    Retire(keep_if_empty || (session_ && session_->HasEvents()) ? Disposal::kCommit
+                                                                : Disposal::kDiscard);
+  };
+  const Options options = Resolve({});
+  if (options.mode == Mode::kOff) return retire();
+  try {
+    Replace(options, std::nullopt);
+  } catch (const std::exception& exception) {
+    retire();
+    WarnOnce(std::string(exception.what()) + ". Nothing is being recorded.");
+  }
+}
+
+Status Controller::Start(const Options& options) {
+  const Lock lock(*this);
+  if (settings_.code && !is_inherited_) {
+    return Status("cannot start: a recording is already running, and must be stopped first");
+  }
+  try {
+    CheckOptions(options);
+    if (options.mode == Mode::kOff) {
+      throw Failure("Options::mode cannot be off: it must be trace, ring or summary");
+    }
+    Options resolved = Resolve(options);
+    if (resolved.mode == Mode::kOff) resolved.mode = Mode::kTrace;
+    Replace(resolved, options);
+    return {};
+  } catch (const std::exception& exception) {
+    return Status(exception.what());
+  }
+}
+
+// The old recording ends only once the new one is sure to begin, unless it holds the same file.
+void Controller::Replace(const Options& options, const std::optional<Options>& code) {
+  CheckCombination(options);
+  const bool has_events = session_ && session_->HasEvents();
+  if (session_ && !options.output->empty() && session_->options().output == options.output) {
+    Retire(has_events ? Disposal::kCommitAside : Disposal::kDiscard);
+  }
+  Options for_child = options;
+  for_child.output = PatternForChild(*options.output);
+  auto session = std::make_unique<Session>(options, Session::Opening::kNow);
+  Retire(session_ && session_->HasEvents() ? Disposal::kCommit : Disposal::kDiscard);
+
+  ChangeSettings([&](Settings& settings) {
+    settings.code = code;
+    settings.running = std::move(for_child);
+  });
+  session_ = std::move(session);
+  session_->Begin();
+  last_warning_.clear();
+  ApplySwitches();
+}
+
+Profile Controller::Stop() {
+  const Lock lock(*this);
+  BeginInherited();
+  if (!session_) return NoProfile("cannot stop: no recording is running");
+  return Finish(Disposal::kCommit);
+}
+
+Profile Controller::Snapshot() {
+  const Lock lock(*this);
+  BeginInherited();
+  if (!session_) return NoProfile("cannot take a snapshot: no recording is running");
+  try {
+    return session_->Snapshot();
+  } catch (const std::exception& exception) {
+    return NoProfile(std::string("cannot take a snapshot: ") + exception.what());
+  }
+}
+
+bool Controller::IsRecording() {
+  const std::lock_guard lock(settings_mutex_);
+  return settings_.running.has_value();
+}
+
+// Ends a recording whose profile nobody is waiting for.
+void Controller::Retire(Disposal disposal) {
+  const bool prints = session_ && !settings_.code && session_->options().output->empty() &&
+                      disposal != Disposal::kDiscard;
+  const Profile profile = Finish(disposal);
+  if (!prints) return;
+  try {
+    ReportOptions options;
+    options.width = TerminalWidth(STDERR_FILENO);
+    WriteToDescriptor(STDERR_FILENO, profile.Report(options));
+  } catch (const std::exception& exception) {
+    Warn(std::string("cannot print the report: ") + exception.what());
+  }
+}
+
+Profile Controller::Finish(Disposal disposal) {
+  ChangeSettings([](Settings& settings) {
+    settings.code.reset();
+    settings.running.reset();
+  });
+  SetLateOpener(nullptr);
+  is_inherited_ = false;
+  ApplySwitches();
+  const std::unique_ptr<Session> session = std::move(session_);
+  try {
+    return session ? session->Finish(disposal) : MakeProfile({});
+  } catch (const std::exception& exception) {
+    const std::string message = std::string("cannot finish the recording: ") + exception.what();
+    Warn(message);
+    return NoProfile(message);
+  }
+}
+
+// Only the forking thread exists here, and it may be about to exec: so no thread, and no file, yet.
+void Controller::AfterForkInChild() {
+  settings_mutex_.unlock();
+  new (&mutex_) std::mutex;  // Another thread may have held it.
+  AbandonRecorderAfterFork();
+  RecordingOutput::CloseAfterFork();
+  if (session_) parent_session_ = session_.release();
+  is_inherited_ = settings_.running.has_value();
+  ApplySwitches();
+  if (!is_inherited_) return;
+  SetLateOpener([]() noexcept {
+    Controller& controller = Get();
+    const Lock lock(controller);
+    controller.BeginInherited();
+  });
+}
+
+void Controller::BeginInherited() {
+  if (!is_inherited_ || session_) return;
+  try {
+    session_ = std::make_unique<Session>(*settings_.running, Session::Opening::kByCollector);
+    session_->Begin();
+    SetLateOpener(nullptr);
+  } catch (const std::exception& exception) {
+    Retire(Disposal::kDiscard);
+    Warn(std::string(exception.what()) + ". This child process is not being recorded.");
+  }
+}
+
+// It must not allocate: a forked child calls it.
+void Controller::ApplySwitches() const {
+  if (!settings_.running) return SetSwitches(detail::kNothingRecorded, false, false);
+  const auto pick = [this](auto field) {
+    const Options* const code = settings_.code ? &*settings_.code : nullptr;
+    for (const Options* layer : {code, &settings_.overrides, &settings_.flags, &environment_}) {
+      if (layer != nullptr && layer->*field) return *(layer->*field);
+    }
+    return *(*settings_.running.*field);
+  };
+  SetSwitches(pick(&Options::level), pick(&Options::op_info), pick(&Options::memory_events));
+}
+
+void Controller::WarnOnce(const std::string& message) {
+  if (std::exchange(last_warning_, message) != message) Warn(message);
+}
+
+}  // namespace stint

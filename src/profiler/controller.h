@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/option_table.h"
+#include "profiler/session.h"
+#include "stint/profile.h"
+
+namespace stint {
+
+// The process's one recording, and the layers of options that decide it. Thread-safe.
+class Controller {
+ public:
+  // It is never destroyed, so it works at any stage of the process's life.
+  static Controller& Get();
+
+  const Options& environment() const { return environment_; }
+
+  // Begins the recording that the environment asks for, unless there is one by now.
+  void OnLoad();
+  void OnExit();
+  // The text has been checked.
+  void SetFlag(const OptionSpec& spec, std::string_view text);
+  void Override(std::optional<bool> Options::*field, bool enabled);
+
+  Status Start(const Options& options);
+  Profile Stop();
+  Profile Snapshot();
+  bool IsRecording();
+
+  // For pthread_atfork(). A child goes on recording, afresh, from its first event.
+  void BeforeFork() { settings_mutex_.lock(); }
+  void AfterForkInParent() { settings_mutex_.unlock(); }
+  void AfterForkInChild();
+
+ private:
+  // What a child inherits. Changing it takes both mutexes.
+  struct Settings {
+    Options flags;
+    Options overrides;               // From the Enable and Disable calls.
+    std::optional<Options> code;     // Set while a recording that Start() began runs.
+    std::optional<Options> running;  // What the recording would begin with in a child.
+  };
+
+  class Lock;
+
+  Controller();
+  template <typename Change>
+  void ChangeSettings(Change change);
+  Options Resolve(const Options& code) const;
+  void FollowFlags(bool keep_if_empty);
+  void Replace(const Options& options, const std::optional<Options>& code);
+  void Retire(Session::Disposal disposal);
+  Profile Finish(Session::Disposal disposal);
+  void BeginInherited();
+  void ApplySwitches() const;
+  void WarnOnce(const std::string& message);
+
+  const Options environment_;
+  // A fork takes only the second, so it never waits for a recording to be written.
+  std::mutex mutex_;
+  std::mutex settings_mutex_;
+  Settings settings_;
+  std::unique_ptr<Session> session_;
+  bool is_inherited_ = false;  // The recording is a parent's, carried on after a fork.
+  Session* parent_session_ = nullptr;  // Beyond saving, but not a leak.
+  std::string last_warning_;
+};
+
+}  // namespace stint

@@ -1,0 +1,58 @@
+#include <mutex>
+#include <utility>
+
+#include "profiler/keeper.h"
+#include "profiler/stored_recording.h"
+#include "record/drainer.h"
+#include "trace/file_writer.h"
+
+namespace stint {
+namespace {
+
+// It writes with the drain mutex held, which in this mode no recording thread ever wants.
+class FileKeeper final : public Keeper {
+ public:
+  explicit FileKeeper(Parts parts)
+      : parts_(std::move(parts)),
+        writer_(*parts_.output),
+        stream_(writer_, parts_.info, parts_.recorder->budget().max_detached),
+        drainer_(*parts_.recorder, parts_.clock, stream_) {}
+
+  void Work(bool is_tick) override {
+    if (!is_tick) return drainer_.DrainFull();
+    const std::lock_guard lock(parts_.recorder->workspace().drain_mutex);
+    stream_.Checkpoint(drainer_.DrainAll().tally);
+  }
+
+  Kept Snapshot() override { return End(/*for_good=*/false); }
+  Kept Finish() override { return End(/*for_good=*/true); }
+
+ private:
+  // The last blocks are made in memory, where they also say how much a failed file is missing.
+  Kept End(bool for_good) {
+    const std::lock_guard lock(parts_.recorder->workspace().drain_mutex);
+    const Ending ending = drainer_.DrainAll();
+    stream_.Checkpoint(ending.tally);
+    StringOutput tail;
+    FileWriter tail_writer(writer_, tail);
+    Stream(stream_, tail_writer).Finish(ending);
+
+    RecordingOutput& output = *parts_.output;
+    auto events = std::make_shared<StoredRecording>(output.file(), output.size(), tail.text());
+    if (for_good) output.Write(tail.text());
+    return {std::move(events), nullptr};
+  }
+
+  Parts parts_;
+  FileWriter writer_;
+  Stream stream_;
+  Drainer drainer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Keeper> KeepInFile(Keeper::Parts parts) {
+  return std::make_unique<FileKeeper>(std::move(parts));
+}
+
+}  // namespace stint

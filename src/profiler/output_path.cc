@@ -1,0 +1,73 @@
+#include "profiler/output_path.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/output_file.h"
+
+namespace stint {
+namespace {
+
+std::string Rank() {
+  for (const char* variable : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    const char* const value = secure_getenv(variable);
+    const std::string_view rank = value == nullptr ? "" : value;
+    if (!rank.empty() && rank.find_first_not_of("0123456789") == std::string_view::npos) {
+      return std::string(rank);
+    }
+  }
+  return "0";
+}
+
+bool HasProcessId(std::string_view pattern) {
+  for (size_t i = 0; i + 1 < pattern.size(); ++i) {
+    if (pattern[i] == '%' && pattern[++i] == 'p') return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string HostName() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string ExpandPattern(std::string_view pattern) {
+  std::string path;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const char code = pattern[i] == '%' && i + 1 < pattern.size() ? pattern[i + 1] : '\0';
+    if (code == 'p') {
+      path += std::to_string(getpid());
+    } else if (code == 'h') {
+      path += HostName();
+    } else if (code == 'r') {
+      path += Rank();
+    } else if (code == '%') {
+      path += '%';
+    } else {
+      path += pattern[i];
+      continue;
+    }
+    ++i;
+  }
+  return path;
+}
+
+std::string PatternForChild(const std::string& pattern) {
+  if (pattern.empty()) return pattern;
+  std::string directory;
+  if (pattern.front() != '/') {
+    std::error_code error;
+    for (const char letter : (std::filesystem::current_path(error) / "").string()) {
+      directory.append(letter == '%' ? 2 : 1, letter);
+    }
+  }
+  return directory + (HasProcessId(pattern) ? pattern : WithInfix(pattern, "%p"));
+}
+
+}  // namespace stint

@@ -1,0 +1,17 @@
+// Patterns for a recording's output, such as "run-%p.stint".
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace stint {
+
+// Replaces %p, %h, %r and %% by the process id, the host, the rank and a percent sign.
+std::string ExpandPattern(std::string_view pattern);
+
+// The pattern for a forked child: never its parent's file, and in the directory that is current now.
+std::string PatternForChild(const std::string& pattern);
+
+std::string HostName();
+
+}  // namespace stint

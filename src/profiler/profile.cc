@@ -1,0 +1,82 @@
+#include "stint/profile.h"
+
+#include <fcntl.h>
+
+#include <utility>
+
+#include "analysis/call_tree.h"
+#include "analysis/summary_builder.h"
+#include "base/error.h"
+#include "profiler/profile_data.h"
+#include "profiler/stored_recording.h"
+#include "render/export.h"
+#include "render/report.h"
+
+namespace stint {
+
+Profile::Profile(std::shared_ptr<const detail::ProfileData> data) : data_(std::move(data)) {}
+
+Profile Profile::Load(const std::string& path) {
+  try {
+    const auto file = std::make_shared<File>(path, O_RDONLY);
+    Kept kept;
+    kept.events = std::make_shared<StoredRecording>(file, file->Size(), "");
+    kept.summary = std::make_shared<Summary>(Summarize(*kept.events, kCommandSummaryBytes));
+    if (kept.summary->info.mode == Mode::kSummary) kept.events = nullptr;
+    return MakeProfile(std::move(kept));
+  } catch (const Failure& failure) {
+    return MakeProfile({}, Status(failure.what()));
+  }
+}
+
+const Status& Profile::status() const { return data_->status(); }
+
+const std::vector<Span>& Profile::Spans() const { return data_->spans(); }
+
+std::vector<const Span*> Profile::Spans(std::string_view name) const {
+  std::vector<const Span*> named;
+  for (const Span& span : Spans()) {
+    if (span.name == name) named.push_back(&span);
+  }
+  return named;
+}
+
+std::vector<ScopeStats> Profile::Scopes() const {
+  const std::vector<Row> rows = CallTree(data_->summary(), nullptr, {}).FlatRows().rows;
+  return {rows.begin(), rows.end()};
+}
+
+ScopeStats Profile::Scope(std::string_view name) const {
+  for (ScopeStats& stats : Scopes()) {
+    if (stats.name == name) return std::move(stats);
+  }
+  return {std::string(name)};
+}
+
+uint64_t Profile::unfinished() const { return data_->summary().unfinished.size(); }
+uint64_t Profile::dropped() const { return data_->summary().tally.dropped; }
+bool Profile::incomplete() const { return data_->summary().tally.incomplete(); }
+
+std::string Profile::Report(const ReportOptions& options) const {
+  if (data_->summary().recording_count == 0 && options.format == ReportFormat::kText) {
+    return "Stint: no report: " + status().message() + "\n";
+  }
+  return RenderReport(data_->summary(), options);
+}
+
+Status Profile::Save(const std::string& path) const {
+  try {
+    const bool is_report = FormatOfPath(path) == OutputFormat::kText;
+    const Source& source = is_report ? data_->summary() : data_->source();
+    const auto* const summary = dynamic_cast<const Summary*>(&source);
+    if (summary != nullptr && summary->recording_count == 0) {
+      return Status("nothing to save: " + status().message());
+    }
+    ExportToFile(source, path, kHostSummaryBytes);
+    return {};
+  } catch (const Failure& failure) {
+    return Status(failure.what());
+  }
+}
+
+}  // namespace stint

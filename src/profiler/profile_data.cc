@@ -1,0 +1,48 @@
+#include "profiler/profile_data.h"
+
+#include <utility>
+
+#include "analysis/span_list.h"
+#include "analysis/summary_builder.h"
+#include "base/error.h"
+#include "profiler/warn.h"
+#include "render/export.h"
+
+namespace stint {
+
+Profile MakeProfile(Kept kept, Status status) {
+  return Profile(std::make_shared<detail::ProfileData>(std::move(kept), std::move(status)));
+}
+
+namespace detail {
+
+const Summary& ProfileData::summary() const {
+  std::call_once(summary_once_, [this] {
+    if (kept_.summary) return;
+    auto empty = std::make_shared<Summary>(0);
+    kept_.summary = empty;
+    try {
+      if (kept_.events) {
+        kept_.summary = std::make_shared<Summary>(Summarize(*kept_.events, kHostSummaryBytes));
+      }
+    } catch (const Failure& failure) {
+      empty->tally.cut_short = 1;
+      Warn(failure.what());
+    }
+  });
+  return *kept_.summary;
+}
+
+const std::vector<Span>& ProfileData::spans() const {
+  std::call_once(spans_once_, [this] {
+    try {
+      if (kept_.events) spans_ = ListSpans(*kept_.events);
+    } catch (const Failure& failure) {
+      Warn(failure.what());
+    }
+  });
+  return spans_;
+}
+
+}  // namespace detail
+}  // namespace stint

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "analysis/summary.h"
+#include "stint/profile.h"
+#include "trace/sink.h"
+
+namespace stint {
+
+// What a recording kept: events, statistics or both.
+struct Kept {
+  std::shared_ptr<const Source> events;
+  std::shared_ptr<const Summary> summary;
+};
+
+Profile MakeProfile(Kept kept, Status status = {});
+
+namespace detail {
+
+// Behind a Profile. It derives the statistics and the spans from the events when first asked.
+class ProfileData {
+ public:
+  ProfileData(Kept kept, Status status) : kept_(std::move(kept)), status_(std::move(status)) {}
+
+  const Status& status() const { return status_; }
+  const Source& source() const { return kept_.events ? *kept_.events : summary(); }
+  const Summary& summary() const;
+  const std::vector<Span>& spans() const;
+
+ private:
+  mutable Kept kept_;
+  Status status_;
+  mutable std::once_flag summary_once_;
+  mutable std::once_flag spans_once_;
+  mutable std::vector<Span> spans_;
+};
+
+}  // namespace detail
+}  // namespace stint

@@ -1,0 +1,99 @@
+#include "profiler/session.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "profiler/output_path.h"
+
+namespace stint {
+namespace {
+
+struct Plan {
+  Retention retention;
+  std::unique_ptr<Keeper> (*make_keeper)(Keeper::Parts);
+};
+
+Plan ChoosePlan(Mode mode, std::optional<OutputFormat> format) {
+  if (mode == Mode::kRing) return {Retention::kOverwrite, &KeepInMemory};
+  if (mode == Mode::kSummary || format == OutputFormat::kText) {
+    return {Retention::kFold, &KeepSummary};
+  }
+  if (!format) return {Retention::kKeep, &KeepInMemory};
+  return {Retention::kStream, format == OutputFormat::kStint ? &KeepInFile : &KeepSummary};
+}
+
+RecordingInfo Describe(const Options& options, const TickSource& ticks, ClockMap& clock) {
+  RecordingInfo info;
+  info.mode = *options.mode;
+  info.pid = static_cast<uint32_t>(getpid());
+  info.host = ToValidUtf8(HostName());
+  info.program = ToValidUtf8(KeptPrefix(program_invocation_short_name, chunk::kMaxLabelBytes));
+  info.start_ns = clock.ToNs(ticks.Now());
+  info.start_wall_ns = options.clock != nullptr ? info.start_ns : WallNs();
+  return info;
+}
+
+}  // namespace
+
+void CheckCombination(const Options& options) {
+  if (options.mode == Mode::kSummary && FormatOfPath(*options.output) == OutputFormat::kChromeJson) {
+    throw Failure(fmt::format(
+        "stint_output cannot be \"{}\" in summary mode, which keeps no events for a Chrome trace: "
+        "it must end in .stint or .txt",
+        *options.output));
+  }
+}
+
+Session::Session(const Options& options, Opening opening) : options_(options) {
+  CheckCombination(options);
+  const Plan plan = ChoosePlan(*options.mode, FormatOfPath(*options.output));
+  const Budget budget(static_cast<size_t>(*options.memory_mb) << 20,
+                      plan.make_keeper == &KeepSummary);
+  recorder_ = Recorder::Create(budget, plan.retention, options.clock);
+  if (!options.output->empty()) output_.emplace(ExpandPattern(*options.output));
+
+  ClockMap clock = recorder_->NewClockMap();
+  RecordingInfo info = Describe(options, recorder_->workspace().clock, clock);
+  keeper_ = plan.make_keeper({recorder_, recorder_->LeaseChunks(), std::move(clock), std::move(info),
+                              output_ ? &*output_ : nullptr});
+  if (output_ && opening == Opening::kNow) output_->Open();
+  try {
+    collector_.emplace(recorder_->workspace().bell, [this](bool is_tick) {
+      EnsureOutputIsOpen();
+      keeper_->Work(is_tick);
+    });
+  } catch (const Failure&) {
+    if (output_) output_->Discard();
+    throw;
+  }
+}
+
+void Session::EnsureOutputIsOpen() {
+  if (output_) std::call_once(output_once_, [this] { output_->OpenQuietly(); });
+}
+
+Profile Session::Snapshot() {
+  EnsureOutputIsOpen();
+  return MakeProfile(keeper_->Snapshot());
+}
+
+Profile Session::Finish(Disposal disposal) {
+  recorder_->Close();
+  collector_.reset();
+  if (disposal == Disposal::kDiscard) {
+    if (output_) output_->Discard();
+    return MakeProfile({});
+  }
+  EnsureOutputIsOpen();
+  Kept kept = keeper_->Finish();
+  if (!output_) return MakeProfile(std::move(kept));
+  output_->Commit(disposal == Disposal::kCommitAside);
+  return MakeProfile(std::move(kept), output_->status());
+}
+
+}  // namespace stint

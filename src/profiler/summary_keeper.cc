@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "analysis/summary_builder.h"
+#include "profiler/keeper.h"
+#include "record/drainer.h"
+#include "render/chrome_writer.h"
+#include "render/export.h"
+#include "trace/tee_sink.h"
+
+namespace stint {
+namespace {
+
+// Where recording threads may want the drain mutex, it is never held for I/O.
+class SummaryKeeper final : public Keeper {
+ public:
+  explicit SummaryKeeper(Parts parts)
+      : parts_(std::move(parts)),
+        builder_(parts_.recorder->budget().summary_bytes),
+        stream_(ChooseSink(), parts_.info, parts_.recorder->budget().max_detached),
+        drainer_(*parts_.recorder, parts_.clock, stream_) {
+    Checkpoint();
+  }
+
+  void Work(bool is_tick) override {
+    drainer_.DrainFull();
+    if (is_tick) Checkpoint();
+  }
+
+  Kept Snapshot() override { return {nullptr, std::make_shared<Summary>(Copy())}; }
+
+  Kept Finish() override {
+    std::unique_lock lock(drain_mutex());
+    stream_.Finish(drainer_.DrainAll());
+    parts_.recorder->workspace().folder = nullptr;
+    lock.unlock();
+
+    auto summary = std::make_shared<Summary>(builder_.Take());
+    if (WritesSummary()) Export(*summary, parts_.output->format(), *parts_.output, 0);
+    return {nullptr, std::move(summary)};
+  }
+
+ private:
+  std::mutex& drain_mutex() const { return parts_.recorder->workspace().drain_mutex; }
+  bool WritesSummary() const { return parts_.output != nullptr && !chrome_; }
+
+  Sink& ChooseSink() {
+    if (parts_.output == nullptr || parts_.output->format() != OutputFormat::kChromeJson) {
+      return builder_;
+    }
+    return tee_.emplace(builder_, chrome_.emplace(*parts_.output));
+  }
+
+  // The summary as it would be if the recording ended now.
+  Summary Copy() {
+    drainer_.DrainFull();
+    std::unique_lock lock(drain_mutex());
+    const Ending ending = drainer_.DrainAll();
+    SummaryBuilder builder = builder_;
+    Stream stream(stream_, builder);
+    lock.unlock();
+    stream.Finish(ending);
+    return builder.Take();
+  }
+
+  void Checkpoint() {
+    if (WritesSummary() && MonotonicNs() >= next_rewrite_ns_) return Rewrite();
+    const std::lock_guard lock(drain_mutex());
+    stream_.Checkpoint(drainer_.DrainAll().tally);
+  }
+
+  void Rewrite() {
+    const int64_t start_ns = MonotonicNs();
+    Summary summary = Copy();
+    summary.tally.cut_short = 1;
+    StringOutput whole;
+    Export(summary, parts_.output->format(), whole, 0);
+    parts_.output->WriteProvisionalEnd(whole.text());
+    // A huge summary is rewritten less often, so that this takes a twentieth of a core at most.
+    constexpr int64_t kPeriodNs = 400'000'000;
+    next_rewrite_ns_ = start_ns + std::max(kPeriodNs, 20 * (MonotonicNs() - start_ns));
+  }
+
+  Parts parts_;
+  SummaryBuilder builder_;
+  std::optional<ChromeWriter> chrome_;
+  std::optional<TeeSink> tee_;
+  Stream stream_;
+  Drainer drainer_;
+  int64_t next_rewrite_ns_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Keeper> KeepSummary(Keeper::Parts parts) {
+  return std::make_unique<SummaryKeeper>(std::move(parts));
+}
+
+}  // namespace stint

@@ -1,0 +1,17 @@
+#include "profiler/warn.h"
+
+#include <glog/logging.h>
+
+#include "base/text.h"
+
+namespace stint {
+
+void Warn(std::string_view message) noexcept {
+  try {
+    LOG(WARNING) << "stint: " << Printable(message);
+  } catch (const std::exception&) {
+    // Out of memory: the host matters more than the warning.
+  }
+}
+
+}  // namespace stint

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace stint {
+
+// Logs a warning through glog, with any control characters made harmless.
+void Warn(std::string_view message) noexcept;
+
+}  // namespace stint

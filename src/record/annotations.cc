@@ -1,0 +1,178 @@
+// The library's half of <stint/record_event.h>: everything that the inline code hands over.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+
+#include "record/thread_state.h"
+#include "stint/detail/hot_path.h"
+
+namespace stint::detail {
+namespace {
+
+// Flags on a handle's token. A flagged token matches no open scope, so its end comes here.
+constexpr uint64_t kDetached = uint64_t{1} << 63;
+constexpr uint64_t kAdopting = uint64_t{1} << 62;
+
+uint64_t TokenOf(ScopeHandle scope) { return scope.token & ~(kDetached | kAdopting); }
+
+// The recording that the scope began in, if that is still open.
+Recorder* RecorderOf(InsideStint& inside, ScopeHandle scope) {
+  Recorder* const recorder = inside.recorder();
+  return recorder != nullptr && recorder->Began(TokenOf(scope)) ? recorder : nullptr;
+}
+
+// The thread's lane. Without one, `count` events are counted as lost.
+Lane* LaneOrCount(InsideStint& inside, std::atomic<uint64_t> Losses::*counter, uint64_t count = 1) {
+  if (Lane* const lane = inside.lane()) return lane;
+  if (Recorder* const recorder = inside.recorder()) {
+    (recorder->losses().*counter).fetch_add(count, std::memory_order_relaxed);
+  }
+  return nullptr;
+}
+
+// Only the first of several special scopes adopts.
+bool StartAdopting(Recorder& recorder, NameRef name) {
+  NameRef none = 0;
+  if (name == 0 || !recorder.workspace().adopter.compare_exchange_strong(none, name)) return false;
+  recorder.InterruptLanes();
+  return true;
+}
+
+void StopAdopting(Recorder& recorder, ScopeHandle& scope) {
+  if ((scope.token & kAdopting) == 0) return;
+  scope.token &= ~kAdopting;
+  recorder.workspace().adopter.store(0);
+  recorder.InterruptLanes();
+}
+
+uint64_t CountOf(Args args) { return static_cast<uint64_t>(args.end() - args.begin()); }
+
+// "x: [8, 64], w: [64, 4]"
+void FormatShapes(InputShapes shapes, fmt::memory_buffer& text) {
+  for (const InputShape& shape : shapes) {
+    if (text.size() > chunk::kMaxValueBytes) return;
+    fmt::format_to(std::back_inserter(text), "{}{}{}[{}]", text.size() == 0 ? "" : ", ",
+                   shape.name.view.substr(0, chunk::kMaxValueBytes + 1),
+                   shape.name.view.empty() ? "" : ": ",
+                   fmt::join(shape.dims.begin(), shape.dims.end(), ", "));
+  }
+}
+
+}  // namespace
+
+ScopeHandle BeginInLibrary(const char* name, size_t size, uint32_t kind) noexcept {
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::scopes);
+  if (lane == nullptr) return {};
+  ScopeHandle scope{lane->Begin({name, size}, kind), lane};
+  if (scope.token != 0 && kind >= ScopeKind({}, EventRole::kSpecial) &&
+      StartAdopting(*inside.recorder(), lane->last_name())) {
+    scope.token |= kAdopting;
+  }
+  return scope;
+}
+
+void EndInLibrary(ScopeHandle scope) noexcept {
+  InsideStint inside;
+  Recorder* const recorder = RecorderOf(inside, scope);
+  if (recorder == nullptr) return;
+  const uint64_t ticks = recorder->workspace().clock.Now();
+  const uint64_t token = TokenOf(scope);
+  StopAdopting(*recorder, scope);
+
+  if ((scope.token & kDetached) == 0) {
+    Lane* const own = inside.held_lane();
+    if (own == scope.lane && own->End(token, ticks)) return;
+    Lane* const origin = recorder->FindLane(scope.lane);
+    if (origin == nullptr || origin->EndFromElsewhere(token, ticks)) return;
+  }
+  Lane* const lane = inside.lane();
+  if (lane == nullptr || !lane->EndDetached(token, ticks)) recorder->NoteLostDetachedEnd(ticks);
+}
+
+ScopeHandle DetachScope(ScopeHandle scope) noexcept {
+  InsideStint inside;
+  Recorder* const recorder = RecorderOf(inside, scope);
+  if (recorder == nullptr) return scope;
+  StopAdopting(*recorder, scope);
+  Lane* const own = inside.held_lane();
+  if (own == scope.lane && own->Detach(TokenOf(scope))) scope.token |= kDetached;
+  return scope;
+}
+
+void AddScopeArgs(ScopeHandle scope, Args args) noexcept {
+  InsideStint inside;
+  if (args.empty() || RecorderOf(inside, scope) == nullptr) return;
+  if (Lane* const lane = LaneOrCount(inside, &Losses::details, CountOf(args))) {
+    lane->AddArguments(TokenOf(scope), args);
+  }
+}
+
+void PushScope(ScopeHandle scope) noexcept { RememberPush(scope); }
+
+ScopeHandle PopScope() noexcept {
+  ScopeHandle scope;
+  if (!TakePush(scope) && IsLevelRecorded(0)) {
+    InsideStint inside;
+    if (Recorder* const recorder = inside.recorder()) recorder->CountStrayPop();
+  }
+  return scope;
+}
+
+void WriteInstant(std::string_view name, uint32_t kind, Args args) noexcept {
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::scopes);
+  const uint64_t token = lane == nullptr ? 0 : lane->Begin(name, kind, /*is_instant=*/true);
+  if (token == 0) return;
+  lane->AddArguments(token, args);
+  lane->EndInstant(token);
+}
+
+void WriteOpInfo(std::string_view op_type, InputShapes shapes, Args args) noexcept {
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::details, 2 + CountOf(args));
+  if (lane == nullptr) return;
+  fmt::memory_buffer text;
+  try {
+    FormatShapes(shapes, text);
+  } catch (const std::exception&) {
+    inside.recorder()->losses().details.fetch_add(2 + CountOf(args), std::memory_order_relaxed);
+    return;
+  }
+
+  const uint32_t kind = ScopeKind(TracerEventType::Operator, EventRole::kOrdinary);
+  const uint64_t instant = lane->HasOpenScope() ? 0 : lane->Begin(op_type, kind, /*is_instant=*/true);
+  lane->AddOperatorArguments(
+      {{kOpTypeKey, op_type}, {kInputShapesKey, std::string_view(text.data(), text.size())}});
+  lane->AddOperatorArguments(args);
+  if (instant != 0) lane->EndInstant(instant);
+}
+
+void WriteMemory(const void* address, std::string_view place, size_t bytes,
+                 TracerMemEventType type) noexcept {
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::details);
+  if (lane == nullptr) return;
+  Recorder& recorder = *inside.recorder();
+  chunk::Memory event{};
+  event.ticks = recorder.workspace().clock.Now();
+  event.type = static_cast<uint64_t>(type) & 3;
+  event.address = reinterpret_cast<uintptr_t>(address);
+  event.bytes = static_cast<int64_t>(std::min<size_t>(bytes, std::numeric_limits<int64_t>::max()));
+  const Label label(place);
+  const std::string_view kept_place = recorder.memory_ledger().Enter(label.view(), event);
+  lane->AddMemoryEvent(event, kept_place);
+}
+
+void NameThisThread(std::string_view name) noexcept {
+  try {
+    SetOwnThreadName(name);
+  } catch (const std::bad_alloc&) {
+    // The thread keeps the system's name.
+  }
+}
+
+}  // namespace stint::detail

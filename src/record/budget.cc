@@ -1,0 +1,34 @@
+#include "record/budget.h"
+
+#include <algorithm>
+
+#include "trace/chunk_layout.h"
+#include "trace/file_format.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+
+// Larger chunks are changed less often, but each live thread holds one.
+size_t ChunkBytes(size_t pool_bytes) {
+  return pool_bytes >= 24 * kMiB ? 2 * chunk::kMinChunkBytes : chunk::kMinChunkBytes;
+}
+
+// A summary gets a third, and its snapshot another.
+size_t PoolBytes(size_t total_bytes, bool with_summary) {
+  return with_summary ? total_bytes / 4 : total_bytes / 8 * 7;
+}
+
+}  // namespace
+
+Budget::Budget(size_t total_bytes, bool with_summary)
+    : name_bytes(std::min(total_bytes / 16, 256 * kMiB)),
+      chunk_bytes(ChunkBytes(PoolBytes(total_bytes, with_summary))),
+      chunk_count(PoolBytes(total_bytes, with_summary) / chunk_bytes),
+      max_lanes(std::min(chunk_count / 4 * 3, file::kMaxLiveThreads / 4)),
+      deep_stack_bytes(std::min(total_bytes / 16, 8 * kMiB)),
+      summary_bytes(with_summary ? total_bytes / 3 : 0),
+      max_detached(std::min(total_bytes / 1024, file::kMaxOpenScopes)) {}
+
+}  // namespace stint

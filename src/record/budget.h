@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace stint {
+
+// What becomes of a full chunk.
+enum class Retention : uint8_t {
+  kKeep,       // It stays. When none is left, new events are dropped.
+  kOverwrite,  // It stays until it is the oldest and another is needed.
+  kStream,     // The collector empties it. When that lags, new events are dropped.
+  kFold,       // The collector empties it. When that lags, the recording threads help.
+};
+
+// How a recording divides its memory.
+struct Budget {
+  // `with_summary` sets a share aside for live statistics.
+  Budget(size_t total_bytes, bool with_summary);
+
+  size_t name_bytes;
+  size_t chunk_bytes;
+  size_t chunk_count;
+  size_t max_lanes;
+  size_t deep_stack_bytes;  // For threads that nest deeper than a lane starts out allowing.
+  size_t summary_bytes;
+  size_t max_detached;
+};
+
+}  // namespace stint

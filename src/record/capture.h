@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock_map.h"
+#include "record/recorder.h"
+#include "trace/sink.h"
+#include "trace/stream.h"
+
+namespace stint {
+
+// The events that a recorder holds in memory at one moment: for each lane, the unbroken run of
+// chunks that ends at its newest record.
+class Capture final : public Source {
+ public:
+  // With the recorder's lease on its chunks, it reads them where they are: the recorder must be
+  // closed. Without, it copies them, newest first, while the threads write on.
+  Capture(std::shared_ptr<Recorder> recorder, std::shared_ptr<void> chunk_lease, RecordingInfo info,
+          ClockMap clock);
+
+  void Replay(Sink& sink) const override;
+
+ private:
+  struct Piece {
+    size_t lane;
+    uint64_t position;
+    std::string_view records;
+  };
+
+  struct Earlier {
+    size_t lane;
+    Chunk* chunk;
+    uint64_t position;
+    bool operator<(const Earlier& other) const { return position < other.position; }
+  };
+
+  // Keeps a pinned chunk, and returns the one before it.
+  Earlier Keep(size_t lane, Chunk& chunk);
+
+  std::shared_ptr<Recorder> recorder_;
+  std::shared_ptr<void> chunk_lease_;
+  RecordingInfo info_;
+  ClockMap clock_;
+  std::deque<std::string> copies_;
+  std::vector<Piece> pieces_;
+  Ending ending_;
+};
+
+}  // namespace stint

@@ -1,0 +1,118 @@
+#include "record/chunk_pool.h"
+
+#include <algorithm>
+
+namespace stint {
+namespace {
+
+// Relaxed wherever it is used: it only hands out numbers.
+std::atomic<uint64_t> next_position{uint64_t{1} << 20};
+
+constexpr uint64_t kIndexMask = 0xFFFFFFFF;
+
+// The count keeps a stalled thread from mistaking a list that changed and changed back.
+uint64_t NextListHead(uint64_t head, uint64_t first) { return (head | kIndexMask) + 1 + first; }
+
+}  // namespace
+
+bool Chunk::Pin(uint64_t expected_position) {
+  uint64_t seen = state.load(std::memory_order_relaxed);
+  while (expected_position != 0 && (seen & ~kFlags) == expected_position) {
+    if (state.compare_exchange_weak(seen, seen | kPinned, std::memory_order_acquire)) return true;
+  }
+  return false;
+}
+
+ChunkPool::ChunkPool(const Budget& budget, Retention retention, Doorbell& bell)
+    : retention_(retention),
+      chunk_bytes_(budget.chunk_bytes),
+      chunk_count_(budget.chunk_count),
+      batch_(std::clamp<size_t>(chunk_count_ / 8, 1, (size_t{1} << 20) / chunk_bytes_)),
+      bell_(bell),
+      memory_(chunk_count_ * chunk_bytes_),
+      bookkeeping_(chunk_count_ * sizeof(Chunk)),
+      chunks_(reinterpret_cast<Chunk*>(bookkeeping_.data())) {}
+
+uint64_t ChunkPool::NextPosition() { return next_position.load(std::memory_order_relaxed); }
+
+Chunk* ChunkPool::Take(Chunk* previous) {
+  Chunk* const chunk = retention_ == Retention::kOverwrite ? TakeOldest() : TakeFree();
+  if (chunk == nullptr) return nullptr;
+  chunk->data = memory_.data() + static_cast<size_t>(chunk - chunks_) * chunk_bytes_;
+  chunk->previous = previous;
+  chunk->previous_position = previous == nullptr ? 0 : previous->position();
+  chunk->next.store(nullptr, std::memory_order_relaxed);
+  // The gap after each chunk tells a cursor at its very end from one in the next.
+  const uint64_t position = next_position.fetch_add(2 * chunk_bytes_, std::memory_order_relaxed);
+  chunk->state.store(position | Chunk::kHeld, std::memory_order_release);  // For Pin().
+  return chunk;
+}
+
+// The most recently drained chunk is the likeliest to be in a cache, and is never a fresh page.
+Chunk* ChunkPool::TakeFree() {
+  uint64_t head = free_list_.load(std::memory_order_acquire);  // Pairs with Recycle().
+  while ((head & kIndexMask) != 0) {
+    Chunk& chunk = chunks_[(head & kIndexMask) - 1];
+    const uint64_t rest = NextListHead(head, chunk.next_free.load(std::memory_order_relaxed));
+    if (free_list_.compare_exchange_weak(head, rest, std::memory_order_acquire)) return &chunk;
+  }
+  if (hand_.load(std::memory_order_relaxed) >= chunk_count_) return nullptr;
+  const uint64_t index = hand_.fetch_add(1, std::memory_order_relaxed);
+  return index < chunk_count_ ? &chunks_[index] : nullptr;
+}
+
+Chunk* ChunkPool::TakeOldest() {
+  for (size_t attempt = 0; attempt < 2 * chunk_count_; ++attempt) {
+    const uint64_t hand = hand_.fetch_add(1, std::memory_order_relaxed);
+    Chunk& chunk = chunks_[hand % chunk_count_];
+    uint64_t state = chunk.state.load(std::memory_order_acquire);
+    if ((state & Chunk::kFlags) != 0) continue;
+    // A quiet thread may have held it for many laps, and only just filled it.
+    const bool is_recent =
+        state != 0 && hand < chunk.sealed_at.load(std::memory_order_relaxed) + chunk_count_ / 2;
+    if (is_recent && attempt < chunk_count_) continue;
+    // Acquire pairs with Seal() and Unpin(): its last writer and reader are done.
+    if (chunk.state.compare_exchange_strong(state, Chunk::kHeld, std::memory_order_acquire)) {
+      return &chunk;
+    }
+  }
+  return nullptr;
+}
+
+void ChunkPool::Seal(Chunk& chunk, Chunk& next) {
+  bool has_work = true;
+  if (retention_ == Retention::kOverwrite) {
+    const uint64_t hand = hand_.load(std::memory_order_relaxed);
+    chunk.sealed_at.store(hand, std::memory_order_relaxed);
+    chunk.state.fetch_and(~Chunk::kHeld, std::memory_order_release);
+    has_work = hand < chunk_count_;  // After one lap there are no fresh pages to populate.
+  } else {
+    chunk.next.store(&next, std::memory_order_release);  // Hands it to the Drainer.
+  }
+  if (has_work && sealed_.fetch_add(1, std::memory_order_relaxed) % batch_ == batch_ - 1) {
+    bell_.Ring();
+  }
+}
+
+void ChunkPool::Recycle(Chunk& chunk) {
+  const auto first = static_cast<uint64_t>(&chunk - chunks_) + 1;
+  uint64_t head = free_list_.load(std::memory_order_relaxed);
+  do {
+    chunk.next_free.store(static_cast<uint32_t>(head), std::memory_order_relaxed);
+  } while (!free_list_.compare_exchange_weak(head, NextListHead(head, first),
+                                             std::memory_order_release));
+}
+
+void ChunkPool::PopulateAhead() {
+  const size_t taken = hand_.load(std::memory_order_relaxed);
+  if (taken < batch_) return;  // A small recording stays small.
+  const size_t target = std::min(taken + 4 * batch_, chunk_count_);
+  // In short steps, since each one holds up the host's own calls to mmap.
+  constexpr size_t kStep = 8;
+  for (populated_ = std::max(populated_, taken); populated_ < target; populated_ += kStep) {
+    memory_.Populate(populated_ * chunk_bytes_,
+                     std::min(kStep, chunk_count_ - populated_) * chunk_bytes_);
+  }
+}
+
+}  // namespace stint

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+namespace stint {
+
+// Ends that are waiting to be written to a lane: those of scopes that moved to another thread
+// without Detach(), and the lane's own while it has no chunk. There is at most one for each open
+// scope. Neither case is ordinary recording, so a lock that is held for a few instructions will do.
+class Mailbox {
+ public:
+  struct Letter {
+    uint64_t token;
+    uint64_t ticks;
+  };
+
+  enum class Receipt : uint8_t {
+    kPosted,
+    kThreadGone,  // The scope's thread has ended, which made the scope detached.
+    kNoMemory,
+  };
+
+  Receipt Post(const Letter& letter) noexcept;
+
+  // A letter stays until its record is in the lane, so that a reader who copies the letters before
+  // reading the lane finds it in one or the other.
+  std::optional<Letter> Oldest();
+  void RemoveOldest();
+  std::vector<Letter> Copy();
+
+  // If there is no letter, refuses any more for scopes that began before `position`.
+  bool CloseIfEmpty(uint64_t position);
+
+ private:
+  std::mutex mutex_;
+  std::vector<Letter> letters_;
+  size_t delivered_ = 0;
+  uint64_t closed_below_ = 0;
+};
+
+}  // namespace stint

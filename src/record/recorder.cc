@@ -1,0 +1,165 @@
+#include "record/recorder.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "record/atomic_max.h"
+
+namespace stint {
+namespace {
+
+// Both are sequentially consistent: a thread that has found the recorder is counted as arriving
+// until it has its reference, and Close() waits for those.
+std::atomic<Recorder*> open_recorder{nullptr};
+std::atomic<int> arriving_threads{0};
+
+}  // namespace
+
+Recorder::Recorder(const Budget& budget, Retention retention, ClockFunction clock)
+    : workspace_(budget, retention, clock),
+      budget_(budget),
+      lanes_(budget.max_lanes) {}
+
+Recorder::~Recorder() {
+  for (size_t index = 0; index < lane_count(); ++index) delete lane(index);
+}
+
+std::shared_ptr<Recorder> Recorder::Create(const Budget& budget, Retention retention,
+                                           ClockFunction clock) {
+  return {new Recorder(budget, retention, clock), [](Recorder* recorder) {
+            recorder->workspace_.names.Discard();
+            recorder->Unref();
+          }};
+}
+
+std::shared_ptr<void> Recorder::LeaseChunks() {
+  references_.fetch_add(1, std::memory_order_relaxed);
+  return {this, [](Recorder* recorder) {
+            recorder->workspace_.pool.memory().Discard();
+            recorder->Unref();
+          }};
+}
+
+void Recorder::Open() {
+  first_position_ = ChunkPool::NextPosition();
+  workspace_.pool.memory().SetInherited(false);
+  open_recorder.store(this);
+}
+
+void Recorder::Close() {
+  open_recorder.store(nullptr);
+  workspace_.closed.store(true);
+  InterruptLanes();
+  closed_ticks_.store(workspace_.clock.Now(), std::memory_order_relaxed);
+  while (arriving_threads.load() != 0) std::this_thread::sleep_for(std::chrono::microseconds(10));
+  workspace_.pool.memory().SetInherited(true);
+}
+
+void Recorder::ForgetOpen() {
+  open_recorder.store(nullptr);
+  arriving_threads.store(0);
+}
+
+Recorder* Recorder::RefOpen() noexcept {
+  if (open_recorder.load() == nullptr) return nullptr;
+  arriving_threads.fetch_add(1);
+  Recorder* const recorder = open_recorder.load();
+  if (recorder != nullptr) recorder->references_.fetch_add(1, std::memory_order_relaxed);
+  arriving_threads.fetch_sub(1);
+  return recorder;
+}
+
+void Recorder::Unref() noexcept {
+  if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+}
+
+Lane* Recorder::ClaimLane() noexcept {
+  // The count only saves a search, so it may be stale.
+  for (size_t index = 0; free_lanes_.load(std::memory_order_relaxed) > 0 && index < lane_count();
+       ++index) {
+    Lane* const candidate = lane(index);
+    if (candidate != nullptr && candidate->TryClaim()) {
+      free_lanes_.fetch_sub(1, std::memory_order_relaxed);
+      return candidate;
+    }
+  }
+  if (lane_count() == lanes_.size()) return nullptr;
+  const size_t index = lanes_made_.fetch_add(1);
+  if (index >= lanes_.size()) return nullptr;
+  try {
+    lanes_[index].store(new Lane(workspace_, index));
+  } catch (const std::bad_alloc&) {
+    // The slot stays empty, and the event is dropped.
+  }
+  return lane(index);
+}
+
+void Recorder::ReleaseLane(Lane& lane) noexcept {
+  lane.Release();
+  free_lanes_.fetch_add(1, std::memory_order_relaxed);
+}
+
+size_t Recorder::lane_count() const { return std::min(lanes_made_.load(), lanes_.size()); }
+
+Lane* Recorder::FindLane(const detail::LaneHead* head) const {
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (lane(index) == head) return lane(index);
+  }
+  return nullptr;
+}
+
+void Recorder::InterruptLanes() const {
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (Lane* const each = lane(index)) each->Interrupt();
+  }
+}
+
+void Recorder::NoteLostDetachedEnd(uint64_t ticks) {
+  RaiseTo(lost_detached_end_ticks_, std::max<uint64_t>(ticks, 1));
+}
+
+ClockMap Recorder::NewClockMap() const {
+  return ClockMap(workspace_.clock.is_cycle_counter() ? &TakeAnchor : nullptr);
+}
+
+Tally Recorder::CountLosses(ClockMap& clock) const {
+  Tally tally;
+  const auto add = [&tally](const Losses& losses) {
+    tally.dropped += losses.scopes.load(std::memory_order_relaxed);
+    tally.dropped_details += losses.details.load(std::memory_order_relaxed);
+  };
+  add(losses_);
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (const Lane* const each = lane(index)) add(each->losses());
+  }
+  tally.stray_pops = stray_pops_.load(std::memory_order_relaxed);
+  const uint64_t closed_ticks = closed_ticks_.load(std::memory_order_relaxed);
+  tally.end_ns = clock.ToNs(closed_ticks != 0 ? closed_ticks : workspace_.clock.Now());
+  tally.clock_faults = clock.stepped_back() ? 1 : 0;
+  return tally;
+}
+
+std::vector<Ending::LateEnd> Recorder::CopyLateEnds(ClockMap& clock) const {
+  std::vector<Ending::LateEnd> late_ends;
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (lane(index) == nullptr) continue;
+    for (const Mailbox::Letter& letter : lane(index)->mailbox().Copy()) {
+      late_ends.push_back({letter.token, clock.ToNs(letter.ticks)});
+    }
+  }
+  return late_ends;
+}
+
+Ending Recorder::MakeEnding(std::vector<Ending::LateEnd> late_ends, ClockMap& clock) const {
+  Ending ending;
+  ending.tally = CountLosses(clock);
+  ending.late_ends = std::move(late_ends);
+  if (const uint64_t ticks = lost_detached_end_ticks_.load(std::memory_order_relaxed)) {
+    ending.detached_ends_lost_until = clock.ToNs(ticks);
+  }
+  return ending;
+}
+
+}  // namespace stint

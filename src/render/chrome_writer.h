@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/byte_io.h"
+#include "base/stream_io.h"
+#include "trace/sink.h"
+
+namespace stint {
+
+// Writes Chrome's JSON trace format as the events come. Throws Failure if given a summary.
+class ChromeWriter final : public Sink {
+ public:
+  explicit ChromeWriter(ByteOutput& output) : output_(output) {}
+
+  void OnStart(const RecordingInfo& info) override;
+  void OnThread(const Track& track) override;
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
+  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                     Outcome outcome) override;
+  void OnMemory(const Track& track, const MemoryEvent& event) override;
+  void OnCheckpoint(const Tally& tally) override;
+  void OnFinish(const Tally& tally) override;
+
+ private:
+  void PutAsync(const Scope& scope, uint64_t thread, int64_t end_ns, Outcome outcome);
+  // An event is Open, any more fields, then Close.
+  void Open(char phase, std::string_view name_fields, uint64_t thread, int64_t time_ns);
+  void Close(const Details* details, Outcome outcome);
+  void PutInteger(uint64_t value);
+  void PutMicroseconds(int64_t ns);
+  std::string_view NameFields(const Site& site);
+  std::string Footer(const Tally& tally) const;
+  void Flush();
+
+  ByteOutput& output_;
+  ByteWriter text_;
+  RecordingInfo info_;
+  std::string process_fields_;
+  std::optional<int64_t> origin_ns_;
+  uint64_t async_count_ = 0;
+  std::vector<std::string> name_fields_;  // By Site::index.
+  std::string transient_fields_;
+};
+
+}  // namespace stint

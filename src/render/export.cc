@@ -1,0 +1,44 @@
+#include "render/export.h"
+
+#include <fmt/core.h>
+
+#include "analysis/summary_builder.h"
+#include "base/error.h"
+#include "base/output_file.h"
+#include "render/chrome_writer.h"
+#include "render/report.h"
+#include "trace/file_writer.h"
+
+namespace stint {
+
+void Export(const Source& source, OutputFormat format, ByteOutput& output, size_t summary_bytes) {
+  if (format == OutputFormat::kStint) {
+    FileWriter writer(output);
+    source.Replay(writer);
+  } else if (format == OutputFormat::kChromeJson) {
+    ChromeWriter writer(output);
+    source.Replay(writer);
+  } else if (const auto* const summary = dynamic_cast<const Summary*>(&source)) {
+    output.Write(RenderText(*summary, {}));
+  } else {
+    output.Write(RenderText(Summarize(source, summary_bytes), {}));
+  }
+}
+
+std::string ExportToFile(const Source& source, const std::string& path, size_t summary_bytes) {
+  const std::optional<OutputFormat> format = FormatOfPath(path);
+  if (!format) {
+    throw Failure(fmt::format("cannot write {}: its name must end in .json, .stint or .txt", path));
+  }
+  OutputFile file(path);
+  try {
+    Export(source, *format, file, summary_bytes);
+    file.Commit();
+  } catch (...) {
+    file.Discard();
+    throw;
+  }
+  return file.path();
+}
+
+}  // namespace stint

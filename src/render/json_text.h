@@ -1,0 +1,18 @@
+// The one place that turns text and values into JSON.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "stint/span.h"
+
+namespace stint {
+
+// With its quotes. A parser gets valid UTF-8 back byte for byte, and the text is also safe inside
+// an HTML script and on a terminal.
+std::string JsonString(std::string_view text);
+
+// JSON has no NaN or infinity, so those become strings.
+std::string JsonValue(const ArgValue& value);
+
+}  // namespace stint

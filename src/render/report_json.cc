@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <iterator>
+
+#include "base/option_table.h"
+#include "render/figures.h"
+#include "render/json_text.h"
+#include "render/report.h"
+
+namespace stint {
+namespace {
+
+constexpr int kSchemaVersion = 1;
+
+class JsonReport {
+ public:
+  JsonReport(const Summary& summary, const ReportOptions& options)
+      : summary_(summary), options_(options) {}
+
+  std::string Render() {
+    const CallTree merged(summary_, nullptr, options_);
+    const RecordingInfo& info = summary_.info;
+    Put(R"({{"schema_version": {}, "incomplete": {}, "dropped": {}, "dropped_details": {}, )",
+        kSchemaVersion, summary_.tally.incomplete(), summary_.tally.dropped,
+        summary_.tally.dropped_details);
+    Put("\"stray_pops\": {},\n", summary_.tally.stray_pops);
+    Put(R"("recording": {{"program": {}, "pid": {}, "host": {}, "mode": "{}", )",
+        JsonString(info.program), info.pid, JsonString(info.host), ModeName(info.mode));
+    Put(R"("start_wall_ns": {}, "duration_ns": {}, "files": {}}})", info.start_wall_ns,
+        summary_.duration_ns, summary_.recording_count);
+    PutList("notices", ReportNotices(summary_, merged),
+            [this](const std::string& notice) { json_ += JsonString(notice); });
+    PutCalls(merged);
+    PutList("shapes", ShapeRows(summary_, options_).rows, [&](const Row& row) {
+      Put(R"({{"op_type": {}, "input_shapes": {})", JsonString(row.name), JsonString(row.shapes));
+      PutFigures(row, merged);
+    });
+    PutList("memory", MemoryRows(summary_), [this](const MemoryRow& row) { PutMemory(row); });
+    PutList("threads", ThreadsWithCalls(summary_),
+            [this](const Summary::Thread* thread) { PutThread(*thread); });
+    PutList("unfinished", summary_.unfinished, [this](const Summary::Unfinished& scope) {
+      Put(R"({{"name": {}, "thread": {}, "open_ns": {}}})",
+          JsonString(summary_.sites()[scope.site].name), JsonString(scope.thread.name),
+          scope.open_ns);
+    });
+    json_ += ",\n\"device_ops\": [], \"devices\": [], \"counters\": [], \"metrics\": []}\n";
+    return std::move(json_);
+  }
+
+ private:
+  template <typename... Values>
+  void Put(fmt::format_string<Values...> format, Values&&... values) {
+    fmt::format_to(std::back_inserter(json_), format, std::forward<Values>(values)...);
+  }
+
+  template <typename Items, typename Putter>
+  void PutList(std::string_view key, const Items& items, Putter put_item) {
+    Put(",\n\"{}\": [", key);
+    std::string_view separator = "\n ";
+    for (const auto& item : items) {
+      json_ += std::exchange(separator, ",\n ");
+      put_item(item);
+    }
+    json_ += ']';
+  }
+
+  void PutCalls(const CallTree& tree) {
+    const auto put_name = [this](const Row& row) {
+      Put(R"({{"name": {}, "type": "{}", "role": "{}")", JsonString(row.name), TypeName(row.type),
+          RoleName(row.role));
+    };
+    PutList("scopes", tree.FlatRows().rows, [&](const Row& row) {
+      put_name(row);
+      PutFigures(row, tree);
+    });
+    PutList("tree", tree.TreeRows().rows, [&](const Row& row) {
+      put_name(row);
+      Put(R"(, "depth": {})", row.depth);
+      PutFigures(row, tree);
+    });
+    PutList("types", tree.TypeRows().rows, [&](const Row& row) {
+      Put(R"({{"type": "{}")", row.name);
+      PutFigures(row, tree);
+    });
+  }
+
+  // Also closes the row's object.
+  void PutFigures(const Row& row, const CallTree& tree) {
+    Put(R"(, "calls": {})", row.calls);
+    for (const auto& [key, figure] : kTimeFigures) Put(R"(, "{}": {})", key, row.*figure);
+    Put(R"(, "share": {}}})", ShareFigure(row.total_ns, tree.covered_ns()));
+  }
+
+  void PutMemory(const MemoryRow& row) {
+    Put(R"({{"place": {}, "kind": "{}")", JsonString(row.place), row.kind);
+    for (const auto& [key, figure] : kMemoryFigures) Put(R"(, "{}": {})", key, row.flow->*figure);
+    json_ += '}';
+  }
+
+  void PutThread(const Summary::Thread& thread) {
+    const CallTree tree(summary_, &thread, options_);
+    Put(R"({{"id": {}, "os_id": {}, "name": {}, "calls": {}, "covered_ns": {})", thread.info.id,
+        thread.info.os_id, JsonString(thread.info.name), tree.calls(), tree.covered_ns());
+    if (options_.per_thread) PutCalls(tree);
+    json_ += '}';
+  }
+
+  const Summary& summary_;
+  const ReportOptions& options_;
+  std::string json_;
+};
+
+}  // namespace
+
+std::string RenderJson(const Summary& summary, const ReportOptions& options) {
+  return JsonReport(summary, options).Render();
+}
+
+}  // namespace stint

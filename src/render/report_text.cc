@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/option_table.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "render/figures.h"
+#include "render/report.h"
+#include "render/text_table.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kListedUnfinished = 20;
+
+class TextReport {
+ public:
+  TextReport(const Summary& summary, const ReportOptions& options)
+      : summary_(summary), options_(options), merged_(summary, nullptr, options) {}
+
+  std::string Render() {
+    AddHeading();
+    const ReportView view = options_.view;
+    const bool is_overview = view == ReportView::kOverview;
+    if (view != ReportView::kShapes && view != ReportView::kMemory) AddCalls();
+    if (view == ReportView::kShapes || (is_overview && !summary_.shapes().empty())) AddShapes();
+    if (view == ReportView::kMemory || (is_overview && !summary_.memory().empty())) AddMemory();
+    AddUnfinished();
+    return std::move(text_);
+  }
+
+ private:
+  void AddLine(std::string_view line) { text_ += Wrap(Printable(line), options_.width); }
+  void AddParagraph(std::string_view line) {
+    text_ += '\n';
+    AddLine(line);
+  }
+
+  void AddHeading() {
+    const RecordingInfo& info = summary_.info;
+    const std::string subject =
+        summary_.recording_count > 1
+            ? fmt::format("{} recordings, the longest", summary_.recording_count)
+            : fmt::format("{} (pid {}), {} mode,", info.program, info.pid, ModeName(info.mode));
+    const std::vector<const Summary::Thread*> threads = ThreadsWithCalls(summary_);
+    const bool has_folded = !threads.empty() && threads.back()->info.id == 0;
+    AddLine(fmt::format("Stint: {} {}: {} on {}{}", subject, FormatDuration(summary_.duration_ns),
+                        FormatQuantity(merged_.calls(), "call"), has_folded ? "at least " : "",
+                        FormatQuantity(std::max<size_t>(threads.size() - (has_folded ? 1 : 0),
+                                                        has_folded ? 1 : 0),
+                                       "thread")));
+    for (const std::string& notice : ReportNotices(summary_, merged_)) AddLine(notice);
+  }
+
+  void AddCalls() {
+    if (merged_.calls() == 0) {
+      AddParagraph("No scope has finished.");
+    } else if (!options_.per_thread) {
+      AddTables(merged_);
+    } else {
+      for (const Summary::Thread* thread : ThreadsWithCalls(summary_)) {
+        const ThreadInfo& info = thread->info;
+        AddParagraph(info.id == 0 ? fmt::format("Threads folded together as {}", info.name)
+                                  : fmt::format("Thread {}: {} (system id {})", info.id, info.name,
+                                                info.os_id));
+        AddTables(CallTree(summary_, thread, options_));
+      }
+    }
+  }
+
+  void AddTables(const CallTree& tree) {
+    if (options_.view != ReportView::kTypes) {
+      const bool is_tree = options_.view == ReportView::kTree;
+      AddTable({{"Scope", true}}, is_tree ? tree.TreeRows() : tree.FlatRows(), tree.covered_ns());
+    }
+    if (options_.view != ReportView::kTypes && options_.view != ReportView::kOverview) return;
+    const RowList types = tree.TypeRows();
+    if (options_.view == ReportView::kOverview && types.rows.size() < 2) return;
+    const auto step = std::find_if(types.rows.begin(), types.rows.end(), [](const Row& row) {
+      return row.type == TracerEventType::ProfileStep;
+    });
+    AddTable({{"Type", true}}, types, tree.covered_ns(),
+             step == types.rows.end() ? 0 : step->total_ns);
+  }
+
+  // A second text column is for shapes.
+  void AddTable(std::vector<TextTable::Column> columns, const RowList& list, int64_t covered_ns,
+                int64_t step_ns = 0) {
+    const bool has_shapes = columns.size() > 1;
+    const bool has_gpu = std::any_of(list.rows.begin(), list.rows.end(),
+                                     [](const Row& row) { return row.gpu_ns != 0; });
+    columns.insert(columns.end(), {{"Calls"}, {"Total"}, {"Self", false, 1}, {"Share", false, 2}});
+    if (step_ns != 0) columns.push_back({"Of steps", false, 2});
+    if (has_gpu) columns.push_back({"GPU", false, 1});
+    columns.insert(columns.end(), {{"Min", false, 7}, {"Mean", false, 3}, {"p50", false, 6},
+                                   {"p90", false, 8}, {"p99", false, 4}, {"Max", false, 5}});
+
+    TextTable table(columns);
+    for (const Row& row : list.rows) {
+      std::vector<std::string> cells = {row.name.empty() ? "\"\"" : row.name};
+      if (has_shapes) cells.push_back(row.shapes);
+      cells.push_back(FormatCount(row.calls));
+      if (row.calls != 0) {
+        cells.insert(cells.end(), {FormatDuration(row.total_ns), FormatDuration(row.self_ns),
+                                   FormatShare(row.total_ns, covered_ns)});
+        if (step_ns != 0) cells.push_back(FormatShare(row.total_ns, step_ns));
+        if (has_gpu) cells.push_back(FormatDuration(row.gpu_ns));
+        for (const int64_t ns :
+             {row.min_ns, row.mean_ns, row.p50_ns, row.p90_ns, row.p99_ns, row.max_ns}) {
+          cells.push_back(FormatDuration(ns));
+        }
+      }
+      cells.resize(columns.size(), "-");
+      table.AddRow(cells, 2 * row.depth);
+    }
+    Add(table, list.omitted);
+  }
+
+  void Add(const TextTable& table, size_t omitted) {
+    text_ += '\n' + table.Render(options_.width);
+    if (omitted != 0) AddLine(fmt::format("({} not shown)", FormatQuantity(omitted, "more row")));
+  }
+
+  void AddShapes() {
+    if (summary_.shapes().empty()) {
+      AddParagraph("No input shapes were recorded. They need --stint_op_info.");
+      return;
+    }
+    AddTable({{"Operator", true}, {"Input shapes", true}}, ShapeRows(summary_, options_),
+             merged_.covered_ns());
+  }
+
+  void AddMemory() {
+    if (summary_.memory().empty()) {
+      AddParagraph("No memory events were recorded. They need --stint_memory_events.");
+      return;
+    }
+    TextTable table({{"Memory", true}, {"Kind"}, {"Allocations", false, 3}, {"Size", false, 2},
+                     {"Frees", false, 5}, {"Freed", false, 4}, {"Net", false, 1}, {"Peak"}});
+    for (const auto& [place, kind, flow] : MemoryRows(summary_)) {
+      table.AddRow({std::string(place), std::string(kind),
+                    FormatCount(static_cast<uint64_t>(flow->allocations)),
+                    FormatBytes(flow->allocated_bytes),
+                    FormatCount(static_cast<uint64_t>(flow->frees)), FormatBytes(flow->freed_bytes),
+                    FormatBytes(flow->allocated_bytes - flow->freed_bytes),
+                    FormatBytes(flow->peak_bytes)});
+    }
+    Add(table, 0);
+  }
+
+  void AddUnfinished() {
+    if (summary_.unfinished.empty()) return;
+    TextTable table({{"Unfinished scope", true}, {"Thread", true}, {"Open for"}});
+    const size_t listed = std::min(summary_.unfinished.size(), kListedUnfinished);
+    for (size_t i = 0; i < listed; ++i) {
+      const Summary::Unfinished& scope = summary_.unfinished[i];
+      table.AddRow({std::string(summary_.sites()[scope.site].name), scope.thread.name,
+                    FormatDuration(scope.open_ns)});
+    }
+    Add(table, summary_.unfinished.size() - listed);
+  }
+
+  const Summary& summary_;
+  const ReportOptions& options_;
+  const CallTree merged_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string RenderText(const Summary& summary, const ReportOptions& options) {
+  return TextReport(summary, options).Render();
+}
+
+}  // namespace stint

@@ -1,0 +1,263 @@
+#include "trace/block_decoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "trace/argument_codec.h"
+#include "trace/file_format.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kMaxKnownSiteBytes = size_t{16} << 20;
+constexpr size_t kMaxTextBytes = 16384;
+constexpr uint64_t kMaxPathSteps = 4096;
+
+std::string GetText(ByteReader& ops) { return ToValidUtf8(ops.Bytes(ops.VarintBelow(kMaxTextBytes))); }
+
+Outcome GetOutcome(ByteReader& ops) {
+  return static_cast<Outcome>(ops.VarintBelow(static_cast<uint64_t>(Outcome::kLost) + 1));
+}
+
+[[noreturn]] void Fail(const char* why) { throw MalformedData(why); }
+
+}  // namespace
+
+inline Track& BlockDecoder::Current() const {
+  if (current_ == nullptr) Fail("an event has no thread");
+  return *current_;
+}
+
+inline const Site& BlockDecoder::SiteAt(uint64_t number) const {
+  if (number >= sites_.size()) Fail("a name is not defined");
+  return *sites_[number];
+}
+
+inline void BlockDecoder::CheckDepth() const {
+  if (open_elsewhere_ + current_->open.size() >= file::kMaxOpenScopes) Fail("too many open scopes");
+}
+
+void BlockDecoder::Decode(ByteReader ops, ByteReader times) {
+  sites_.clear();
+  transient_sites_.clear();
+  if (current_ != nullptr) open_elsewhere_ += current_->open.size();
+  current_ = nullptr;
+  clock_ns_ = 0;
+  last_key_ = 0;
+
+  while (!ops.empty()) {
+    const uint64_t op = ops.Varint();
+    if (op >= file::kFirstBegin) {
+      Track& track = Current();
+      CheckDepth();
+      clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
+      stream_.Begin(track, SiteAt(op - file::kFirstBegin), clock_ns_, 0);
+      ++scopes_;
+    } else if (op == file::kEnd) {
+      Track& track = Current();
+      if (track.open.empty()) Fail("an end has no begin");
+      clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
+      stream_.End(track, clock_ns_);
+    } else {
+      // Copies, so that the readers of this loop never leave their registers.
+      ByteReader other_ops = ops;
+      ByteReader other_times = times;
+      DecodeOp(op, other_ops, other_times);
+      ops = other_ops;
+      times = other_times;
+    }
+  }
+}
+
+void BlockDecoder::DecodeOp(uint64_t op, ByteReader& ops, ByteReader& times) {
+  switch (op) {
+    case file::kSite:
+      return DefineSite(ops);
+    case file::kThread:
+      return Introduce(ops, times);
+    case file::kSwitch: {
+      const auto track = tracks_.find(ops.Varint());
+      if (track == tracks_.end()) Fail("a thread is not defined");
+      Select(track->second);
+      GetOffset(times);
+      return;
+    }
+    case file::kRename:
+      return stream_.RenameThread(Current(), GetText(ops));
+    case file::kThreadEnd:
+      tracks_.erase(Current().thread.id);
+      LoseScopesFrom(0);
+      return stream_.EndThread(*std::exchange(current_, nullptr), clock_ns_);
+    case file::kAdopter: {
+      const uint64_t number = ops.Varint();
+      const Site* const site = number == 0 ? nullptr : &SiteAt(number - 1);
+      Current().adopter = site != nullptr && site->index != Site::kTransient ? site : nullptr;
+      return;
+    }
+    case file::kEndAt: {
+      const size_t position = GetPosition(ops);
+      const Outcome outcome = GetOutcome(ops);
+      return stream_.EndAt(*current_, position, GetOffset(times), outcome);
+    }
+    case file::kDetach: {
+      const size_t position = GetPosition(ops);
+      const uint64_t key = GetKey(ops);
+      return stream_.Detach(*current_, position, GetOffset(times), key);
+    }
+    case file::kDetachedEnd: {
+      const uint64_t key = GetKey(ops);
+      const Outcome outcome = GetOutcome(ops);
+      return stream_.EndDetached(key, WrappingAdd(clock_ns_, times.Signed()), outcome);
+    }
+    case file::kInstantMark: {
+      const size_t position = GetPosition(ops);
+      return stream_.MarkInstant(current_->open[position]);
+    }
+    case file::kArgument:
+      return DecodeArgument(ops);
+    case file::kMemory:
+      return DecodeMemory(ops, times);
+    case file::kPathTotals:
+      return DecodePathTotals(ops);
+    case file::kShapeTotals: {
+      const std::string op_type = GetText(ops);
+      const std::string shapes = GetText(ops);
+      return stream_.sink().OnShapeTotals(op_type, shapes, file::GetCallStats(ops));
+    }
+    case file::kMemoryTotals: {
+      const std::string place = GetText(ops);
+      return stream_.sink().OnMemoryTotals(place, file::GetMemoryTotals(ops));
+    }
+    default:
+      Fail("an op is unknown");
+  }
+}
+
+void BlockDecoder::DefineSite(ByteReader& ops) {
+  const uint32_t kind = Site::FromKind({}, static_cast<uint32_t>(ops.Varint()), 0).kind();
+  std::string name = GetText(ops);
+  const Site* site = known_sites_.Find(name, kind);
+  if (site == nullptr && known_sites_.bytes() < kMaxKnownSiteBytes) {
+    site = &known_sites_.Add(name, kind);
+  }
+  if (site == nullptr) {
+    TransientSite& transient = transient_sites_.emplace_back();
+    transient.name = std::move(name);
+    transient.site = Site::FromKind(transient.name, kind, Site::kTransient);
+    site = &transient.site;
+  }
+  sites_.push_back(site);
+}
+
+// After a lost block the open scopes differ from those restated. Keep what the two have in common.
+void BlockDecoder::Introduce(ByteReader& ops, ByteReader& times) {
+  ThreadInfo thread;
+  thread.id = ops.Varint();
+  thread.os_id = static_cast<uint32_t>(ops.Varint());
+  thread.name = GetText(ops);
+  const uint64_t depth = ops.VarintBelow(file::kMaxOpenScopes + 1);
+  if (tracks_.count(thread.id) == 0) {
+    if (tracks_.size() >= file::kMaxLiveThreads) Fail("too many threads");
+    tracks_[thread.id] = &stream_.AddThread(thread);
+  }
+  Select(tracks_[thread.id]);
+  stream_.RenameThread(*current_, std::move(thread.name));
+  const bool is_after_gap = unsure_tracks_.erase(current_->thread.id) != 0;
+
+  const std::vector<Scope>& open = current_->open;
+  const size_t restated = std::min<size_t>(depth, file::kMaxRestatedScopes);
+  for (size_t position = 0; position < restated; ++position) {
+    const uint64_t number = ops.Varint();
+    const Site* const site = number == 0 ? nullptr : &SiteAt(number - 1);
+    const int64_t begin_ns = GetOffset(times);
+    if (position < open.size() && open[position].begin_ns == begin_ns &&
+        (site == nullptr || open[position].site->name == site->name)) {
+      continue;
+    }
+    LoseScopesFrom(position);
+    Restore(site, begin_ns);
+  }
+  LoseScopesFrom(is_after_gap ? restated : depth);
+  while (open.size() < depth) Restore(nullptr, 0);
+  GetOffset(times);
+}
+
+void BlockDecoder::Restore(const Site* site, int64_t begin_ns) {
+  CheckDepth();
+  if (site == nullptr) {
+    stream_.BeginUnknown(*current_);
+  } else {
+    stream_.Begin(*current_, *site, begin_ns, 0);
+  }
+  ++scopes_;
+}
+
+void BlockDecoder::LoseScopesFrom(size_t position) {
+  while (current_->open.size() > position) {
+    stream_.EndAt(*current_, current_->open.size() - 1, current_->now_ns, Outcome::kLost);
+  }
+}
+
+void BlockDecoder::NoteGap() {
+  for (const auto& [id, track] : tracks_) unsure_tracks_.insert(id);
+}
+
+void BlockDecoder::Select(Track* track) {
+  if (current_ != nullptr) open_elsewhere_ += current_->open.size();
+  current_ = track;
+  open_elsewhere_ -= track->open.size();
+  track->adopter = nullptr;
+}
+
+void BlockDecoder::DecodeArgument(ByteReader& ops) {
+  const size_t position = GetPosition(ops);
+  std::string key = GetText(ops);
+  const auto type = static_cast<detail::ArgType>(
+      ops.VarintBelow(static_cast<uint64_t>(detail::ArgType::kString) + 1));
+  ArgValue value = type == detail::ArgType::kString
+                       ? ArgValue(GetText(ops))
+                       : ToArgValue(type, static_cast<uint64_t>(ops.Signed()), {});
+  stream_.AddArgument(current_->open[position], std::move(key), std::move(value));
+}
+
+void BlockDecoder::DecodeMemory(ByteReader& ops, ByteReader& times) {
+  const std::string place = GetText(ops);
+  MemoryEvent event{};
+  event.place = place;
+  event.type = static_cast<TracerMemEventType>(
+      ops.VarintBelow(static_cast<uint64_t>(TracerMemEventType::ReservedFree) + 1));
+  event.address = ops.Varint();
+  event.bytes = ops.NonNegative();
+  event.current_bytes = ops.Signed();
+  event.peak_bytes = ops.NonNegative();
+  event.time_ns = WrappingAdd(clock_ns_, times.Signed());
+  stream_.sink().OnMemory(Current(), event);
+}
+
+void BlockDecoder::DecodePathTotals(ByteReader& ops) {
+  CallPath path(ops.VarintBelow(kMaxPathSteps));
+  if (path.empty()) Fail("a call path is empty");
+  for (PathStep& step : path) {
+    const uint64_t code = ops.Varint();
+    step = {&SiteAt(code / 2), code % 2 == 1};
+  }
+  const CallStats stats = file::GetCallStats(ops);
+  stream_.sink().OnPathTotals(Current(), path, stats);
+  scopes_ += stats.calls();
+}
+
+size_t BlockDecoder::GetPosition(ByteReader& ops) const {
+  const size_t depth = Current().open.size();
+  return depth - 1 - ops.VarintBelow(depth);
+}
+
+int64_t BlockDecoder::GetOffset(ByteReader& times) {
+  return clock_ns_ = WrappingAdd(clock_ns_, times.Signed());
+}
+
+uint64_t BlockDecoder::GetKey(ByteReader& ops) {
+  return last_key_ += static_cast<uint64_t>(ops.Signed());
+}
+
+}  // namespace stint

@@ -1,0 +1,180 @@
+#include "trace/chunk_decoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "trace/argument_codec.h"
+
+namespace stint {
+namespace {
+
+// An open scope whose name was not in the table, and whose chunk has been overwritten.
+const Site kForgottenSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 1};
+constexpr uint32_t kFirstSiteIndex = 2;
+
+uint32_t WordAt(const char* bytes) {
+  return static_cast<uint32_t>(detail::LoadWord<uint32_t>(bytes));
+}
+
+size_t NearestOperator(const Track& track) {
+  for (size_t position = track.open.size(); position-- > 0;) {
+    if (track.open[position].site->type == TracerEventType::Operator) return position;
+  }
+  return track.open.size() - 1;
+}
+
+}  // namespace
+
+ChunkDecoder::ChunkDecoder(const NameTable& names, ClockMap& clock, Stream& stream)
+    : names_(names), clock_(clock), stream_(stream) {}
+
+inline const Site& ChunkDecoder::SiteOf(NameRef ref) {
+  const uint32_t index = names_.IndexOf(ref);
+  if (index < sites_by_index_.size() && sites_by_index_[index] != nullptr) {
+    return *sites_by_index_[index];
+  }
+  return AddSite(ref);
+}
+
+const Site& ChunkDecoder::AddSite(NameRef ref) {
+  NameTable::Name name = names_.Get(ref);
+  if (!IsValidUtf8(name.text)) name.text = repaired_names_.emplace_back(ToValidUtf8(name.text));
+  if (name.index >= sites_by_index_.size()) sites_by_index_.resize(name.index + 1);
+  sites_.push_back(Site::FromKind(name.text, name.kind, kFirstSiteIndex + name.index));
+  return *(sites_by_index_[name.index] = &sites_.back());
+}
+
+void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view records) {
+  if (lane_index >= lanes_.size()) lanes_.resize(lane_index + 1);
+  LaneState& lane = lanes_[lane_index];
+  for (size_t offset = 0; offset < records.size();) {
+    const uint32_t word = WordAt(&records[offset]);
+    if (word < detail::kBeginTag) {
+      stream_.End(*lane.track, ToNs(lane.window + word));
+      offset += detail::kEndBytes;
+    } else if (word < chunk::kLongTag) {
+      const int64_t time_ns = ToNs(lane.window + WordAt(&records[offset + 4]));
+      stream_.Begin(*lane.track, SiteOf(word - detail::kBeginTag), time_ns, position + offset);
+      offset += detail::kBeginBytes;
+    } else {
+      const size_t size = chunk::SizeOf(word);
+      DecodeLong(lane, chunk::KindOf(word), position + offset,
+                 ByteReader(records.substr(offset + 4, size)));
+      offset += chunk::RecordBytes(size);
+    }
+  }
+}
+
+void ChunkDecoder::DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position,
+                              ByteReader record) {
+  switch (kind) {
+    case chunk::Kind::kPrologue:
+      DecodePrologue(lane, record);
+      break;
+    case chunk::Kind::kWindow:
+      lane.window = record.Fixed<chunk::Window>().ticks;
+      break;
+    case chunk::Kind::kThread:
+      DecodeThread(lane, record);
+      break;
+    case chunk::Kind::kThreadEnd:
+      stream_.EndThread(*std::exchange(lane.track, nullptr),
+                        ToNs(record.Fixed<chunk::ThreadEnd>().ticks));
+      break;
+    case chunk::Kind::kAdopter: {
+      const NameRef name = record.Fixed<chunk::Adopter>().name;
+      lane.track->adopter = name == 0 ? nullptr : &SiteOf(name);
+      break;
+    }
+    case chunk::Kind::kNamedBegin: {
+      const auto begin = record.Fixed<chunk::NamedBegin>();
+      const std::string name = ToValidUtf8(record.Rest());
+      const Site site = Site::FromKind(name, static_cast<uint32_t>(begin.kind), Site::kTransient);
+      stream_.Begin(*lane.track, site, ToNs(begin.ticks), position);
+      break;
+    }
+    case chunk::Kind::kEndAt: {
+      const auto end = record.Fixed<chunk::EndAt>();
+      stream_.EndAt(*lane.track, end.position, ToNs(end.ticks), Outcome::kFinished);
+      break;
+    }
+    case chunk::Kind::kDetach: {
+      const auto detach = record.Fixed<chunk::Detach>();
+      const uint64_t key = lane.track->open[detach.position].key;
+      stream_.Detach(*lane.track, detach.position, ToNs(detach.ticks), key);
+      break;
+    }
+    case chunk::Kind::kDetachedEnd: {
+      const auto end = record.Fixed<chunk::DetachedEnd>();
+      stream_.EndDetached(end.token, ToNs(end.ticks), Outcome::kFinished);
+      break;
+    }
+    case chunk::Kind::kInstantMark:
+      stream_.MarkInstant(lane.track->open.back());
+      break;
+    case chunk::Kind::kArgument:
+      DecodeArgument(*lane.track, record);
+      break;
+    case chunk::Kind::kMemory:
+      DecodeMemory(*lane.track, record);
+      break;
+  }
+}
+
+void ChunkDecoder::DecodePrologue(LaneState& lane, ByteReader record) {
+  if (std::exchange(lane.has_started, true)) return;
+  const auto prologue = record.Fixed<chunk::Prologue>();
+  overwritten_scopes_ += prologue.scopes_before - prologue.depth;
+  if (prologue.last_detached_end_ticks != 0) {
+    overwritten_detached_end_ns_ =
+        std::max(overwritten_detached_end_ns_, ToNs(prologue.last_detached_end_ticks));
+  }
+  for (uint64_t position = 0; position < prologue.depth; ++position) {
+    if (record.empty()) {
+      stream_.BeginUnknown(*lane.track);
+      continue;
+    }
+    const auto open = record.Fixed<detail::OpenScope>();
+    const Site& site = open.name == 0 ? kForgottenSite : SiteOf(open.name);
+    stream_.Begin(*lane.track, site, ToNs(open.begin_ticks), open.token);
+  }
+}
+
+void ChunkDecoder::DecodeThread(LaneState& lane, ByteReader record) {
+  const auto thread = record.Fixed<chunk::Thread>();
+  std::string name = ToValidUtf8(record.Rest());
+  if (lane.track != nullptr) {
+    stream_.RenameThread(*lane.track, std::move(name));
+  } else {
+    lane.track =
+        &stream_.AddThread({thread.id, static_cast<uint32_t>(thread.os_id), std::move(name)});
+  }
+}
+
+void ChunkDecoder::DecodeArgument(Track& track, ByteReader record) {
+  const auto argument = record.Fixed<chunk::Argument>();
+  const auto type = static_cast<detail::ArgType>(argument.type);
+  std::string key = ToValidUtf8(record.Bytes(argument.key_size));
+  const uint64_t bits = type == detail::ArgType::kString ? 0 : record.Fixed<uint64_t>();
+  const size_t position = argument.position == chunk::Argument::kNearestOperator
+                              ? NearestOperator(track)
+                              : argument.position;
+  stream_.AddArgument(track.open[position], std::move(key), ToArgValue(type, bits, record.Rest()));
+}
+
+void ChunkDecoder::DecodeMemory(Track& track, ByteReader record) {
+  const auto memory = record.Fixed<chunk::Memory>();
+  const std::string place = ToValidUtf8(record.Rest());
+  stream_.sink().OnMemory(
+      track, {ToNs(memory.ticks), place, static_cast<TracerMemEventType>(memory.type),
+              memory.address, memory.bytes, memory.current_bytes, memory.peak_bytes});
+}
+
+void ChunkDecoder::AddOverwritten(Ending& ending) const {
+  ending.tally.dropped += overwritten_scopes_;
+  ending.detached_ends_lost_until =
+      std::max(ending.detached_ends_lost_until, overwritten_detached_end_ns_);
+}
+
+}  // namespace stint

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/byte_io.h"
+#include "base/clock_map.h"
+#include "base/name_table.h"
+#include "trace/chunk_layout.h"
+#include "trace/stream.h"
+
+namespace stint {
+
+// Turns the records of a recording's lanes into events.
+class ChunkDecoder {
+ public:
+  ChunkDecoder(const NameTable& names, ClockMap& clock, Stream& stream);
+
+  // `records` are whole, start at `position` and follow those last given for the lane. A lane's
+  // first may be the start of any of its chunks.
+  void Decode(size_t lane, uint64_t position, std::string_view records);
+
+  // Adds what was in the chunks before each lane's first.
+  void AddOverwritten(Ending& ending) const;
+
+ private:
+  struct LaneState {
+    Track* track = nullptr;
+    uint64_t window = 0;
+    bool has_started = false;
+  };
+
+  int64_t ToNs(uint64_t ticks) {
+    if (__builtin_expect(!segment_.Covers(ticks), 0)) segment_ = clock_.SegmentAt(ticks);
+    return segment_.ToNs(ticks);
+  }
+
+  const Site& SiteOf(NameRef ref);
+  const Site& AddSite(NameRef ref);
+  void DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position, ByteReader record);
+  void DecodePrologue(LaneState& lane, ByteReader record);
+  void DecodeThread(LaneState& lane, ByteReader record);
+  void DecodeArgument(Track& track, ByteReader record);
+  void DecodeMemory(Track& track, ByteReader record);
+
+  const NameTable& names_;
+  ClockMap& clock_;
+  Stream& stream_;
+  ClockMap::Segment segment_;
+  std::vector<LaneState> lanes_;
+  std::vector<const Site*> sites_by_index_;
+  std::deque<Site> sites_;
+  std::deque<std::string> repaired_names_;
+  uint64_t overwritten_scopes_ = 0;
+  int64_t overwritten_detached_end_ns_ = std::numeric_limits<int64_t>::min();
+};
+
+}  // namespace stint

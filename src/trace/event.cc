@@ -1,0 +1,31 @@
+#include "trace/event.h"
+
+#include "stint/detail/name_key.h"
+
+namespace stint {
+
+std::string_view TypeName(TracerEventType type) {
+  static constexpr std::array<std::string_view, kTypeCount> kNames = {
+      "Operator", "Dataloader", "ProfileStep", "CudaRuntime", "Kernel", "Memcpy", "Memset",
+      "UserDefined", "OperatorInner", "Forward", "Backward", "Optimization", "Communication",
+      "PythonOp", "PythonUserDefined", "DygraphKernelLaunch", "StaticKernelLaunch", "Pass",
+      "Compile", "Instruction"};
+  return kNames.at(static_cast<size_t>(type));
+}
+
+std::string_view RoleName(EventRole role) {
+  static constexpr std::array<std::string_view, 4> kNames = {"ordinary", "inner_op", "unique_op",
+                                                             "special"};
+  return kNames.at(static_cast<size_t>(role));
+}
+
+Site Site::FromKind(std::string_view name, uint32_t kind, uint32_t index) {
+  const uint32_t type = kind & 0xFF;
+  return {name,
+          type < kTypeCount ? static_cast<TracerEventType>(type) : TracerEventType::UserDefined,
+          static_cast<EventRole>(kind >> 8 & 3), index};
+}
+
+uint32_t Site::kind() const { return detail::ScopeKind(type, role); }
+
+}  // namespace stint

@@ -1,0 +1,129 @@
+// The event model that every source produces and every sink consumes. All text is valid UTF-8.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "stint/event_types.h"
+#include "stint/options.h"
+#include "stint/span.h"
+
+namespace stint {
+
+inline constexpr size_t kTypeCount = static_cast<size_t>(TracerEventType::Instruction) + 1;
+std::string_view TypeName(TracerEventType type);
+std::string_view RoleName(EventRole role);
+
+// A name with its type and role.
+struct Site {
+  // The index of a site that found no room in its source's table, and so does not outlive its use.
+  static constexpr uint32_t kTransient = std::numeric_limits<uint32_t>::max();
+
+  // From detail::ScopeKind(). An unknown type reads as UserDefined.
+  static Site FromKind(std::string_view name, uint32_t kind, uint32_t index);
+  uint32_t kind() const;
+
+  std::string_view name;
+  TracerEventType type = TracerEventType::UserDefined;
+  EventRole role = EventRole::kOrdinary;
+  uint32_t index = kTransient;  // Small, and unique among one source's sites.
+};
+
+struct ThreadInfo {
+  uint64_t id = 0;  // Unique in the recording. 0 stands for threads folded together.
+  uint32_t os_id = 0;
+  std::string name;
+};
+
+using Arguments = std::vector<std::pair<std::string, ArgValue>>;
+inline constexpr std::string_view kOpTypeKey = "op_type";
+inline constexpr std::string_view kInputShapesKey = "input_shapes";
+
+// What only some scopes have.
+struct Details {
+  Arguments args;
+  bool instant = false;
+  std::string own_name;  // With `own_site`, the copy of a transient site.
+  Site own_site;
+};
+
+// An open scope.
+struct Scope {
+  bool instant() const { return details != nullptr && details->instant; }
+
+  const Site* site;
+  int64_t begin_ns;
+  int64_t self_ns;
+  uint64_t key;      // The source's identity for it. Unique among detached scopes.
+  Details* details;  // May be null. The Stream owns it.
+};
+
+// A live thread.
+struct Track {
+  ThreadInfo thread;
+  size_t index = 0;         // Small, and reused after the thread ends.
+  std::vector<Scope> open;  // Oldest first.
+  int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
+  const Site* adopter = nullptr;  // The scope of role kSpecial that is open in the process.
+};
+
+enum class Outcome : uint8_t {
+  kFinished = 0,
+  kUnfinished,  // Still open when the recording ended.
+  kLost,        // Its begin or end is missing. It counts as dropped.
+};
+
+struct MemoryEvent {
+  int64_t time_ns;
+  std::string_view place;
+  TracerMemEventType type;
+  uint64_t address;
+  int64_t bytes;
+  // The place's totals since the recording began, after this event. For the two Reserved types
+  // they are the reserved totals, and otherwise the allocated ones.
+  int64_t current_bytes;
+  int64_t peak_bytes;
+};
+
+inline bool IsReserved(TracerMemEventType type) {
+  return type >= TracerMemEventType::ReservedAllocate;
+}
+inline bool IsFree(TracerMemEventType type) {
+  return type == TracerMemEventType::Free || type == TracerMemEventType::ReservedFree;
+}
+
+struct RecordingInfo {
+  Mode mode = Mode::kTrace;
+  uint32_t pid = 0;
+  std::string host;
+  std::string program;
+  int64_t start_ns = 0;       // On the events' clock.
+  int64_t start_wall_ns = 0;  // The same moment, since the Unix epoch.
+};
+
+// Everything that a reader must know before trusting the figures.
+struct Tally {
+  bool incomplete() const { return dropped + dropped_details + damaged_parts + cut_short != 0; }
+
+  uint64_t dropped = 0;          // Scopes and instants.
+  uint64_t dropped_details = 0;  // Arguments and memory events.
+  uint64_t stray_pops = 0;
+  uint64_t damaged_parts = 0;  // Stretches of a file that failed their checks.
+  uint64_t cut_short = 0;      // Not 0 if the recording's end is missing.
+  uint64_t clock_faults = 0;   // Not 0 if the cycle counter stepped back.
+  uint64_t rough_calls = 0;    // Calls for which a histogram had no room.
+  int64_t end_ns = 0;          // When the recording ended, or the last that is known of it.
+};
+
+// In the order that files store them.
+inline constexpr std::array<uint64_t Tally::*, 7> kTallyCounters = {
+    &Tally::dropped,   &Tally::dropped_details, &Tally::stray_pops,   &Tally::damaged_parts,
+    &Tally::cut_short, &Tally::clock_faults,    &Tally::rough_calls};
+
+}  // namespace stint

@@ -1,0 +1,89 @@
+#include "trace/file_reader.h"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "trace/block_decoder.h"
+#include "trace/block_reader.h"
+#include "trace/file_format.h"
+#include "trace/stream.h"
+
+namespace stint {
+namespace {
+
+bool IsSameRecording(const RecordingInfo& a, const RecordingInfo& b) {
+  return a.pid == b.pid && a.start_ns == b.start_ns && a.start_wall_ns == b.start_wall_ns;
+}
+
+// Keeps the blocks of one recording in order, and works out what the missing ones held.
+class Replay {
+ public:
+  Replay(Sink& sink, const file::BlockHeader& first)
+      : stream_(sink, first.info, file::kMaxOpenScopes), decoder_(stream_), latest_(first) {}
+
+  // Throws MalformedData.
+  void Add(const file::BlockHeader& header, ByteReader content) {
+    if (!IsSameRecording(header.info, latest_.info) || header.sequence < next_sequence_) {
+      throw MalformedData("a block is out of place");
+    }
+    if (header.sequence != next_sequence_) {
+      NoteDamage();
+      decoder_.NoteGap();
+    }
+    latest_ = header;
+    const ByteReader ops(content.Bytes(content.Varint()));
+    decoder_.Decode(ops, ByteReader(content.Rest()));
+    next_sequence_ = header.sequence + 1;
+    in_damage_ = false;
+  }
+
+  void NoteDamage() {
+    if (!in_damage_) ++damaged_parts_;
+    in_damage_ = true;
+  }
+
+  bool has_last_block() const { return latest_.is_last; }
+
+  Tally Finish() {
+    Ending ending;
+    ending.tally = latest_.tally;
+    // This wraps below zero for scopes that were begun again after a gap, and so were lost twice.
+    ending.tally.dropped += latest_.scopes - decoder_.scopes();
+    ending.tally.damaged_parts += damaged_parts_;
+    if (!latest_.is_last) ending.tally.cut_short = 1;
+    ending.outcome_of_open = Outcome::kLost;  // A whole file ends every scope itself.
+    return stream_.Finish(ending);
+  }
+
+ private:
+  Stream stream_;
+  BlockDecoder decoder_;
+  file::BlockHeader latest_;
+  uint64_t next_sequence_ = 0;
+  uint64_t damaged_parts_ = 0;
+  bool in_damage_ = false;
+};
+
+}  // namespace
+
+Tally ReadStintFile(ByteInput& input, const std::string& name, Sink& sink) {
+  BlockReader blocks(input, name);
+  std::optional<Replay> replay;
+  while (const std::optional<std::string_view> block = blocks.Next()) {
+    try {
+      ByteReader content(*block);
+      const file::BlockHeader header = file::GetBlockHeader(content);
+      if (!replay) replay.emplace(sink, header);
+      if (blocks.skipped()) replay->NoteDamage();
+      replay->Add(header, content);
+    } catch (const MalformedData&) {
+      if (replay) replay->NoteDamage();
+    }
+  }
+  if (!replay) throw Failure(fmt::format("{} is cut or damaged, and has no whole block", name));
+  if (blocks.skipped() && replay->has_last_block()) replay->NoteDamage();
+  return replay->Finish();
+}
+
+}  // namespace stint

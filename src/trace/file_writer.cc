@@ -1,0 +1,259 @@
+#include "trace/file_writer.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "trace/argument_codec.h"
+#include "trace/stream.h"
+
+namespace stint {
+
+FileWriter::FileWriter(ByteOutput& output) : blocks_(output) {}
+
+FileWriter::FileWriter(const FileWriter& other, ByteOutput& output)
+    : blocks_(output), header_(other.header_), lost_scopes_(other.lost_scopes_) {}
+
+void FileWriter::OnStart(const RecordingInfo& info) {
+  header_.info = info;
+  header_.tally.end_ns = info.start_ns;
+  blocks_.WriteFileHeader();
+  Flush();  // So that the file says whose it is, however early the process dies.
+}
+
+void FileWriter::OnThread(const Track& track) {
+  Select(track);
+  ops_.Varint(file::kRename);
+  ops_.String(track.thread.name);
+}
+
+void FileWriter::OnThreadEnd(const Track& track) {
+  Select(track);
+  ops_.Varint(file::kThreadEnd);
+  is_introduced_[track.index] = false;
+  current_ = nullptr;
+}
+
+inline void FileWriter::PutStep(int64_t time_ns) {
+  times_.Varint(static_cast<uint64_t>(WrappingSubtract(time_ns, clock_ns_)));
+  clock_ns_ = time_ns;
+}
+
+void FileWriter::PutOffset(int64_t time_ns) {
+  times_.Signed(WrappingSubtract(time_ns, clock_ns_));
+  clock_ns_ = time_ns;
+}
+
+void FileWriter::OnBegin(const Track& track, const Site& site) {
+  Select(track);
+  if (__builtin_expect(track.adopter != adopter_, 0)) PutAdopter(track);
+  ops_.Varint(file::kFirstBegin + NumberOf(site));
+  PutStep(track.now_ns);
+  ++header_.scopes;
+}
+
+void FileWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
+  Select(track);
+  if (__builtin_expect(position + 1 != track.open.size() || end_ns != track.now_ns ||
+                           outcome != Outcome::kFinished || track.open[position].details != nullptr,
+                       0)) {
+    PutUnusualEnd(track, position, end_ns, outcome);
+    return;
+  }
+  ops_.Varint(file::kEnd);
+  PutStep(end_ns);
+}
+
+void FileWriter::PutUnusualEnd(const Track& track, size_t position, int64_t end_ns,
+                               Outcome outcome) {
+  PutDetails(track, position);
+  ops_.Varint(file::kEndAt);
+  ops_.Varint(track.open.size() - 1 - position);
+  ops_.Varint(static_cast<uint64_t>(outcome));
+  PutOffset(end_ns);
+  if (outcome == Outcome::kLost) ++lost_scopes_;
+}
+
+void FileWriter::OnDetach(const Track& track, size_t position) {
+  Select(track);
+  PutDetails(track, position);
+  ops_.Varint(file::kDetach);
+  ops_.Varint(track.open.size() - 1 - position);
+  PutKey(track.open[position].key);
+  PutOffset(track.now_ns);
+}
+
+void FileWriter::OnDetachedEnd(const Scope& scope, const ThreadInfo& /*origin*/, int64_t end_ns,
+                               Outcome outcome) {
+  FlushIfFull();
+  ops_.Varint(file::kDetachedEnd);
+  PutKey(scope.key);
+  ops_.Varint(static_cast<uint64_t>(outcome));
+  times_.Signed(WrappingSubtract(end_ns, clock_ns_));
+  if (outcome == Outcome::kLost) ++lost_scopes_;
+}
+
+void FileWriter::OnMemory(const Track& track, const MemoryEvent& event) {
+  Select(track);
+  ops_.Varint(file::kMemory);
+  ops_.String(event.place);
+  ops_.Varint(static_cast<uint64_t>(event.type));
+  ops_.Varint(event.address);
+  ops_.Varint(static_cast<uint64_t>(event.bytes));
+  ops_.Signed(event.current_bytes);
+  ops_.Varint(static_cast<uint64_t>(event.peak_bytes));
+  times_.Signed(WrappingSubtract(event.time_ns, clock_ns_));
+}
+
+void FileWriter::OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) {
+  Select(track);
+  std::vector<uint64_t> steps;
+  steps.reserve(path.size());
+  for (const PathStep& step : path) {
+    steps.push_back(uint64_t{NumberOf(*step.site)} * 2 + (step.adopts ? 1 : 0));
+  }
+  ops_.Varint(file::kPathTotals);
+  ops_.Varint(steps.size());
+  for (const uint64_t step : steps) ops_.Varint(step);
+  file::Put(ops_, stats);
+  header_.scopes += stats.calls();
+}
+
+void FileWriter::OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                               const CallStats& stats) {
+  FlushIfFull();
+  ops_.Varint(file::kShapeTotals);
+  ops_.String(op_type);
+  ops_.String(shapes);
+  file::Put(ops_, stats);
+}
+
+void FileWriter::OnMemoryTotals(std::string_view place, const MemoryTotals& totals) {
+  FlushIfFull();
+  ops_.Varint(file::kMemoryTotals);
+  ops_.String(place);
+  file::Put(ops_, totals);
+}
+
+void FileWriter::OnCheckpoint(const Tally& tally) {
+  const Tally before = header_.tally;
+  SetTally(tally);
+  const bool has_news = std::any_of(kTallyCounters.begin(), kTallyCounters.end(), [&](auto counter) {
+    return before.*counter != header_.tally.*counter;
+  });
+  if (has_news || ops_.size() != 0) Flush();
+}
+
+void FileWriter::OnFinish(const Tally& tally) {
+  SetTally(tally);
+  header_.is_last = true;
+  Flush();
+}
+
+void FileWriter::SetTally(const Tally& tally) {
+  header_.tally = tally;
+  header_.tally.dropped -= lost_scopes_;
+}
+
+void FileWriter::FlushIfFull() {
+  if (IsBlockFull()) Flush();
+}
+
+void FileWriter::Switch(const Track& track) {
+  FlushIfFull();
+  if (track.index >= is_introduced_.size()) is_introduced_.resize(track.index + 1);
+  if (is_introduced_[track.index]) {
+    ops_.Varint(file::kSwitch);
+    ops_.Varint(track.thread.id);
+  } else {
+    Introduce(track);
+  }
+  current_ = &track;
+  adopter_ = nullptr;
+  PutOffset(std::max(track.now_ns, header_.info.start_ns));
+}
+
+// Restates the thread's open scopes, for a reader that has lost the blocks before.
+void FileWriter::Introduce(const Track& track) {
+  is_introduced_[track.index] = true;
+  std::vector<uint32_t> numbers(std::min(track.open.size(), file::kMaxRestatedScopes));
+  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = NumberOf(*track.open[i].site);
+
+  ops_.Varint(file::kThread);
+  ops_.Varint(track.thread.id);
+  ops_.Varint(track.thread.os_id);
+  ops_.String(track.thread.name);
+  ops_.Varint(track.open.size());
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const bool is_known = track.open[i].site != &Stream::kUnknownSite;
+    ops_.Varint(is_known ? numbers[i] + 1 : 0);
+    PutOffset(track.open[i].begin_ns);
+  }
+}
+
+uint32_t FileWriter::Define(const Site& site) {
+  ops_.Varint(file::kSite);
+  ops_.Varint(site.kind());
+  ops_.String(site.name);
+  defined_sites_.push_back(site.index);
+  const auto count = static_cast<uint32_t>(defined_sites_.size());
+  if (site.index != Site::kTransient) {
+    if (site.index >= site_numbers_.size()) site_numbers_.resize(site.index + 1);
+    site_numbers_[site.index] = count;
+  }
+  return count - 1;
+}
+
+void FileWriter::PutAdopter(const Track& track) {
+  adopter_ = track.adopter;
+  const uint64_t number = adopter_ == nullptr ? 0 : NumberOf(*adopter_) + 1;
+  ops_.Varint(file::kAdopter);
+  ops_.Varint(number);
+}
+
+void FileWriter::PutDetails(const Track& track, size_t position) {
+  const Details* const details = track.open[position].details;
+  if (details == nullptr) return;
+  const size_t newer = track.open.size() - 1 - position;
+  if (details->instant) {
+    ops_.Varint(file::kInstantMark);
+    ops_.Varint(newer);
+  }
+  for (const auto& [key, value] : details->args) {
+    const detail::ArgData data = FromArgValue(value);
+    ops_.Varint(file::kArgument);
+    ops_.Varint(newer);
+    ops_.String(key);
+    ops_.Varint(static_cast<uint64_t>(data.type));
+    if (data.type == detail::ArgType::kString) {
+      ops_.String(data.text);
+    } else {
+      ops_.Signed(static_cast<int64_t>(data.bits));
+    }
+  }
+}
+
+void FileWriter::PutKey(uint64_t key) {
+  ops_.Signed(static_cast<int64_t>(key - last_key_));
+  last_key_ = key;
+}
+
+void FileWriter::Flush() {
+  ByteWriter header;
+  file::Put(header, header_);
+  header.Varint(ops_.size());
+  blocks_.WriteBlock({header.view(), ops_.view(), times_.view()});
+
+  ++header_.sequence;
+  ops_.Clear();
+  times_.Clear();
+  current_ = nullptr;
+  clock_ns_ = 0;
+  last_key_ = 0;
+  is_introduced_.clear();
+  for (const uint32_t index : defined_sites_) {
+    if (index != Site::kTransient) site_numbers_[index] = 0;
+  }
+  defined_sites_.clear();
+}
+
+}  // namespace stint

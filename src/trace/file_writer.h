@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/byte_io.h"
+#include "trace/block_writer.h"
+#include "trace/file_format.h"
+#include "trace/sink.h"
+
+namespace stint {
+
+// Writes the .stint format.
+class FileWriter final : public Sink {
+ public:
+  explicit FileWriter(ByteOutput& output);
+  // Continues `other`, just after a checkpoint, into another output.
+  FileWriter(const FileWriter& other, ByteOutput& output);
+
+  void OnStart(const RecordingInfo& info) override;
+  void OnThread(const Track& track) override;
+  void OnThreadEnd(const Track& track) override;
+  void OnBegin(const Track& track, const Site& site) override;
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
+  void OnDetach(const Track& track, size_t position) override;
+  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                     Outcome outcome) override;
+  void OnMemory(const Track& track, const MemoryEvent& event) override;
+  void OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) override;
+  void OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                     const CallStats& stats) override;
+  void OnMemoryTotals(std::string_view place, const MemoryTotals& totals) override;
+  void OnCheckpoint(const Tally& tally) override;
+  void OnFinish(const Tally& tally) override;
+
+ private:
+  static constexpr size_t kTargetBlockBytes = size_t{256} << 10;
+
+  // Makes sure that the block has room, and that the ops to follow are about this thread.
+  void Select(const Track& track) {
+    if (__builtin_expect(&track != current_ || IsBlockFull(), 0)) Switch(track);
+  }
+  bool IsBlockFull() const { return ops_.size() + times_.size() >= kTargetBlockBytes; }
+  void FlushIfFull();
+  void Switch(const Track& track);
+  void Introduce(const Track& track);
+
+  // The site's number in this block. It writes the op that defines it if need be.
+  uint32_t NumberOf(const Site& site) {
+    if (site.index < site_numbers_.size() && site_numbers_[site.index] != 0) {
+      return site_numbers_[site.index] - 1;
+    }
+    return Define(site);
+  }
+  uint32_t Define(const Site& site);
+
+  void PutStep(int64_t time_ns);
+  void PutOffset(int64_t time_ns);
+  void PutAdopter(const Track& track);
+  void PutDetails(const Track& track, size_t position);
+  void PutKey(uint64_t key);
+  void PutUnusualEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome);
+  void SetTally(const Tally& tally);
+  void Flush();
+
+  BlockWriter blocks_;
+  file::BlockHeader header_;
+  uint64_t lost_scopes_ = 0;
+
+  // The block being built.
+  ByteWriter ops_;
+  ByteWriter times_;
+  const Track* current_ = nullptr;
+  const Site* adopter_ = nullptr;
+  int64_t clock_ns_ = 0;
+  uint64_t last_key_ = 0;
+  std::vector<bool> is_introduced_;     // By Track::index.
+  std::vector<uint32_t> site_numbers_;  // By Site::index: the number plus 1, or 0.
+  std::vector<uint32_t> defined_sites_;
+};
+
+}  // namespace stint

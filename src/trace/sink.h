@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "trace/event.h"
+#include "trace/totals.h"
+
+namespace stint {
+
+// Consumes a recording. A Stream makes the calls, and guarantees this much:
+//  - OnStart comes first and OnFinish last.
+//  - One thread's events are in time order. Different threads' are interleaved anyhow.
+//  - Every OnBegin gets one OnEnd, or one OnDetach and then one OnDetachedEnd.
+//  - A scope's arguments are complete by OnEnd or OnDetach.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual void OnStart(const RecordingInfo& /*info*/) {}
+
+  // A thread is new, or has a new name.
+  virtual void OnThread(const Track& /*track*/) {}
+  virtual void OnThreadEnd(const Track& /*track*/) {}
+
+  // A scope begins at track.now_ns. It is not in track.open yet.
+  virtual void OnBegin(const Track& /*track*/, const Site& /*site*/) {}
+  // track.open[position] is about to be removed. `end_ns` is track.now_ns unless another thread
+  // ended the scope and this one had moved on before it heard.
+  virtual void OnEnd(const Track& /*track*/, size_t /*position*/, int64_t /*end_ns*/,
+                     Outcome /*outcome*/) {}
+  virtual void OnDetach(const Track& /*track*/, size_t /*position*/) {}
+  virtual void OnDetachedEnd(const Scope& /*scope*/, const ThreadInfo& /*origin*/,
+                             int64_t /*end_ns*/, Outcome /*outcome*/) {}
+
+  virtual void OnMemory(const Track& /*track*/, const MemoryEvent& /*event*/) {}
+
+  // A source that kept statistics only gives these in place of events.
+  virtual void OnPathTotals(const Track& /*track*/, const CallPath& /*path*/,
+                            const CallStats& /*stats*/) {}
+  virtual void OnShapeTotals(std::string_view /*op_type*/, std::string_view /*shapes*/,
+                             const CallStats& /*stats*/) {}
+  virtual void OnMemoryTotals(std::string_view /*place*/, const MemoryTotals& /*totals*/) {}
+
+  // All so far should reach the output, in case the process dies.
+  virtual void OnCheckpoint(const Tally& /*tally*/) {}
+  virtual void OnFinish(const Tally& /*tally*/) {}
+
+ protected:
+  Sink() = default;
+  Sink(const Sink&) = default;
+  Sink& operator=(const Sink&) = default;
+};
+
+// A recording that can be read, any number of times.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual void Replay(Sink& sink) const = 0;
+};
+
+}  // namespace stint

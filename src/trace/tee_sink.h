@@ -1,0 +1,53 @@
+#pragma once
+
+#include "trace/sink.h"
+
+namespace stint {
+
+// Feeds two sinks.
+class TeeSink final : public Sink {
+ public:
+  TeeSink(Sink& first, Sink& second) : first_(first), second_(second) {}
+
+  void OnStart(const RecordingInfo& info) override { Both(&Sink::OnStart, info); }
+  void OnThread(const Track& track) override { Both(&Sink::OnThread, track); }
+  void OnThreadEnd(const Track& track) override { Both(&Sink::OnThreadEnd, track); }
+  void OnBegin(const Track& track, const Site& site) override { Both(&Sink::OnBegin, track, site); }
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {
+    Both(&Sink::OnEnd, track, position, end_ns, outcome);
+  }
+  void OnDetach(const Track& track, size_t position) override {
+    Both(&Sink::OnDetach, track, position);
+  }
+  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                     Outcome outcome) override {
+    Both(&Sink::OnDetachedEnd, scope, origin, end_ns, outcome);
+  }
+  void OnMemory(const Track& track, const MemoryEvent& event) override {
+    Both(&Sink::OnMemory, track, event);
+  }
+  void OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) override {
+    Both(&Sink::OnPathTotals, track, path, stats);
+  }
+  void OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                     const CallStats& stats) override {
+    Both(&Sink::OnShapeTotals, op_type, shapes, stats);
+  }
+  void OnMemoryTotals(std::string_view place, const MemoryTotals& totals) override {
+    Both(&Sink::OnMemoryTotals, place, totals);
+  }
+  void OnCheckpoint(const Tally& tally) override { Both(&Sink::OnCheckpoint, tally); }
+  void OnFinish(const Tally& tally) override { Both(&Sink::OnFinish, tally); }
+
+ private:
+  template <typename Method, typename... Values>
+  void Both(Method method, const Values&... values) {
+    (first_.*method)(values...);
+    (second_.*method)(values...);
+  }
+
+  Sink& first_;
+  Sink& second_;
+};
+
+}  // namespace stint

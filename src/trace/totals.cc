@@ -1,0 +1,30 @@
+#include "trace/totals.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+
+namespace stint {
+
+void CallStats::Merge(const CallStats& other) {
+  if (other.calls() == 0) return;
+  sum_ns = SaturatingAdd(sum_ns, other.sum_ns);
+  self_ns = SaturatingAdd(self_ns, other.self_ns);
+  name_total_ns = SaturatingAdd(name_total_ns, other.name_total_ns);
+  type_total_ns = SaturatingAdd(type_total_ns, other.type_total_ns);
+  first_end_ns = std::min(first_end_ns, other.first_end_ns);
+  gpu_ns = SaturatingAdd(gpu_ns, other.gpu_ns);
+  gpu_min_ns = calls() == 0 ? other.gpu_min_ns : std::min(gpu_min_ns, other.gpu_min_ns);
+  gpu_max_ns = std::max(gpu_max_ns, other.gpu_max_ns);
+  durations.Merge(other.durations);
+}
+
+void MemoryFlow::Merge(const MemoryFlow& other) {
+  allocations = SaturatingAdd(allocations, other.allocations);
+  frees = SaturatingAdd(frees, other.frees);
+  allocated_bytes = SaturatingAdd(allocated_bytes, other.allocated_bytes);
+  freed_bytes = SaturatingAdd(freed_bytes, other.freed_bytes);
+  peak_bytes = std::max(peak_bytes, other.peak_bytes);
+}
+
+}  // namespace stint
