@@ -16,7 +16,7 @@ int64_t ClockNs(clockid_t clock);
 
 // The CPU time of each of `count` calls, on this thread.
 template <typename Body>
-__attribute__((noinline)) double NsEach(int64_t count, Body body) {
+__attribute__((noinline, flatten)) double NsEach(int64_t count, Body body) {
   const int64_t start = ClockNs(CLOCK_THREAD_CPUTIME_ID);
   for (int64_t i = 0; i < count; ++i) {
     body();

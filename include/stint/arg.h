@@ -45,6 +45,7 @@ class ListView {
 
   const T* begin() const noexcept { return data_; }
   const T* end() const noexcept { return data_ + size_; }
+  size_t size() const noexcept { return size_; }
   bool empty() const noexcept { return size_ == 0; }
 
  private:

@@ -17,16 +17,24 @@ class SpanCollector final : public Sink {
     thread_names_[track.thread.id] = track.thread.name;
   }
 
-  void OnBegin(const Track& track, const Site& site) override {
+  void OnSteps(const Track& track, Steps steps) override {
     std::vector<Entry*>& open = open_[track.index];
-    Entry& entry = entries_.emplace_back();
-    entry.parent = open.empty() ? nullptr : open.back();
-    entry.span.name = site.name;
-    entry.span.type = site.type;
-    entry.span.role = site.role;
-    entry.span.thread_id = track.thread.id;
-    entry.span.begin_ns = track.now_ns;
-    open.push_back(&entry);
+    for (const Step& step : steps) {
+      if (!step.begins()) {
+        open.back()->span.cpu_ns = step.duration_ns;
+        open.back()->span.self_ns = step.self_ns;
+        open.pop_back();
+        continue;
+      }
+      Entry& entry = entries_.emplace_back();
+      entry.parent = open.empty() ? nullptr : open.back();
+      entry.span.name = step.site->name;
+      entry.span.type = step.site->type;
+      entry.span.role = step.site->role;
+      entry.span.thread_id = track.thread.id;
+      entry.span.begin_ns = step.time_ns;
+      open.push_back(&entry);
+    }
   }
 
   void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {

@@ -99,7 +99,8 @@ MemoryTotals& Summary::MemoryTotalsFor(std::string_view place) {
   return EntryFor(memory_, place, memory_.size() < kMaxPlaces, bytes_);
 }
 
-void Summary::GrowAndAdd(CallStats& stats, int64_t duration) {
+void Summary::AddDuration(CallStats& stats, int64_t duration) {
+  if (stats.durations.TryAdd(duration)) return;
   bytes_ -= stats.durations.heap_bytes();
   if (IsBelowPercent(100)) {
     stats.durations.Add(duration);

@@ -75,9 +75,7 @@ class Summary final : public Source {
   CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);
   MemoryTotals& MemoryTotalsFor(std::string_view place);
 
-  void AddDuration(CallStats& stats, int64_t duration_ns) {
-    if (__builtin_expect(!stats.durations.TryAdd(duration_ns), 0)) GrowAndAdd(stats, duration_ns);
-  }
+  void AddDuration(CallStats& stats, int64_t duration);
   void Merge(CallStats& stats, const CallStats& other);
 
   uint32_t AddThread(const ThreadInfo& info);
@@ -99,7 +97,6 @@ class Summary final : public Source {
   }
   uint32_t OtherSite(TracerEventType type);
   uint32_t FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add);
-  void GrowAndAdd(CallStats& stats, int64_t duration_ns);
 
   size_t max_bytes_;
   size_t bytes_ = 0;  // Apart from the sites'.

@@ -52,24 +52,99 @@ void SummaryBuilder::OnThreadEnd(const Track& track) {
   state = {};
 }
 
-void SummaryBuilder::OnBegin(const Track& track, const Site& site) {
-  TrackState& state = Select(track);
-  uint32_t parent = Summary::kRootPath;
-  if (!state.frames.empty()) {
-    parent = state.frames.back().target.path;
-  } else if (__builtin_expect(track.adopter != nullptr, 0)) {
-    parent = summary_.PathFor(parent, summary_.SiteFor(*track.adopter), /*adopts=*/true);
-  }
+inline SummaryBuilder::CacheEntry& SummaryBuilder::EntryFor(uint64_t serial,
+                                                            uint64_t parent_and_site) {
+  return cache_[((parent_and_site + (serial << 17)) * 0x9e3779b97f4a7c15 >> 48) & cache_mask_];
+}
 
-  const uint64_t key = uint64_t{parent} << 32 | site.index;
-  CacheEntry& entry = cache_[((key + (state.serial << 17)) * 0x9e3779b97f4a7c15 >> 48) & cache_mask_];
-  if (__builtin_expect(entry.parent_and_site != key || entry.serial != state.serial, 0)) {
-    // All transient sites have one index, so their entry must never match.
-    const uint64_t serial = site.index == Site::kTransient ? 0 : state.serial;
-    entry = {serial, key, Locate(state, parent, site)};
+inline SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns,
+                                                     int64_t self_ns, int64_t name_gain,
+                                                     int64_t type_gain) {
+  return {end_ns, duration_ns, std::max<int64_t>(self_ns, 0), Elapsed(name_gain, duration_ns),
+          Elapsed(type_gain, duration_ns)};
+}
+
+inline SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns,
+                                                  int64_t duration_ns, int64_t self_ns) {
+  int64_t& name_total = name_totals_[frame.target.name];
+  int64_t& type_total = type_totals_[frame.target.type];
+  const Call call = MakeCall(end_ns, duration_ns, self_ns,
+                             WrappingSubtract(name_total, frame.name_mark),
+                             WrappingSubtract(type_total, frame.type_mark));
+  name_total = WrappingAdd(name_total, call.name_total_ns);
+  type_total = WrappingAdd(type_total, call.type_total_ns);
+  return call;
+}
+
+inline void SummaryBuilder::AddSums(CallStats& stats, const Call& call) {
+  stats.sum_ns = SaturatingAdd(stats.sum_ns, call.duration_ns);
+  stats.self_ns = SaturatingAdd(stats.self_ns, call.self_ns);
+  stats.name_total_ns = SaturatingAdd(stats.name_total_ns, call.name_total_ns);
+  stats.type_total_ns = SaturatingAdd(stats.type_total_ns, call.type_total_ns);
+  stats.first_end_ns = std::min(stats.first_end_ns, call.end_ns);
+}
+
+void SummaryBuilder::AddCall(CallStats& stats, const Call& call) {
+  AddSums(stats, call);
+  summary_.AddDuration(stats, call.duration_ns);
+}
+
+void SummaryBuilder::OnSteps(const Track& track, Steps steps) {
+  TrackState& state = Select(track);
+  state.frames.sentinel().target.path =
+      track.adopter == nullptr
+          ? Summary::kRootPath
+          : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+  for (const Step* step = FoldSteps(state, steps.begin(), steps.end()); step != steps.end();
+       step = FoldSteps(state, step + 1, steps.end())) {
+    FoldSlowly(state, *step);
   }
-  const Target& target = entry.target;
-  state.frames.push_back({target, name_totals_[target.name], type_totals_[target.type]});
+}
+
+// The loop makes no call. It stops at a step that needs a look-up or more memory.
+const Step* SummaryBuilder::FoldSteps(TrackState& state, const Step* step, const Step* end) {
+  Frame* top = state.frames.top();
+  const Frame* const limit = state.frames.limit();
+  const uint64_t serial = state.serial;
+  for (; step != end; ++step) {
+    if (step->begins()) {
+      const uint64_t key = uint64_t{top->target.path} << 32 | step->site->index;
+      const CacheEntry& entry = EntryFor(serial, key);
+      if (STINT_UNLIKELY(entry.parent_and_site != key || entry.serial != serial || top == limit)) {
+        break;
+      }
+      ++top;
+      top->target = entry.target;
+      top->name_mark = name_totals_[entry.target.name];
+      top->type_mark = type_totals_[entry.target.type];
+    } else {
+      const int64_t duration_ns = step->duration_ns;
+      CallStats& stats = summary_.StatsAt(top->target.cell);
+      if (STINT_UNLIKELY(!stats.durations.TryAdd(duration_ns))) break;
+      AddSums(stats, Close(*top, step->time_ns, duration_ns, step->self_ns));
+      --top;
+    }
+  }
+  state.frames.SetTop(top);
+  return step;
+}
+
+void SummaryBuilder::FoldSlowly(TrackState& state, const Step& step) {
+  state.frames.Reserve();
+  Frame* const top = state.frames.top();
+  if (!step.begins()) {
+    AddCall(summary_.StatsAt(top->target.cell),
+            Close(*top, step.time_ns, step.duration_ns, step.self_ns));
+    state.frames.SetTop(top - 1);
+    return;
+  }
+  const Target target = Locate(state, top->target.path, *step.site);
+  if (step.site->index != Site::kTransient) {
+    const uint64_t key = uint64_t{top->target.path} << 32 | step.site->index;
+    EntryFor(state.serial, key) = {state.serial, key, target};
+  }
+  top[1] = {target, name_totals_[target.name], type_totals_[target.type]};
+  state.frames.SetTop(top + 1);
 }
 
 SummaryBuilder::Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent,
@@ -80,48 +155,24 @@ SummaryBuilder::Target SummaryBuilder::Locate(const TrackState& state, uint32_t 
           summary_.sites().NameIndex(summary_.paths()[path].site), static_cast<uint32_t>(site.type)};
 }
 
-inline SummaryBuilder::Call SummaryBuilder::MakeCall(const Scope& scope, int64_t end_ns,
-                                                     int64_t name_gain, int64_t type_gain) {
-  const int64_t duration = Elapsed(scope.begin_ns, end_ns);
-  return {end_ns, duration, Elapsed(name_gain, duration), Elapsed(type_gain, duration)};
-}
-
-inline void SummaryBuilder::AddCall(CallStats& stats, const Scope& scope, const Call& call) {
-  stats.sum_ns = SaturatingAdd(stats.sum_ns, call.duration_ns);
-  stats.self_ns = SaturatingAdd(stats.self_ns, std::max<int64_t>(scope.self_ns, 0));
-  stats.name_total_ns = SaturatingAdd(stats.name_total_ns, call.name_total_ns);
-  stats.type_total_ns = SaturatingAdd(stats.type_total_ns, call.type_total_ns);
-  stats.first_end_ns = std::min(stats.first_end_ns, call.end_ns);
-  summary_.AddDuration(stats, call.duration_ns);
-}
-
 void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
-  std::vector<Frame>& frames = Select(track).frames;
-  const Frame& frame = frames[position];
+  Stack<Frame>& frames = Select(track).frames;
   const Scope& scope = track.open[position];
-  if (__builtin_expect(outcome == Outcome::kFinished, 1)) {
-    int64_t& name_total = name_totals_[frame.target.name];
-    int64_t& type_total = type_totals_[frame.target.type];
-    const Call call = MakeCall(scope, end_ns, WrappingSubtract(name_total, frame.name_mark),
-                               WrappingSubtract(type_total, frame.type_mark));
-    name_total = WrappingAdd(name_total, call.name_total_ns);
-    type_total = WrappingAdd(type_total, call.type_total_ns);
-    AddCall(summary_.StatsAt(frame.target.cell), scope, call);
-    if (__builtin_expect(scope.details == nullptr && &frame == &frames.back(), 1)) {
-      frames.pop_back();
-      return;
-    }
+  if (outcome == Outcome::kFinished) {
+    const Frame& frame = frames[position];
+    const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
+    AddCall(summary_.StatsAt(frame.target.cell), call);
     AddToShapes(scope, call);
     MarkOverlap(track, position, end_ns);
   } else if (outcome == Outcome::kUnfinished) {
     AddUnfinished(scope, track.thread, end_ns);
   }
-  frames.erase(frames.begin() + static_cast<ptrdiff_t>(position));
+  frames.Erase(position);
 }
 
 // A scope has ended before newer ones, and so has counted all their time until now.
 void SummaryBuilder::MarkOverlap(const Track& track, size_t position, int64_t end_ns) {
-  std::vector<Frame>& frames = tracks_[current_].frames;
+  Stack<Frame>& frames = tracks_[current_].frames;
   const Target ended = frames[position].target;
   for (size_t newer = position + 1; newer < frames.size(); ++newer) {
     const int64_t overlap = Elapsed(track.open[newer].begin_ns, end_ns);
@@ -139,7 +190,7 @@ void SummaryBuilder::OnDetach(const Track& track, size_t position) {
   Frame frame = state.frames[position];
   FlipMarks(frame);
   detached_[track.open[position].key] = {frame, state.serial, state.thread};
-  state.frames.erase(state.frames.begin() + static_cast<ptrdiff_t>(position));
+  state.frames.Erase(position);
 }
 
 void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
@@ -148,8 +199,8 @@ void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin,
   if (outcome == Outcome::kUnfinished) AddUnfinished(scope, origin, end_ns);
   if (outcome != Outcome::kFinished) return;
   const uint32_t home = thread_serials_[thread] == serial ? thread : Summary::kOtherThread;
-  const Call call = MakeCall(scope, end_ns, frame.name_mark, frame.type_mark);
-  AddCall(summary_.StatsAt(summary_.CellFor(home, frame.target.path)), scope, call);
+  const Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns, frame.name_mark, frame.type_mark);
+  AddCall(summary_.StatsAt(summary_.CellFor(home, frame.target.path)), call);
   AddToShapes(scope, call);
 }
 
@@ -158,7 +209,7 @@ void SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
   const std::string* const op_type = FindText(scope.details->args, kOpTypeKey);
   const std::string* const shapes = FindText(scope.details->args, kInputShapesKey);
   if (op_type != nullptr && shapes != nullptr) {
-    AddCall(summary_.ShapeStatsFor(*op_type, *shapes), scope, call);
+    AddCall(summary_.ShapeStatsFor(*op_type, *shapes), call);
   }
 }
 

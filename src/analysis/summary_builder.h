@@ -22,7 +22,7 @@ class SummaryBuilder final : public Sink {
   void OnStart(const RecordingInfo& info) override;
   void OnThread(const Track& track) override;
   void OnThreadEnd(const Track& track) override;
-  void OnBegin(const Track& track, const Site& site) override;
+  void OnSteps(const Track& track, Steps steps) override;
   void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
   void OnDetach(const Track& track, size_t position) override;
   void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
@@ -55,7 +55,7 @@ class SummaryBuilder final : public Sink {
   struct TrackState {
     uint64_t serial = 0;  // 0 while there is no thread.
     uint32_t thread = Summary::kOtherThread;
-    std::vector<Frame> frames;
+    Stack<Frame> frames;  // The sentinel's path is the root, or the adopter.
   };
 
   struct CacheEntry {
@@ -73,6 +73,7 @@ class SummaryBuilder final : public Sink {
   struct Call {
     int64_t end_ns;
     int64_t duration_ns;
+    int64_t self_ns;
     int64_t name_total_ns;
     int64_t type_total_ns;
   };
@@ -83,9 +84,16 @@ class SummaryBuilder final : public Sink {
   }
   void SwitchTo(size_t index);
   void FlipMarks(Frame& frame) const;
+  const Step* FoldSteps(TrackState& state, const Step* step, const Step* end);
+  void FoldSlowly(TrackState& state, const Step& step);
+  CacheEntry& EntryFor(uint64_t serial, uint64_t parent_and_site);
   Target Locate(const TrackState& state, uint32_t parent, const Site& site);
-  static Call MakeCall(const Scope& scope, int64_t end_ns, int64_t name_gain, int64_t type_gain);
-  void AddCall(CallStats& stats, const Scope& scope, const Call& call);
+  static Call MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns, int64_t name_gain,
+                       int64_t type_gain);
+  // Also adds the call to the running totals.
+  Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
+  static void AddSums(CallStats& stats, const Call& call);
+  void AddCall(CallStats& stats, const Call& call);
   void AddToShapes(const Scope& scope, const Call& call);
   void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
   void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);

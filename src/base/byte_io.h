@@ -1,6 +1,11 @@
-// Variable-length integers (LEB128) and strings, to and from memory.
+// Variable-length integers and strings, to and from memory.
+//
+// A varint of n bytes, n up to 8, is the little-endian number (2 * value + 1) << (n - 1). A larger
+// value is a zero byte and then 8 more. With the length in the first byte, coding needs no branch.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,16 +16,54 @@
 
 namespace stint {
 
-inline constexpr size_t kMaxVarintBytes = 10;
+inline constexpr size_t kMaxVarintBytes = 9;
 
 inline uint64_t ZigZag(int64_t value) {
   return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
 }
 
+// It may write to all of the next kMaxVarintBytes.
 inline char* PutVarint(char* out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
+  if (__builtin_expect(value >> 56 != 0, 0)) {
+    *out = 0;
+    std::memcpy(out + 1, &value, sizeof value);
+    return out + kMaxVarintBytes;
+  }
+  const auto highest_bit = static_cast<unsigned>(63 ^ __builtin_clzll(value | 1));
+  const unsigned extra_bytes = highest_bit * 37 >> 8;  // A seventh, in this range.
+  const uint64_t word = (2 * value + 1) << extra_bytes;
+  std::memcpy(out, &word, sizeof word);
+  return out + extra_bytes + 1;
+}
+
+// The same, and faster where nearly every value is small.
+inline char* PutSmallVarint(char* out, uint64_t value) {
+  if (__builtin_expect(value >= 0x80, 0)) return PutVarint(out, value);
+  *out = static_cast<char>(2 * value + 1);
+  return out + 1;
+}
+
+// It may read all of the next kMaxVarintBytes.
+inline uint64_t TakeVarint(const char*& in) {
+  uint64_t word = 0;
+  std::memcpy(&word, in, sizeof word);
+  if (__builtin_expect((word & 0xFF) == 0, 0)) {
+    std::memcpy(&word, in + 1, sizeof word);
+    in += kMaxVarintBytes;
+    return word;
+  }
+  static constexpr std::array<uint64_t, 8> kValueMasks = {
+      0x7F, 0x3FFF, 0x1FFFFF, 0xFFFFFFF, 0x7FFFFFFFF, 0x3FFFFFFFFFF, 0x1FFFFFFFFFFFF, 0xFFFFFFFFFFFFFF};
+  const auto extra_bytes = static_cast<size_t>(__builtin_ctzll(word));
+  in += extra_bytes + 1;
+  return word >> 1 >> extra_bytes & kValueMasks[extra_bytes];
+}
+
+inline uint64_t TakeSmallVarint(const char*& in) {
+  const auto byte = static_cast<uint8_t>(*in);
+  if (__builtin_expect(byte % 2 == 0, 0)) return TakeVarint(in);
+  ++in;
+  return byte / 2;
 }
 
 // A growing buffer that, unlike std::string, appends with one comparison and no call.
@@ -33,7 +76,7 @@ class ByteWriter {
   }
   void Commit(const char* end) { size_ = static_cast<size_t>(end - storage_.data()); }
 
-  void Varint(uint64_t value) { Commit(PutVarint(Reserve(kMaxVarintBytes), value)); }
+  void Varint(uint64_t value) { Commit(PutSmallVarint(Reserve(kMaxVarintBytes), value)); }
   void Signed(int64_t value) { Varint(ZigZag(value)); }
   void Append(std::string_view bytes) { size_ += bytes.copy(Reserve(bytes.size()), bytes.size()); }
   void String(std::string_view text) {
@@ -65,16 +108,21 @@ class ByteReader {
       : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
   bool empty() const { return next_ == end_; }
-  std::string_view Rest() { return Bytes(static_cast<size_t>(end_ - next_)); }
+  std::string_view Rest() { return Bytes(remaining()); }
+
+  // For a loop that reads by itself, and then says how far it got.
+  const char* next() const { return next_; }
+  size_t remaining() const { return static_cast<size_t>(end_ - next_); }
+  void SkipTo(const char* next) { next_ = next; }
 
   uint64_t Varint() {
-    uint64_t value = 0;
-    for (unsigned shift = 0; next_ != end_ && shift < 64; shift += 7) {
-      const auto byte = static_cast<uint8_t>(*next_++);
-      value |= uint64_t{byte & 0x7FU} << shift;
-      if (__builtin_expect(byte < 0x80, 1)) return value;
-    }
-    Fail("a number runs past its end");
+    if (__builtin_expect(remaining() >= kMaxVarintBytes, 1)) return TakeSmallVarint(next_);
+    std::array<char, kMaxVarintBytes> padded{};
+    std::copy(next_, end_, padded.begin());
+    const char* after = padded.data();
+    const uint64_t value = TakeVarint(after);
+    Bytes(static_cast<size_t>(after - padded.data()));
+    return value;
   }
 
   uint64_t VarintBelow(uint64_t limit) {
@@ -91,7 +139,7 @@ class ByteReader {
   }
 
   std::string_view Bytes(uint64_t size) {
-    if (size > static_cast<size_t>(end_ - next_)) Fail("a string runs past its end");
+    if (size > remaining()) Fail("a field runs past its end");
     next_ += size;
     return {next_ - size, size};
   }

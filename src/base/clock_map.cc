@@ -9,7 +9,6 @@ namespace stint {
 namespace {
 
 constexpr size_t kMaxAnchors = 2048;
-constexpr uint64_t kUnitSlope = uint64_t{1} << 48;
 
 }  // namespace
 
@@ -59,7 +58,7 @@ ClockMap ClockMap::Frozen() {
 
 ClockMap::Segment ClockMap::SegmentAt(uint64_t ticks) {
   if (anchors_.empty()) {
-    return {ticks, uint64_t{1} << 62, static_cast<int64_t>(ticks), kUnitSlope};
+    return {ticks, uint64_t{1} << 62, static_cast<int64_t>(ticks), 1, 0};
   }
   if (ticks >= anchors_.back().ticks) AddAnchor();
 
@@ -67,15 +66,15 @@ ClockMap::Segment ClockMap::SegmentAt(uint64_t ticks) {
       std::upper_bound(anchors_.begin(), anchors_.end(), ticks,
                        [](uint64_t time, const Anchor& anchor) { return time < anchor.ticks; });
   // Outside the anchors, where only the skew between cores can put a time, it stands still.
-  if (next == anchors_.begin()) return {ticks, 1, next->ns, 0};
+  if (next == anchors_.begin()) return {ticks, 1, next->ns, 0, 0};
   const Anchor& previous = *(next - 1);
-  if (next == anchors_.end()) return {ticks, 1, previous.ns, 0};
+  if (next == anchors_.end()) return {ticks, 1, previous.ns, 0, 0};
 
   const uint64_t length = next->ticks - previous.ticks;
-  const __uint128_t rise = static_cast<__uint128_t>(next->ns - previous.ns) << 48;
+  const __uint128_t rise = static_cast<__uint128_t>(next->ns - previous.ns) << 64;
   // Rounded up, so that a time that is a whole number of nanoseconds converts to it.
-  const auto slope = static_cast<uint64_t>((rise + length - 1) / length);
-  return {previous.ticks, length, previous.ns, slope};
+  const __uint128_t slope = (rise + length - 1) / length;
+  return {previous.ticks, length, previous.ns, static_cast<uint64_t>(slope >> 64), static_cast<uint64_t>(slope)};
 }
 
 }  // namespace stint

@@ -23,14 +23,16 @@ class ClockMap {
   struct Segment {
     bool Covers(uint64_t time) const { return time - ticks < length; }
     int64_t ToNs(uint64_t time) const {
-      const __uint128_t scaled = __uint128_t{time - ticks} * slope;
-      return static_cast<int64_t>(static_cast<uint64_t>(ns) + static_cast<uint64_t>(scaled >> 48));
+      const uint64_t elapsed = time - ticks;
+      const auto part = static_cast<uint64_t>(__uint128_t{elapsed} * slope_fraction >> 64);
+      return static_cast<int64_t>(static_cast<uint64_t>(ns) + elapsed * slope_whole + part);
     }
 
     uint64_t ticks = 0;
     uint64_t length = 0;
     int64_t ns = 0;
-    uint64_t slope = 0;  // Nanoseconds a tick, with 48 bits of fraction.
+    uint64_t slope_whole = 0;  // Nanoseconds a tick.
+    uint64_t slope_fraction = 0;
   };
 
   // With no function the ticks are nanoseconds already.

@@ -48,8 +48,6 @@ void StopAdopting(Recorder& recorder, ScopeHandle& scope) {
   recorder.InterruptLanes();
 }
 
-uint64_t CountOf(Args args) { return static_cast<uint64_t>(args.end() - args.begin()); }
-
 // "x: [8, 64], w: [64, 4]"
 void FormatShapes(InputShapes shapes, fmt::memory_buffer& text) {
   for (const InputShape& shape : shapes) {
@@ -106,7 +104,7 @@ ScopeHandle DetachScope(ScopeHandle scope) noexcept {
 void AddScopeArgs(ScopeHandle scope, Args args) noexcept {
   InsideStint inside;
   if (args.empty() || RecorderOf(inside, scope) == nullptr) return;
-  if (Lane* const lane = LaneOrCount(inside, &Losses::details, CountOf(args))) {
+  if (Lane* const lane = LaneOrCount(inside, &Losses::details, args.size())) {
     lane->AddArguments(TokenOf(scope), args);
   }
 }
@@ -133,13 +131,13 @@ void WriteInstant(std::string_view name, uint32_t kind, Args args) noexcept {
 
 void WriteOpInfo(std::string_view op_type, InputShapes shapes, Args args) noexcept {
   InsideStint inside;
-  Lane* const lane = LaneOrCount(inside, &Losses::details, 2 + CountOf(args));
+  Lane* const lane = LaneOrCount(inside, &Losses::details, 2 + args.size());
   if (lane == nullptr) return;
   fmt::memory_buffer text;
   try {
     FormatShapes(shapes, text);
   } catch (const std::exception&) {
-    inside.recorder()->losses().details.fetch_add(2 + CountOf(args), std::memory_order_relaxed);
+    inside.recorder()->losses().details.fetch_add(2 + args.size(), std::memory_order_relaxed);
     return;
   }
 

@@ -41,6 +41,15 @@ void ChromeWriter::OnThread(const Track& track) {
   if (text_.size() >= kFlushBytes) Flush();
 }
 
+void ChromeWriter::OnSteps(const Track& track, Steps steps) {
+  for (const Step& step : steps) {
+    if (step.begins()) continue;
+    OpenComplete(*step.site, track.thread.id, WrappingSubtract(step.time_ns, step.duration_ns),
+                 step.duration_ns);
+    Close(nullptr, Outcome::kFinished);
+  }
+}
+
 void ChromeWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
   if (outcome == Outcome::kLost) return;
   const Scope& scope = track.open[position];
@@ -54,9 +63,7 @@ void ChromeWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Ou
   } else if (outcome == Outcome::kUnfinished) {
     Open('B', NameFields(*scope.site), track.thread.id, scope.begin_ns);
   } else {
-    Open('X', NameFields(*scope.site), track.thread.id, scope.begin_ns);
-    text_.Append(R"(,"dur":)");
-    PutMicroseconds(Elapsed(scope.begin_ns, end_ns));
+    OpenComplete(*scope.site, track.thread.id, scope.begin_ns, Elapsed(scope.begin_ns, end_ns));
   }
   Close(scope.details, outcome);
 }
@@ -64,6 +71,13 @@ void ChromeWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Ou
 void ChromeWriter::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
                                  Outcome outcome) {
   if (outcome != Outcome::kLost) PutAsync(scope, origin.id, end_ns, outcome);
+}
+
+void ChromeWriter::OpenComplete(const Site& site, uint64_t thread, int64_t begin_ns,
+                                int64_t duration_ns) {
+  Open('X', NameFields(site), thread, begin_ns);
+  text_.Append(R"(,"dur":)");
+  PutMicroseconds(duration_ns);
 }
 
 void ChromeWriter::PutAsync(const Scope& scope, uint64_t thread, int64_t end_ns, Outcome outcome) {

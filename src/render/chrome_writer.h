@@ -19,6 +19,7 @@ class ChromeWriter final : public Sink {
 
   void OnStart(const RecordingInfo& info) override;
   void OnThread(const Track& track) override;
+  void OnSteps(const Track& track, Steps steps) override;
   void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
   void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
                      Outcome outcome) override;
@@ -27,6 +28,7 @@ class ChromeWriter final : public Sink {
   void OnFinish(const Tally& tally) override;
 
  private:
+  void OpenComplete(const Site& site, uint64_t thread, int64_t begin_ns, int64_t duration_ns);
   void PutAsync(const Scope& scope, uint64_t thread, int64_t end_ns, Outcome outcome);
   // An event is Open, any more fields, then Close.
   void Open(char phase, std::string_view name_fields, uint64_t thread, int64_t time_ns);

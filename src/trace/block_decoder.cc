@@ -1,6 +1,7 @@
 #include "trace/block_decoder.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "base/text.h"
@@ -35,43 +36,72 @@ inline const Site& BlockDecoder::SiteAt(uint64_t number) const {
 }
 
 inline void BlockDecoder::CheckDepth() const {
-  if (open_elsewhere_ + current_->open.size() >= file::kMaxOpenScopes) Fail("too many open scopes");
+  if (open_elsewhere_ + Current().open.size() >= file::kMaxOpenScopes) Fail("too many open scopes");
 }
 
 void BlockDecoder::Decode(ByteReader ops, ByteReader times) {
   sites_.clear();
   transient_sites_.clear();
+  first_transient_site_ = std::numeric_limits<size_t>::max();
   if (current_ != nullptr) open_elsewhere_ += current_->open.size();
   current_ = nullptr;
   clock_ns_ = 0;
   last_key_ = 0;
 
   while (!ops.empty()) {
-    const uint64_t op = ops.Varint();
-    if (op >= file::kFirstBegin) {
-      Track& track = Current();
-      CheckDepth();
-      clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
-      stream_.Begin(track, SiteAt(op - file::kFirstBegin), clock_ns_, 0);
-      ++scopes_;
-    } else if (op == file::kEnd) {
-      Track& track = Current();
-      if (track.open.empty()) Fail("an end has no begin");
-      clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
-      stream_.End(track, clock_ns_);
-    } else {
-      // Copies, so that the readers of this loop never leave their registers.
-      ByteReader other_ops = ops;
-      ByteReader other_times = times;
-      DecodeOp(op, other_ops, other_times);
-      ops = other_ops;
-      times = other_times;
-    }
+    const uint64_t op = ByteReader(ops).Varint();
+    if ((op == file::kEnd || op >= file::kFirstBegin) && DecodeRun(ops, times)) continue;
+    DecodeOp(ops.Varint(), ops, times);
   }
 }
 
+// The loop makes no call. It stops at whatever would need one, and says whether it read anything.
+bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
+  CheckDepth();
+  Stream::Run run(stream_, *current_);
+  const Site* const* const sites = sites_.data();
+  const uint64_t site_count = std::min(sites_.size(), first_transient_site_);
+  const char* next_op = ops.next();
+  const char* next_time = times.next();
+  int64_t clock_ns = clock_ns_;
+  uint64_t begins = 0;
+  for (size_t left = std::min(ops.remaining(), times.remaining()) / kMaxVarintBytes;
+       left > 0 && run.has_room(); --left) {
+    const char* after_op = next_op;
+    const uint64_t op = TakeSmallVarint(after_op);
+    if (op == file::kEnd) {
+      if (STINT_UNLIKELY(!run.CanEnd())) break;
+      clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
+      run.End(clock_ns);
+    } else {
+      if (STINT_UNLIKELY(op - file::kFirstBegin >= site_count || !run.CanBegin())) break;
+      clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
+      run.Begin(*sites[op - file::kFirstBegin], clock_ns, 0);
+      ++begins;
+    }
+    next_op = after_op;
+  }
+  run.Flush();
+
+  const bool has_read = next_op != ops.next();
+  ops.SkipTo(next_op);
+  times.SkipTo(next_time);
+  clock_ns_ = clock_ns;
+  scopes_ += begins;
+  return has_read;
+}
+
 void BlockDecoder::DecodeOp(uint64_t op, ByteReader& ops, ByteReader& times) {
+  if (op >= file::kFirstBegin) {
+    CheckDepth();
+    stream_.Begin(*current_, SiteAt(op - file::kFirstBegin), GetStep(times), 0);
+    ++scopes_;
+    return;
+  }
   switch (op) {
+    case file::kEnd:
+      if (Current().open.empty()) Fail("an end has no begin");
+      return stream_.End(*current_, GetStep(times));
     case file::kSite:
       return DefineSite(ops);
     case file::kThread:
@@ -146,6 +176,7 @@ void BlockDecoder::DefineSite(ByteReader& ops) {
     transient.name = std::move(name);
     transient.site = Site::FromKind(transient.name, kind, Site::kTransient);
     site = &transient.site;
+    first_transient_site_ = std::min(first_transient_site_, sites_.size());
   }
   sites_.push_back(site);
 }
@@ -165,7 +196,7 @@ void BlockDecoder::Introduce(ByteReader& ops, ByteReader& times) {
   stream_.RenameThread(*current_, std::move(thread.name));
   const bool is_after_gap = unsure_tracks_.erase(current_->thread.id) != 0;
 
-  const std::vector<Scope>& open = current_->open;
+  const Stack<Scope>& open = current_->open;
   const size_t restated = std::min<size_t>(depth, file::kMaxRestatedScopes);
   for (size_t position = 0; position < restated; ++position) {
     const uint64_t number = ops.Varint();
@@ -250,6 +281,10 @@ void BlockDecoder::DecodePathTotals(ByteReader& ops) {
 size_t BlockDecoder::GetPosition(ByteReader& ops) const {
   const size_t depth = Current().open.size();
   return depth - 1 - ops.VarintBelow(depth);
+}
+
+int64_t BlockDecoder::GetStep(ByteReader& times) {
+  return clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
 }
 
 int64_t BlockDecoder::GetOffset(ByteReader& times) {

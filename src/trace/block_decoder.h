@@ -33,6 +33,7 @@ class BlockDecoder {
     Site site;
   };
 
+  bool DecodeRun(ByteReader& ops, ByteReader& times);
   void DecodeOp(uint64_t op, ByteReader& ops, ByteReader& times);
   void DefineSite(ByteReader& ops);
   void Introduce(ByteReader& ops, ByteReader& times);
@@ -46,6 +47,7 @@ class BlockDecoder {
   Track& Current() const;
   const Site& SiteAt(uint64_t number) const;
   size_t GetPosition(ByteReader& ops) const;
+  int64_t GetStep(ByteReader& times);
   int64_t GetOffset(ByteReader& times);
   uint64_t GetKey(ByteReader& ops);
   void CheckDepth() const;
@@ -59,6 +61,7 @@ class BlockDecoder {
   // The block being read.
   std::vector<const Site*> sites_;
   std::deque<TransientSite> transient_sites_;
+  size_t first_transient_site_ = 0;
   Track* current_ = nullptr;
   size_t open_elsewhere_ = 0;  // Open scopes on threads other than the current one.
   int64_t clock_ns_ = 0;

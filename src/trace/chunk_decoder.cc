@@ -29,15 +29,11 @@ size_t NearestOperator(const Track& track) {
 ChunkDecoder::ChunkDecoder(const NameTable& names, ClockMap& clock, Stream& stream)
     : names_(names), clock_(clock), stream_(stream) {}
 
-inline const Site& ChunkDecoder::SiteOf(NameRef ref) {
+const Site& ChunkDecoder::SiteOf(NameRef ref) {
   const uint32_t index = names_.IndexOf(ref);
   if (index < sites_by_index_.size() && sites_by_index_[index] != nullptr) {
     return *sites_by_index_[index];
   }
-  return AddSite(ref);
-}
-
-const Site& ChunkDecoder::AddSite(NameRef ref) {
   NameTable::Name name = names_.Get(ref);
   if (!IsValidUtf8(name.text)) name.text = repaired_names_.emplace_back(ToValidUtf8(name.text));
   if (name.index >= sites_by_index_.size()) sites_by_index_.resize(name.index + 1);
@@ -50,20 +46,50 @@ void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view
   LaneState& lane = lanes_[lane_index];
   for (size_t offset = 0; offset < records.size();) {
     const uint32_t word = WordAt(&records[offset]);
-    if (word < detail::kBeginTag) {
-      stream_.End(*lane.track, ToNs(lane.window + word));
-      offset += detail::kEndBytes;
-    } else if (word < chunk::kLongTag) {
-      const int64_t time_ns = ToNs(lane.window + WordAt(&records[offset + 4]));
-      stream_.Begin(*lane.track, SiteOf(word - detail::kBeginTag), time_ns, position + offset);
-      offset += detail::kBeginBytes;
-    } else {
+    if (word >= chunk::kLongTag) {
       const size_t size = chunk::SizeOf(word);
       DecodeLong(lane, chunk::KindOf(word), position + offset,
                  ByteReader(records.substr(offset + 4, size)));
       offset += chunk::RecordBytes(size);
+    } else if (word < detail::kBeginTag && !lane.track->open.back().is_plain) {
+      stream_.End(*lane.track, ToNs(lane.window + word));
+      offset += detail::kEndBytes;
+    } else {
+      // Gets the first record's name and piece of the clock, so that the run takes at least that.
+      const bool begins = word >= detail::kBeginTag;
+      if (begins) SiteOf(word - detail::kBeginTag);
+      ToNs(lane.window + (begins ? WordAt(&records[offset + 4]) : word));
+      offset += DecodeRun(lane, position + offset, records.substr(offset));
     }
   }
+}
+
+// The loop makes no call. It stops at whatever would need one, and returns the bytes it has read.
+size_t ChunkDecoder::DecodeRun(const LaneState& lane, uint64_t position, std::string_view records) {
+  Stream::Run run(stream_, *lane.track);
+  const ClockMap::Segment segment = segment_;
+  const uint64_t window = lane.window;
+  const Site* const* const sites = sites_by_index_.data();
+  const size_t site_count = sites_by_index_.size();
+  size_t offset = 0;
+  while (offset < records.size() && run.has_room()) {
+    const uint32_t word = WordAt(&records[offset]);
+    if (word < detail::kBeginTag) {
+      if (STINT_UNLIKELY(!run.CanEnd() || !segment.Covers(window + word))) break;
+      run.End(segment.ToNs(window + word));
+      offset += detail::kEndBytes;
+    } else {
+      if (STINT_UNLIKELY(word >= chunk::kLongTag)) break;
+      const uint64_t ticks = window + WordAt(&records[offset + 4]);
+      const uint32_t index = names_.IndexOf(word - detail::kBeginTag);
+      if (STINT_UNLIKELY(index >= site_count || sites[index] == nullptr)) break;
+      if (STINT_UNLIKELY(!run.CanBegin() || !segment.Covers(ticks))) break;
+      run.Begin(*sites[index], segment.ToNs(ticks), position + offset);
+      offset += detail::kBeginBytes;
+    }
+  }
+  run.Flush();
+  return offset;
 }
 
 void ChunkDecoder::DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position,

@@ -41,7 +41,7 @@ class ChunkDecoder {
   }
 
   const Site& SiteOf(NameRef ref);
-  const Site& AddSite(NameRef ref);
+  size_t DecodeRun(const LaneState& lane, uint64_t position, std::string_view records);
   void DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position, ByteReader record);
   void DecodePrologue(LaneState& lane, ByteReader record);
   void DecodeThread(LaneState& lane, ByteReader record);

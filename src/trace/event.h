@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/stack.h"
+#include "stint/arg.h"
 #include "stint/event_types.h"
 #include "stint/options.h"
 #include "stint/span.h"
@@ -62,13 +64,29 @@ struct Scope {
   int64_t self_ns;
   uint64_t key;      // The source's identity for it. Unique among detached scopes.
   Details* details;  // May be null. The Stream owns it.
+  bool is_plain;     // It has no details, and its begin is known.
 };
+
+// A scope begins, or a thread's newest open scope, which is plain, is finished. Nearly every event
+// is one of these, so they travel in runs.
+struct Step {
+  static constexpr int64_t kBegins = -1;
+
+  bool begins() const { return duration_ns < 0; }
+
+  const Site* site;
+  int64_t time_ns;
+  int64_t duration_ns;
+  int64_t self_ns;  // Of an end.
+};
+
+using Steps = detail::ListView<Step>;
 
 // A live thread.
 struct Track {
   ThreadInfo thread;
   size_t index = 0;         // Small, and reused after the thread ends.
-  std::vector<Scope> open;  // Oldest first.
+  Stack<Scope> open;  // Oldest first.
   int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
   const Site* adopter = nullptr;  // The scope of role kSpecial that is open in the process.
 };

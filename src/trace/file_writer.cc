@@ -1,6 +1,7 @@
 #include "trace/file_writer.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/arithmetic.h"
 #include "trace/argument_codec.h"
@@ -33,38 +34,54 @@ void FileWriter::OnThreadEnd(const Track& track) {
   current_ = nullptr;
 }
 
-inline void FileWriter::PutStep(int64_t time_ns) {
-  times_.Varint(static_cast<uint64_t>(WrappingSubtract(time_ns, clock_ns_)));
-  clock_ns_ = time_ns;
-}
-
 void FileWriter::PutOffset(int64_t time_ns) {
   times_.Signed(WrappingSubtract(time_ns, clock_ns_));
   clock_ns_ = time_ns;
 }
 
-void FileWriter::OnBegin(const Track& track, const Site& site) {
-  Select(track);
-  if (__builtin_expect(track.adopter != adopter_, 0)) PutAdopter(track);
-  ops_.Varint(file::kFirstBegin + NumberOf(site));
-  PutStep(track.now_ns);
-  ++header_.scopes;
+void FileWriter::OnSteps(const Track& track, Steps steps) {
+  if (track.adopter != adopter_) PutAdopter(track);
+  for (const Step* step = PutSteps(steps.begin(), steps.end()); step != steps.end();
+       step = PutSteps(step + 1, steps.end())) {
+    ops_.Varint(file::kFirstBegin + Define(*step->site));
+    times_.Varint(static_cast<uint64_t>(WrappingSubtract(step->time_ns, clock_ns_)));
+    clock_ns_ = step->time_ns;
+    ++header_.scopes;
+  }
+}
+
+// Stops at a begin whose site the block has yet to define. It works on locals, since a store of a
+// byte could change any member for all that the compiler knows.
+const Step* FileWriter::PutSteps(const Step* step, const Step* end) {
+  const size_t room = static_cast<size_t>(end - step) * kMaxVarintBytes;
+  char* op = ops_.Reserve(room);
+  char* time = times_.Reserve(room);
+  const uint32_t* const numbers = site_numbers_.data();
+  const size_t number_count = site_numbers_.size();
+  int64_t clock_ns = clock_ns_;
+  uint64_t begins = 0;
+  for (; step != end; ++step) {
+    const int64_t time_ns = step->time_ns;
+    if (step->begins()) {
+      const uint32_t index = step->site->index;
+      if (STINT_UNLIKELY(index >= number_count || numbers[index] == 0)) break;
+      op = PutSmallVarint(op, file::kFirstBegin + numbers[index] - 1);
+      ++begins;
+    } else {
+      op = PutSmallVarint(op, file::kEnd);
+    }
+    time = PutVarint(time, static_cast<uint64_t>(WrappingSubtract(time_ns, clock_ns)));
+    clock_ns = time_ns;
+  }
+  ops_.Commit(op);
+  times_.Commit(time);
+  clock_ns_ = clock_ns;
+  header_.scopes += begins;
+  return step;
 }
 
 void FileWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
   Select(track);
-  if (__builtin_expect(position + 1 != track.open.size() || end_ns != track.now_ns ||
-                           outcome != Outcome::kFinished || track.open[position].details != nullptr,
-                       0)) {
-    PutUnusualEnd(track, position, end_ns, outcome);
-    return;
-  }
-  ops_.Varint(file::kEnd);
-  PutStep(end_ns);
-}
-
-void FileWriter::PutUnusualEnd(const Track& track, size_t position, int64_t end_ns,
-                               Outcome outcome) {
   PutDetails(track, position);
   ops_.Varint(file::kEndAt);
   ops_.Varint(track.open.size() - 1 - position);
@@ -169,7 +186,8 @@ void FileWriter::Switch(const Track& track) {
   }
   current_ = &track;
   adopter_ = nullptr;
-  PutOffset(std::max(track.now_ns, header_.info.start_ns));
+  const bool has_events = track.now_ns != std::numeric_limits<int64_t>::min();
+  PutOffset(has_events ? track.now_ns : header_.info.start_ns);
 }
 
 // Restates the thread's open scopes, for a reader that has lost the blocks before.

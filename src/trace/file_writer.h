@@ -20,7 +20,8 @@ class FileWriter final : public Sink {
   void OnStart(const RecordingInfo& info) override;
   void OnThread(const Track& track) override;
   void OnThreadEnd(const Track& track) override;
-  void OnBegin(const Track& track, const Site& site) override;
+  void BeforeSteps(const Track& track) override { Select(track); }
+  void OnSteps(const Track& track, Steps steps) override;
   void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
   void OnDetach(const Track& track, size_t position) override;
   void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
@@ -54,12 +55,11 @@ class FileWriter final : public Sink {
   }
   uint32_t Define(const Site& site);
 
-  void PutStep(int64_t time_ns);
+  const Step* PutSteps(const Step* step, const Step* end);
   void PutOffset(int64_t time_ns);
   void PutAdopter(const Track& track);
   void PutDetails(const Track& track, size_t position);
   void PutKey(uint64_t key);
-  void PutUnusualEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome);
   void SetTally(const Tally& tally);
   void Flush();
 

@@ -12,7 +12,7 @@ namespace stint {
 // Consumes a recording. A Stream makes the calls, and guarantees this much:
 //  - OnStart comes first and OnFinish last.
 //  - One thread's events are in time order. Different threads' are interleaved anyhow.
-//  - Every OnBegin gets one OnEnd, or one OnDetach and then one OnDetachedEnd.
+//  - Every begin gets one end, as a step or by OnEnd, or else OnDetach and then OnDetachedEnd.
 //  - A scope's arguments are complete by OnEnd or OnDetach.
 class Sink {
  public:
@@ -24,10 +24,11 @@ class Sink {
   virtual void OnThread(const Track& /*track*/) {}
   virtual void OnThreadEnd(const Track& /*track*/) {}
 
-  // A scope begins at track.now_ns. It is not in track.open yet.
-  virtual void OnBegin(const Track& /*track*/, const Site& /*site*/) {}
-  // track.open[position] is about to be removed. `end_ns` is track.now_ns unless another thread
-  // ended the scope and this one had moved on before it heard.
+  // These two come as a pair: the track is as it was before the steps, then as it is after them.
+  virtual void BeforeSteps(const Track& /*track*/) {}
+  virtual void OnSteps(const Track& /*track*/, Steps /*steps*/) {}
+  // Any other end. track.open[position] is about to be removed. `end_ns` is track.now_ns unless
+  // another thread ended the scope and this one had moved on before it heard.
   virtual void OnEnd(const Track& /*track*/, size_t /*position*/, int64_t /*end_ns*/,
                      Outcome /*outcome*/) {}
   virtual void OnDetach(const Track& /*track*/, size_t /*position*/) {}

@@ -58,6 +58,29 @@ void Stream::EndThread(Track& track, int64_t time_ns) {
   tracks_[free_tracks_.back()].reset();
 }
 
+void Stream::Begin(Track& track, const Site& site, int64_t time_ns, uint64_t key) {
+  Run run(*this, track);
+  run.Begin(site, time_ns, key);
+  run.Flush();
+  if (site.index == Site::kTransient) OwnSite(track.open.back());
+}
+
+void Stream::BeginUnknown(Track& track) {
+  Begin(track, kUnknownSite, track.now_ns, 0);
+  track.open.back().is_plain = false;
+}
+
+void Stream::End(Track& track, int64_t time_ns) {
+  EndAt(track, track.open.size() - 1, std::max(time_ns, track.now_ns), Outcome::kFinished);
+}
+
+void Stream::Advance(Track& track, int64_t time_ns) {
+  time_ns = std::max(time_ns, track.now_ns);
+  int64_t& self_ns = track.open.back().self_ns;
+  self_ns = WrappingAdd(self_ns, WrappingSubtract(time_ns, track.now_ns));
+  track.now_ns = time_ns;
+}
+
 void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outcome) {
   Scope& scope = track.open[position];
   if (scope.instant() && outcome == Outcome::kUnfinished) {
@@ -80,7 +103,7 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
   if (outcome == Outcome::kLost) ++lost_scopes_;
   sink_.OnEnd(track, position, time_ns, outcome);
   ReleaseDetails(scope);
-  track.open.erase(track.open.begin() + static_cast<ptrdiff_t>(position));
+  track.open.Erase(position);
 }
 
 void Stream::Detach(Track& track, size_t position, int64_t time_ns, uint64_t key) {
@@ -93,7 +116,7 @@ void Stream::Detach(Track& track, size_t position, int64_t time_ns, uint64_t key
   scope.key = key;
   sink_.OnDetach(track, position);
   detached_.emplace(key, DetachedScope{scope, track.thread});
-  track.open.erase(track.open.begin() + static_cast<ptrdiff_t>(position));
+  track.open.Erase(position);
 
   if (const auto early = early_ends_.extract(key)) {
     CloseDetached(key, early.mapped(), Outcome::kFinished);
@@ -178,6 +201,7 @@ Details& Stream::DetailsOf(Scope& scope) {
       free_details_.push_back(all_details_.emplace_back(std::make_unique<Details>()).get());
     }
     scope.details = free_details_.back();
+    scope.is_plain = false;
     free_details_.pop_back();
   }
   return *scope.details;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -47,27 +49,14 @@ class Stream {
   // The thread's open scopes become detached, since another thread may yet end them.
   void EndThread(Track& track, int64_t time_ns);
 
-  void Begin(Track& track, const Site& site, int64_t time_ns, uint64_t key) {
-    Advance(track, time_ns);
-    sink_.OnBegin(track, site);
-    track.open.push_back({&site, track.now_ns, 0, key, nullptr});
-    if (__builtin_expect(site.index == Site::kTransient, 0)) OwnSite(track.open.back());
-  }
+  class Run;
 
+  void Begin(Track& track, const Site& site, int64_t time_ns, uint64_t key);
   // Ends the newest open scope, of which there must be one.
-  void End(Track& track, int64_t time_ns) {
-    Scope& scope = track.open.back();
-    if (__builtin_expect(scope.details != nullptr || scope.site == &kUnknownSite, 0)) {
-      EndAt(track, track.open.size() - 1, std::max(time_ns, track.now_ns), Outcome::kFinished);
-      return;
-    }
-    Advance(track, time_ns);
-    sink_.OnEnd(track, track.open.size() - 1, track.now_ns, Outcome::kFinished);
-    track.open.pop_back();
-  }
+  void End(Track& track, int64_t time_ns);
 
   // Holds the place of a scope whose begin was lost, so that later ends still pair up.
-  void BeginUnknown(Track& track) { Begin(track, kUnknownSite, track.now_ns, 0); }
+  void BeginUnknown(Track& track);
   void EndAt(Track& track, size_t position, int64_t time_ns, Outcome outcome);
   void Detach(Track& track, size_t position, int64_t time_ns, uint64_t key);
   // May come before the scope's Detach(), since it comes from another thread.
@@ -89,15 +78,7 @@ class Stream {
     ThreadInfo origin;
   };
 
-  static void Advance(Track& track, int64_t time_ns) {
-    time_ns = std::max(time_ns, track.now_ns);
-    if (!track.open.empty()) {
-      int64_t& self_ns = track.open.back().self_ns;
-      self_ns = WrappingAdd(self_ns, WrappingSubtract(time_ns, track.now_ns));
-    }
-    track.now_ns = time_ns;
-  }
-
+  static void Advance(Track& track, int64_t time_ns);
   Details& DetailsOf(Scope& scope);
   void OwnSite(Scope& scope);
   void CopyDetails(Scope& scope);
@@ -116,8 +97,78 @@ class Stream {
   int64_t early_ends_lost_until_ = std::numeric_limits<int64_t>::min();
   std::vector<std::unique_ptr<Details>> all_details_;
   std::vector<Details*> free_details_;
+  std::array<Step, 256> steps_;  // Of the Run in progress.
   uint64_t lost_scopes_ = 0;
   uint64_t lost_arguments_ = 0;
+};
+
+// The fast way to give a stream one thread's begins and ends. As a local variable it keeps its state
+// in registers. Nothing else may touch the stream until Flush().
+class Stream::Run {
+ public:
+  Run(Stream& stream, Track& track) : stream_(stream), track_(track), next_(stream.steps_.data()) {
+    stream.sink_.BeforeSteps(track);
+    track.open.Reserve();
+    top_ = track.open.top();
+    top_limit_ = track.open.limit();
+    now_ns_ = track.now_ns;
+    self_ns_ = top_->self_ns;
+  }
+
+  bool has_room() const { return next_ != stream_.steps_.data() + stream_.steps_.size(); }
+  // A new run has room for a begin. A transient site must go to the stream's own Begin().
+  bool CanBegin() const { return top_ != top_limit_; }
+  // If not, flush and use the stream's own End().
+  bool CanEnd() const { return top_->is_plain; }
+
+  // The fields are set one by one: a copied struct would stall on its own recent stores.
+  void Begin(const Site& site, int64_t time_ns, uint64_t key) {
+    Advance(time_ns);
+    top_->self_ns = self_ns_;
+    self_ns_ = 0;
+    ++top_;
+    top_->site = next_->site = &site;
+    top_->begin_ns = next_->time_ns = now_ns_;
+    top_->key = key;
+    top_->details = nullptr;
+    top_->is_plain = true;
+    next_->duration_ns = Step::kBegins;
+    ++next_;
+  }
+
+  void End(int64_t time_ns) {
+    Advance(time_ns);
+    next_->site = top_->site;
+    next_->time_ns = now_ns_;
+    next_->duration_ns = Elapsed(top_->begin_ns, now_ns_);
+    next_->self_ns = self_ns_;
+    ++next_;
+    self_ns_ = (--top_)->self_ns;
+  }
+
+  // Call it once, last.
+  void Flush() {
+    top_->self_ns = self_ns_;
+    track_.open.SetTop(top_);
+    track_.now_ns = now_ns_;
+    const Step* const first = stream_.steps_.data();
+    stream_.sink_.OnSteps(track_, {first, static_cast<size_t>(next_ - first)});
+  }
+
+ private:
+  void Advance(int64_t time_ns) {
+    time_ns = std::max(time_ns, now_ns_);
+    self_ns_ = WrappingAdd(self_ns_, WrappingSubtract(time_ns, now_ns_));
+    now_ns_ = time_ns;
+  }
+
+  Stream& stream_;
+  Track& track_;
+  Step* next_;
+  Scope* top_;
+  const Scope* top_limit_;
+  int64_t now_ns_;
+  int64_t self_ns_;  // Of the top scope.
 };
 
 }  // namespace stint

@@ -12,7 +12,8 @@ class TeeSink final : public Sink {
   void OnStart(const RecordingInfo& info) override { Both(&Sink::OnStart, info); }
   void OnThread(const Track& track) override { Both(&Sink::OnThread, track); }
   void OnThreadEnd(const Track& track) override { Both(&Sink::OnThreadEnd, track); }
-  void OnBegin(const Track& track, const Site& site) override { Both(&Sink::OnBegin, track, site); }
+  void BeforeSteps(const Track& track) override { Both(&Sink::BeforeSteps, track); }
+  void OnSteps(const Track& track, Steps steps) override { Both(&Sink::OnSteps, track, steps); }
   void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {
     Both(&Sink::OnEnd, track, position, end_ns, outcome);
   }
