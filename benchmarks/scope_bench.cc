@@ -13,21 +13,18 @@ namespace stint::bench {
 namespace {
 
 constexpr int64_t kBatch = 100'000;
-constexpr int64_t kPeerBatch = 10'000;
 
 // `cost` times a batch of scopes. The batches add up to several laps of the ring.
 template <typename Cost>
 void TakeTurns(benchmark::State& state, Cost cost) {
   double ns = 0;
   double floor_ns = 0;
-  double llvm_ns = 0;
   for ([[maybe_unused]] auto turn : state) {
     floor_ns += FloorNs(kBatch);
     ns += cost();
-    if (state.threads() == 1) llvm_ns += TimeTraceScopeNs(kPeerBatch);
   }
   const auto turns = static_cast<double>(state.iterations());
-  ReportCost(state, ns / turns, floor_ns / turns, llvm_ns / turns);
+  ReportCost(state, ns / turns, floor_ns / turns, state.threads() == 1 ? TimeTraceScopeNs(kPeerScopes) : 0);
 }
 
 void StartRing(const benchmark::State& /*state*/) { MustStart(Mode::kRing); }
@@ -54,6 +51,18 @@ void Ring(benchmark::State& state) {
 }
 BENCHMARK(Ring)->Apply(InRing);
 BENCHMARK(Ring)->Name("RingTwoThreads")->Apply(InRing)->Threads(2);
+
+// The peer at its best: recordings so short that its memory stays in the cache.
+void RingBesideWarmPeer(benchmark::State& state) {
+  double ns = 0;
+  double llvm_ns = 0;
+  for ([[maybe_unused]] auto turn : state) {
+    ns += NsEach(kBatch, [] { const RecordEvent scope("scope"); });
+    llvm_ns += TimeTraceScopeNs(10'000);
+  }
+  if (llvm_ns != 0) state.counters["x_cheaper"] = llvm_ns / ns;
+}
+BENCHMARK(RingBesideWarmPeer)->Apply(InRing);
 
 void RingNested(benchmark::State& state) {
   const auto step = [] {

@@ -29,7 +29,7 @@ void WholeProcess(benchmark::State& state, Mode mode, const char* file) {
     floor_ns += FloorNs(kFloorReads) / 2;
 
     const auto kept = static_cast<double>(profile.Scope("scope").calls);
-    ReportCost(state, cpu_ns / kept, floor_ns, TimeTraceScopeNs(10'000));
+    ReportCost(state, cpu_ns / kept, floor_ns, TimeTraceScopeNs(kPeerScopes));
     state.counters["dropped"] = static_cast<double>(profile.dropped());
     if (!output.empty()) std::filesystem::remove(output);
   }

@@ -23,10 +23,11 @@ struct Target {
 
 constexpr std::string_view kFloors = "x floor";
 
-constexpr std::array<Target, 23> kTargets = {{
+constexpr std::array<Target, 24> kTargets = {{
     {"Scope while off, over an empty loop", "Off", "x_floor", kFloors, Bound::kAtMost, 0.04},
     {"Scope in ring mode", "Ring", "x_floor", kFloors, Bound::kAtMost, 1.10},
     {"  beside TimeTraceScope", "Ring", "x_cheaper", "x cheaper", Bound::kAtLeast, 7},
+    {"    in recordings of 10,000 scopes", "RingBesideWarmPeer", "x_cheaper", "x cheaper", Bound::kNone, 0},
     {"  on two threads", "RingTwoThreads", "x_floor", kFloors, Bound::kAtMost, 1.10},
     {"  from a plug-in", "RingPlugin", "x_floor", kFloors, Bound::kAtMost, 1.20},
     {"  nested, with four names", "RingNested", "x_floor", kFloors, Bound::kNone, 0},

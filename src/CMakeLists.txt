@@ -32,6 +32,7 @@ add_library(stint_core OBJECT
   analysis/span_list.cc
   analysis/summary.cc
   analysis/summary_builder.cc
+  analysis/target_cache.cc
   render/chrome_writer.cc
   render/export.cc
   render/figures.cc

@@ -20,20 +20,21 @@ class SpanCollector final : public Sink {
   void OnSteps(const Track& track, Steps steps) override {
     std::vector<Entry*>& open = open_[track.index];
     for (const Step& step : steps) {
-      if (!step.begins()) {
+      if (step.begins()) {
+        Entry& entry = entries_.emplace_back();
+        entry.parent = open.empty() ? nullptr : open.back();
+        entry.span.name = step.site->name;
+        entry.span.type = step.site->type;
+        entry.span.role = step.site->role;
+        entry.span.thread_id = track.thread.id;
+        entry.span.begin_ns = step.begin_ns();
+        open.push_back(&entry);
+      }
+      if (step.ends()) {
         open.back()->span.cpu_ns = step.duration_ns;
         open.back()->span.self_ns = step.self_ns;
         open.pop_back();
-        continue;
       }
-      Entry& entry = entries_.emplace_back();
-      entry.parent = open.empty() ? nullptr : open.back();
-      entry.span.name = step.site->name;
-      entry.span.type = step.site->type;
-      entry.span.role = step.site->role;
-      entry.span.thread_id = track.thread.id;
-      entry.span.begin_ns = step.time_ns;
-      open.push_back(&entry);
     }
   }
 

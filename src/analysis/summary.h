@@ -103,7 +103,7 @@ class Summary final : public Source {
   SiteTable sites_;
   std::vector<Path> paths_;
   std::unordered_map<uint64_t, uint32_t> path_index_;
-  std::vector<std::vector<Cell>> pages_;  // Paged, so that growth never holds two copies.
+  std::vector<std::vector<Cell>> pages_;  // Paged, so that a cell never moves.
   std::vector<uint32_t> free_cells_;
   std::vector<Thread> threads_;
   std::vector<uint32_t> free_threads_;

@@ -9,9 +9,22 @@
 namespace stint {
 namespace {
 
-size_t CacheSize(size_t max_bytes) {
-  const size_t wanted = std::clamp<size_t>(max_bytes / 1024, 64, 8192);
-  return size_t{1} << (63 - __builtin_clzll(wanted));
+// Adds the call that a step ends, unless that needs memory or would take a figure out of its range.
+STINT_INLINE bool TryAddCall(CallStats& stats, const Step& step, int64_t name_ns, int64_t type_ns) {
+  const int64_t sum_ns = WrappingAdd(stats.sum_ns, step.duration_ns);
+  const int64_t self_ns = WrappingAdd(stats.self_ns, step.self_ns);
+  const int64_t name_total_ns = WrappingAdd(stats.name_total_ns, name_ns);
+  const int64_t type_total_ns = WrappingAdd(stats.type_total_ns, type_ns);
+  if (STINT_UNLIKELY((name_ns | type_ns | sum_ns | self_ns | name_total_ns | type_total_ns) < 0) ||
+      STINT_UNLIKELY(step.time_ns < stats.first_end_ns) ||
+      STINT_UNLIKELY(!stats.durations.TryAdd(step.duration_ns))) {
+    return false;
+  }
+  stats.sum_ns = sum_ns;
+  stats.self_ns = self_ns;
+  stats.name_total_ns = name_total_ns;
+  stats.type_total_ns = type_total_ns;
+  return true;
 }
 
 const std::string* FindText(const Arguments& args, std::string_view key) {
@@ -24,7 +37,24 @@ const std::string* FindText(const Arguments& args, std::string_view key) {
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(size_t max_bytes)
-    : summary_(max_bytes), cache_(CacheSize(max_bytes)), cache_mask_(cache_.size() - 1) {}
+    : summary_(max_bytes), cache_(max_bytes / 32) {}
+
+SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
+    : Sink(other),
+      summary_(other.summary_),
+      start_ns_(other.start_ns_),
+      tracks_(other.tracks_),
+      current_(other.current_),
+      last_serial_(other.last_serial_),
+      thread_serials_(other.thread_serials_),
+      cache_(0),
+      name_totals_(other.name_totals_),
+      type_totals_(other.type_totals_),
+      detached_(other.detached_) {
+  for (TrackState& state : tracks_) {
+    for (Frame& frame : state.frames) frame.target.stats = &summary_.StatsAt(frame.target.cell);
+  }
+}
 
 void SummaryBuilder::OnStart(const RecordingInfo& info) {
   if (summary_.recording_count++ == 0) summary_.info = info;
@@ -52,19 +82,14 @@ void SummaryBuilder::OnThreadEnd(const Track& track) {
   state = {};
 }
 
-inline SummaryBuilder::CacheEntry& SummaryBuilder::EntryFor(uint64_t serial,
-                                                            uint64_t parent_and_site) {
-  return cache_[((parent_and_site + (serial << 17)) * 0x9e3779b97f4a7c15 >> 48) & cache_mask_];
-}
-
-inline SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns,
+SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns,
                                                      int64_t self_ns, int64_t name_gain,
                                                      int64_t type_gain) {
   return {end_ns, duration_ns, std::max<int64_t>(self_ns, 0), Elapsed(name_gain, duration_ns),
           Elapsed(type_gain, duration_ns)};
 }
 
-inline SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns,
+SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns,
                                                   int64_t duration_ns, int64_t self_ns) {
   int64_t& name_total = name_totals_[frame.target.name];
   int64_t& type_total = type_totals_[frame.target.type];
@@ -76,53 +101,65 @@ inline SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t en
   return call;
 }
 
-inline void SummaryBuilder::AddSums(CallStats& stats, const Call& call) {
+void SummaryBuilder::AddCall(CallStats& stats, const Call& call) {
   stats.sum_ns = SaturatingAdd(stats.sum_ns, call.duration_ns);
   stats.self_ns = SaturatingAdd(stats.self_ns, call.self_ns);
   stats.name_total_ns = SaturatingAdd(stats.name_total_ns, call.name_total_ns);
   stats.type_total_ns = SaturatingAdd(stats.type_total_ns, call.type_total_ns);
   stats.first_end_ns = std::min(stats.first_end_ns, call.end_ns);
-}
-
-void SummaryBuilder::AddCall(CallStats& stats, const Call& call) {
-  AddSums(stats, call);
   summary_.AddDuration(stats, call.duration_ns);
 }
 
 void SummaryBuilder::OnSteps(const Track& track, Steps steps) {
   TrackState& state = Select(track);
-  state.frames.sentinel().target.path =
-      track.adopter == nullptr
-          ? Summary::kRootPath
-          : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+  Target& root = state.frames.sentinel().target;
+  root.path = track.adopter == nullptr
+                  ? Summary::kRootPath
+                  : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+  root.context = TargetCache::ContextOf(state.serial, root.path);
   for (const Step* step = FoldSteps(state, steps.begin(), steps.end()); step != steps.end();
        step = FoldSteps(state, step + 1, steps.end())) {
     FoldSlowly(state, *step);
   }
 }
 
-// The loop makes no call. It stops at a step that needs a look-up or more memory.
+// FoldSlowly() for the usual case, in a loop that makes no call. It stops at a step that needs a
+// look-up, more memory, or a figure held within its range.
 const Step* SummaryBuilder::FoldSteps(TrackState& state, const Step* step, const Step* end) {
   Frame* top = state.frames.top();
   const Frame* const limit = state.frames.limit();
-  const uint64_t serial = state.serial;
+  const TargetCache::View cache = cache_.view();
+  int64_t* const name_totals = name_totals_.data();
   for (; step != end; ++step) {
-    if (step->begins()) {
-      const uint64_t key = uint64_t{top->target.path} << 32 | step->site->index;
-      const CacheEntry& entry = EntryFor(serial, key);
-      if (STINT_UNLIKELY(entry.parent_and_site != key || entry.serial != serial || top == limit)) {
+    if (step->kind == Step::kEnd) {
+      int64_t& name_total = name_totals[top->target.name];
+      int64_t& type_total = type_totals_[top->target.type];
+      const int64_t name_after = WrappingAdd(top->name_mark, step->duration_ns);
+      const int64_t type_after = WrappingAdd(top->type_mark, step->duration_ns);
+      if (!TryAddCall(*top->target.stats, *step, WrappingSubtract(name_after, name_total),
+                      WrappingSubtract(type_after, type_total))) {
         break;
       }
-      ++top;
-      top->target = entry.target;
-      top->name_mark = name_totals_[entry.target.name];
-      top->type_mark = type_totals_[entry.target.type];
-    } else {
-      const int64_t duration_ns = step->duration_ns;
-      CallStats& stats = summary_.StatsAt(top->target.cell);
-      if (STINT_UNLIKELY(!stats.durations.TryAdd(duration_ns))) break;
-      AddSums(stats, Close(*top, step->time_ns, duration_ns, step->self_ns));
+      name_total = name_after;
+      type_total = type_after;
       --top;
+      continue;
+    }
+    const Target* const target = cache.Find(top->target.context, step->site);
+    if (STINT_UNLIKELY(target == nullptr)) break;
+    int64_t& name_total = name_totals[target->name];
+    int64_t& type_total = type_totals_[target->type];
+    if (step->kind == Step::kLeaf) {
+      const int64_t duration_ns = step->duration_ns;
+      if (!TryAddCall(*target->stats, *step, duration_ns, duration_ns)) break;
+      name_total = WrappingAdd(name_total, duration_ns);
+      type_total = WrappingAdd(type_total, duration_ns);
+    } else {
+      if (STINT_UNLIKELY(top == limit)) break;
+      ++top;
+      top->name_mark = name_total;
+      top->type_mark = type_total;
+      top->target = *target;
     }
   }
   state.frames.SetTop(top);
@@ -131,27 +168,28 @@ const Step* SummaryBuilder::FoldSteps(TrackState& state, const Step* step, const
 
 void SummaryBuilder::FoldSlowly(TrackState& state, const Step& step) {
   state.frames.Reserve();
-  Frame* const top = state.frames.top();
-  if (!step.begins()) {
-    AddCall(summary_.StatsAt(top->target.cell),
-            Close(*top, step.time_ns, step.duration_ns, step.self_ns));
-    state.frames.SetTop(top - 1);
-    return;
+  Frame* top = state.frames.top();
+  if (step.begins()) {
+    const Target* const known = cache_.view().Find(top->target.context, step.site);
+    const Target target = known != nullptr ? *known : Locate(state, top->target.path, *step.site);
+    if (known == nullptr && step.site->index != Site::kTransient) {
+      cache_.Add(top->target.context, step.site, target);
+    }
+    *++top = {target, name_totals_[target.name], type_totals_[target.type]};
   }
-  const Target target = Locate(state, top->target.path, *step.site);
-  if (step.site->index != Site::kTransient) {
-    const uint64_t key = uint64_t{top->target.path} << 32 | step.site->index;
-    EntryFor(state.serial, key) = {state.serial, key, target};
+  if (step.ends()) {
+    AddCall(*top->target.stats, Close(*top, step.time_ns, step.duration_ns, step.self_ns));
+    --top;
   }
-  top[1] = {target, name_totals_[target.name], type_totals_[target.type]};
-  state.frames.SetTop(top + 1);
+  state.frames.SetTop(top);
 }
 
-SummaryBuilder::Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent,
+Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent,
                                               const Site& site) {
   const uint32_t path = summary_.PathFor(parent, summary_.SiteFor(site), /*adopts=*/false);
   name_totals_.resize(summary_.sites().size() + 1);
-  return {summary_.CellFor(state.thread, path), path,
+  const uint32_t cell = summary_.CellFor(state.thread, path);
+  return {TargetCache::ContextOf(state.serial, path), &summary_.StatsAt(cell), cell, path,
           summary_.sites().NameIndex(summary_.paths()[path].site), static_cast<uint32_t>(site.type)};
 }
 
@@ -161,7 +199,7 @@ void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, 
   if (outcome == Outcome::kFinished) {
     const Frame& frame = frames[position];
     const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
-    AddCall(summary_.StatsAt(frame.target.cell), call);
+    AddCall(*frame.target.stats, call);
     AddToShapes(scope, call);
     MarkOverlap(track, position, end_ns);
   } else if (outcome == Outcome::kUnfinished) {

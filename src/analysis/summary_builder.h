@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/summary.h"
+#include "analysis/target_cache.h"
 #include "trace/sink.h"
 
 namespace stint {
@@ -16,6 +17,8 @@ namespace stint {
 class SummaryBuilder final : public Sink {
  public:
   explicit SummaryBuilder(size_t max_bytes);
+  SummaryBuilder(const SummaryBuilder& other);
+  SummaryBuilder& operator=(const SummaryBuilder&) = delete;
 
   Summary Take() { return std::move(summary_); }
 
@@ -35,14 +38,6 @@ class SummaryBuilder final : public Sink {
   void OnFinish(const Tally& tally) override;
 
  private:
-  // Where a call is counted.
-  struct Target {
-    uint32_t cell;
-    uint32_t path;
-    uint32_t name;
-    uint32_t type;
-  };
-
   // Nested time is counted once through a running total for each name and each type. A scope notes
   // both totals when it begins; what they have gained by its end was counted by calls inside it.
   // All threads share the totals, so the marks of a thread that is not current hold that gain.
@@ -56,12 +51,6 @@ class SummaryBuilder final : public Sink {
     uint64_t serial = 0;  // 0 while there is no thread.
     uint32_t thread = Summary::kOtherThread;
     Stack<Frame> frames;  // The sentinel's path is the root, or the adopter.
-  };
-
-  struct CacheEntry {
-    uint64_t serial = 0;
-    uint64_t parent_and_site = 0;
-    Target target{};
   };
 
   struct DetachedFrame {
@@ -86,13 +75,11 @@ class SummaryBuilder final : public Sink {
   void FlipMarks(Frame& frame) const;
   const Step* FoldSteps(TrackState& state, const Step* step, const Step* end);
   void FoldSlowly(TrackState& state, const Step& step);
-  CacheEntry& EntryFor(uint64_t serial, uint64_t parent_and_site);
   Target Locate(const TrackState& state, uint32_t parent, const Site& site);
   static Call MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns, int64_t name_gain,
                        int64_t type_gain);
   // Also adds the call to the running totals.
   Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
-  static void AddSums(CallStats& stats, const Call& call);
   void AddCall(CallStats& stats, const Call& call);
   void AddToShapes(const Scope& scope, const Call& call);
   void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
@@ -104,8 +91,7 @@ class SummaryBuilder final : public Sink {
   size_t current_ = 0;
   uint64_t last_serial_ = 0;
   std::vector<uint64_t> thread_serials_;  // By the summary's thread: who has it now.
-  std::vector<CacheEntry> cache_;
-  size_t cache_mask_;
+  TargetCache cache_;
   std::vector<int64_t> name_totals_;
   std::array<int64_t, kTypeCount> type_totals_{};
   std::unordered_map<uint64_t, DetachedFrame> detached_;

@@ -1,7 +1,7 @@
 // Variable-length integers and strings, to and from memory.
 //
 // A varint of n bytes, n up to 8, is the little-endian number (2 * value + 1) << (n - 1). A larger
-// value is a zero byte and then 8 more. With the length in the first byte, coding needs no branch.
+// value is a zero byte and then 8 more. With the length in the first byte, decoding needs no loop.
 #pragma once
 
 #include <algorithm>
@@ -22,25 +22,24 @@ inline uint64_t ZigZag(int64_t value) {
   return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
 }
 
+// The one byte of a value below 128.
+constexpr char SmallVarint(uint64_t value) { return static_cast<char>(2 * value + 1); }
+
 // It may write to all of the next kMaxVarintBytes.
 inline char* PutVarint(char* out, uint64_t value) {
+  if (__builtin_expect(value < 0x80, 1)) {
+    *out = SmallVarint(value);
+    return out + 1;
+  }
   if (__builtin_expect(value >> 56 != 0, 0)) {
     *out = 0;
     std::memcpy(out + 1, &value, sizeof value);
     return out + kMaxVarintBytes;
   }
-  const auto highest_bit = static_cast<unsigned>(63 ^ __builtin_clzll(value | 1));
-  const unsigned extra_bytes = highest_bit * 37 >> 8;  // A seventh, in this range.
+  const unsigned extra_bytes = static_cast<unsigned>(63 - __builtin_clzll(value)) / 7;
   const uint64_t word = (2 * value + 1) << extra_bytes;
   std::memcpy(out, &word, sizeof word);
   return out + extra_bytes + 1;
-}
-
-// The same, and faster where nearly every value is small.
-inline char* PutSmallVarint(char* out, uint64_t value) {
-  if (__builtin_expect(value >= 0x80, 0)) return PutVarint(out, value);
-  *out = static_cast<char>(2 * value + 1);
-  return out + 1;
 }
 
 // It may read all of the next kMaxVarintBytes.
@@ -59,6 +58,7 @@ inline uint64_t TakeVarint(const char*& in) {
   return word >> 1 >> extra_bytes & kValueMasks[extra_bytes];
 }
 
+// The same, and faster where nearly every value is small.
 inline uint64_t TakeSmallVarint(const char*& in) {
   const auto byte = static_cast<uint8_t>(*in);
   if (__builtin_expect(byte % 2 == 0, 0)) return TakeVarint(in);
@@ -76,7 +76,7 @@ class ByteWriter {
   }
   void Commit(const char* end) { size_ = static_cast<size_t>(end - storage_.data()); }
 
-  void Varint(uint64_t value) { Commit(PutSmallVarint(Reserve(kMaxVarintBytes), value)); }
+  void Varint(uint64_t value) { Commit(PutVarint(Reserve(kMaxVarintBytes), value)); }
   void Signed(int64_t value) { Varint(ZigZag(value)); }
   void Append(std::string_view bytes) { size_ += bytes.copy(Reserve(bytes.size()), bytes.size()); }
   void String(std::string_view text) {

@@ -70,6 +70,7 @@ void Histogram::Cover(uint32_t bucket) {
   std::copy(counts_.begin(), counts_.end(), counts.begin() + (old_first - first));
   counts_ = std::move(counts);
   first_bucket_ = first;
+  bucket_count_ = end - first;
   if (was_single) SetCountAt(old_first - first, count_);
 }
 

@@ -27,12 +27,12 @@ class Histogram {
   // Adds the value if that takes no more memory.
   bool TryAdd(int64_t value) {
     const uint32_t index = BucketOf(value) - first_bucket_;
-    if (index >= counts_.size() || counts_[index] == std::numeric_limits<uint16_t>::max()) {
-      return false;
-    }
-    ++counts_[index];
+    if (__builtin_expect(index >= bucket_count_, 0)) return false;
+    uint16_t& count = counts_[index];
+    if (__builtin_expect(count == std::numeric_limits<uint16_t>::max(), 0)) return false;
+    ++count;
     ++count_;
-    Include(value);
+    if (__builtin_expect(value < min_ || value > max_, 0)) Include(value);
     return true;
   }
 
@@ -74,6 +74,7 @@ class Histogram {
   int64_t min_ = std::numeric_limits<int64_t>::max();
   int64_t max_ = 0;
   uint32_t first_bucket_ = 0;
+  uint32_t bucket_count_ = 0;  // The size of counts_, in one load.
   std::vector<uint16_t> counts_;  // Never 0 for a bucket in use.
   std::map<uint32_t, uint64_t> carried_;  // By bucket: what did not fit in counts_.
 };

@@ -28,11 +28,6 @@ class NameTable {
   // Returns 0 if the name is new and the table is full.
   NameRef Intern(std::string_view text, uint32_t kind);
   Name Get(NameRef ref) const;
-  uint32_t IndexOf(NameRef ref) const {
-    const char* const entry = entries_ + size_t{ref} * detail::kNameAlignment;
-    return static_cast<uint32_t>(
-        detail::LoadWord<uint32_t>(entry + offsetof(detail::NameEntry, index)));
-  }
 
   detail::NameIndex index() const { return {slots_, entries_, slot_mask_}; }
   size_t max_names() const { return (slot_mask_ + 1) / 2; }

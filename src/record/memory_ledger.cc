@@ -9,7 +9,7 @@ namespace stint {
 
 std::string_view MemoryLedger::Enter(std::string_view place, chunk::Memory& event) {
   const NameRef ref = names_.Intern(place, 0);
-  Place& totals = places_[ref == 0 ? kMaxPlaces : names_.IndexOf(ref)];
+  Place& totals = places_[ref == 0 ? kMaxPlaces : names_.Get(ref).index];
   const auto type = static_cast<TracerMemEventType>(event.type);
   Balance& balance = IsReserved(type) ? totals.reserved : totals.allocated;
   const int64_t change = IsFree(type) ? -event.bytes : event.bytes;

@@ -43,8 +43,8 @@ void ChromeWriter::OnThread(const Track& track) {
 
 void ChromeWriter::OnSteps(const Track& track, Steps steps) {
   for (const Step& step : steps) {
-    if (step.begins()) continue;
-    OpenComplete(*step.site, track.thread.id, WrappingSubtract(step.time_ns, step.duration_ns),
+    if (!step.ends()) continue;
+    OpenComplete(*step.site, track.thread.id, step.begin_ns(),
                  step.duration_ns);
     Close(nullptr, Outcome::kFinished);
   }

@@ -65,7 +65,7 @@ bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
   const char* next_time = times.next();
   int64_t clock_ns = clock_ns_;
   uint64_t begins = 0;
-  for (size_t left = std::min(ops.remaining(), times.remaining()) / kMaxVarintBytes;
+  for (size_t left = std::min(ops.remaining(), times.remaining()) / (2 * kMaxVarintBytes);
        left > 0 && run.has_room(); --left) {
     const char* after_op = next_op;
     const uint64_t op = TakeSmallVarint(after_op);
@@ -76,7 +76,15 @@ bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
     } else {
       if (STINT_UNLIKELY(op - file::kFirstBegin >= site_count || !run.CanBegin())) break;
       clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
-      run.Begin(*sites[op - file::kFirstBegin], clock_ns, 0);
+      const Site& site = *sites[op - file::kFirstBegin];
+      if (*after_op == SmallVarint(file::kEnd)) {
+        const int64_t begin_ns = clock_ns;
+        clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
+        run.Leaf(site, begin_ns, clock_ns);
+        ++after_op;
+      } else {
+        run.Begin(site, clock_ns, 0);
+      }
       ++begins;
     }
     next_op = after_op;

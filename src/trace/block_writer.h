@@ -17,7 +17,7 @@ class BlockWriter {
   explicit BlockWriter(ByteOutput& output);
 
   void WriteFileHeader();
-  // Writes the sections as one block. Each is compressed by its own statistics.
+  // Writes the sections as one block.
   void WriteBlock(std::initializer_list<std::string_view> sections);
 
  private:

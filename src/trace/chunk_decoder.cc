@@ -17,6 +17,9 @@ uint32_t WordAt(const char* bytes) {
   return static_cast<uint32_t>(detail::LoadWord<uint32_t>(bytes));
 }
 
+// No entry of the name table is shorter than two units.
+size_t SlotOf(NameRef ref) { return ref / 2; }
+
 size_t NearestOperator(const Track& track) {
   for (size_t position = track.open.size(); position-- > 0;) {
     if (track.open[position].site->type == TracerEventType::Operator) return position;
@@ -30,15 +33,14 @@ ChunkDecoder::ChunkDecoder(const NameTable& names, ClockMap& clock, Stream& stre
     : names_(names), clock_(clock), stream_(stream) {}
 
 const Site& ChunkDecoder::SiteOf(NameRef ref) {
-  const uint32_t index = names_.IndexOf(ref);
-  if (index < sites_by_index_.size() && sites_by_index_[index] != nullptr) {
-    return *sites_by_index_[index];
-  }
+  const size_t slot = SlotOf(ref);
+  if (slot >= sites_by_slot_.size()) sites_by_slot_.resize(slot + 1);
+  if (sites_by_slot_[slot] != nullptr) return *sites_by_slot_[slot];
+
   NameTable::Name name = names_.Get(ref);
   if (!IsValidUtf8(name.text)) name.text = repaired_names_.emplace_back(ToValidUtf8(name.text));
-  if (name.index >= sites_by_index_.size()) sites_by_index_.resize(name.index + 1);
   sites_.push_back(Site::FromKind(name.text, name.kind, kFirstSiteIndex + name.index));
-  return *(sites_by_index_[name.index] = &sites_.back());
+  return *(sites_by_slot_[slot] = &sites_.back());
 }
 
 void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view records) {
@@ -69,8 +71,8 @@ size_t ChunkDecoder::DecodeRun(const LaneState& lane, uint64_t position, std::st
   Stream::Run run(stream_, *lane.track);
   const ClockMap::Segment segment = segment_;
   const uint64_t window = lane.window;
-  const Site* const* const sites = sites_by_index_.data();
-  const size_t site_count = sites_by_index_.size();
+  const Site* const* const sites = sites_by_slot_.data();
+  const size_t site_count = sites_by_slot_.size();
   size_t offset = 0;
   while (offset < records.size() && run.has_room()) {
     const uint32_t word = WordAt(&records[offset]);
@@ -81,11 +83,18 @@ size_t ChunkDecoder::DecodeRun(const LaneState& lane, uint64_t position, std::st
     } else {
       if (STINT_UNLIKELY(word >= chunk::kLongTag)) break;
       const uint64_t ticks = window + WordAt(&records[offset + 4]);
-      const uint32_t index = names_.IndexOf(word - detail::kBeginTag);
-      if (STINT_UNLIKELY(index >= site_count || sites[index] == nullptr)) break;
+      const size_t slot = SlotOf(word - detail::kBeginTag);
+      if (STINT_UNLIKELY(slot >= site_count || sites[slot] == nullptr)) break;
       if (STINT_UNLIKELY(!run.CanBegin() || !segment.Covers(ticks))) break;
-      run.Begin(*sites[index], segment.ToNs(ticks), position + offset);
-      offset += detail::kBeginBytes;
+      const size_t after = offset + detail::kBeginBytes;
+      const uint32_t next = after < records.size() ? WordAt(&records[after]) : detail::kBeginTag;
+      if (next < detail::kBeginTag && STINT_LIKELY(segment.Covers(window + next))) {
+        run.Leaf(*sites[slot], segment.ToNs(ticks), segment.ToNs(window + next));
+        offset = after + detail::kEndBytes;
+      } else {
+        run.Begin(*sites[slot], segment.ToNs(ticks), position + offset);
+        offset = after;
+      }
     }
   }
   run.Flush();

@@ -53,7 +53,7 @@ class ChunkDecoder {
   Stream& stream_;
   ClockMap::Segment segment_;
   std::vector<LaneState> lanes_;
-  std::vector<const Site*> sites_by_index_;
+  std::vector<const Site*> sites_by_slot_;
   std::deque<Site> sites_;
   std::deque<std::string> repaired_names_;
   uint64_t overwritten_scopes_ = 0;

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/stack.h"
 #include "stint/arg.h"
 #include "stint/event_types.h"
@@ -25,6 +26,7 @@ std::string_view RoleName(EventRole role);
 // A name with its type and role.
 struct Site {
   // The index of a site that found no room in its source's table, and so does not outlive its use.
+  // Any other site keeps its address for as long as its source is read.
   static constexpr uint32_t kTransient = std::numeric_limits<uint32_t>::max();
 
   // From detail::ScopeKind(). An unknown type reads as UserDefined.
@@ -67,17 +69,20 @@ struct Scope {
   bool is_plain;     // It has no details, and its begin is known.
 };
 
-// A scope begins, or a thread's newest open scope, which is plain, is finished. Nearly every event
-// is one of these, so they travel in runs.
+// A scope begins; or a thread's newest open scope, which is plain, is finished; or both, for a scope
+// with nothing inside it. Nearly every event is one of these, so they travel in runs.
 struct Step {
-  static constexpr int64_t kBegins = -1;
+  enum Kind : uint8_t { kBegin, kEnd, kLeaf };
 
-  bool begins() const { return duration_ns < 0; }
+  bool begins() const { return kind != kEnd; }
+  bool ends() const { return kind != kBegin; }
+  int64_t begin_ns() const { return ends() ? WrappingSubtract(time_ns, duration_ns) : time_ns; }
 
   const Site* site;
-  int64_t time_ns;
+  int64_t time_ns;  // Of the end, if it has one. Only then are the next two set.
   int64_t duration_ns;
-  int64_t self_ns;  // Of an end.
+  int64_t self_ns;
+  Kind kind;
 };
 
 using Steps = detail::ListView<Step>;

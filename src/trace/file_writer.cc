@@ -41,37 +41,42 @@ void FileWriter::PutOffset(int64_t time_ns) {
 
 void FileWriter::OnSteps(const Track& track, Steps steps) {
   if (track.adopter != adopter_) PutAdopter(track);
-  for (const Step* step = PutSteps(steps.begin(), steps.end()); step != steps.end();
-       step = PutSteps(step + 1, steps.end())) {
-    ops_.Varint(file::kFirstBegin + Define(*step->site));
-    times_.Varint(static_cast<uint64_t>(WrappingSubtract(step->time_ns, clock_ns_)));
-    clock_ns_ = step->time_ns;
-    ++header_.scopes;
+  for (const Step* step = PutSteps(steps.begin(), steps.end(), nullptr); step != steps.end();) {
+    const uint32_t number = Define(*step->site);
+    step = PutSteps(step, steps.end(), &number);
   }
 }
 
-// Stops at a begin whose site the block has yet to define. It works on locals, since a store of a
-// byte could change any member for all that the compiler knows.
-const Step* FileWriter::PutSteps(const Step* step, const Step* end) {
-  const size_t room = static_cast<size_t>(end - step) * kMaxVarintBytes;
+// Stops at a begin whose site the block has yet to define, unless `first_number` is its number. It
+// works on locals, since a store of a byte could change any member for all that the compiler knows.
+const Step* FileWriter::PutSteps(const Step* step, const Step* end, const uint32_t* first_number) {
+  const size_t room = static_cast<size_t>(end - step) * 2 * kMaxVarintBytes;
   char* op = ops_.Reserve(room);
   char* time = times_.Reserve(room);
   const uint32_t* const numbers = site_numbers_.data();
   const size_t number_count = site_numbers_.size();
   int64_t clock_ns = clock_ns_;
   uint64_t begins = 0;
-  for (; step != end; ++step) {
-    const int64_t time_ns = step->time_ns;
-    if (step->begins()) {
-      const uint32_t index = step->site->index;
-      if (STINT_UNLIKELY(index >= number_count || numbers[index] == 0)) break;
-      op = PutSmallVarint(op, file::kFirstBegin + numbers[index] - 1);
-      ++begins;
-    } else {
-      op = PutSmallVarint(op, file::kEnd);
-    }
+  const auto put = [&](uint64_t code, int64_t time_ns) {
+    op = PutVarint(op, code);
     time = PutVarint(time, static_cast<uint64_t>(WrappingSubtract(time_ns, clock_ns)));
     clock_ns = time_ns;
+  };
+  for (; step != end; ++step) {
+    const int64_t time_ns = step->time_ns;
+    const bool ends = step->ends();
+    if (step->begins()) {
+      const uint32_t index = step->site->index;
+      uint32_t count = index < number_count ? numbers[index] : 0;
+      if (STINT_UNLIKELY(count == 0)) {
+        if (first_number == nullptr) break;
+        count = *first_number + 1;
+      }
+      first_number = nullptr;
+      put(file::kFirstBegin + count - 1, step->begin_ns());
+      ++begins;
+    }
+    if (ends) put(file::kEnd, time_ns);
   }
   ops_.Commit(op);
   times_.Commit(time);

@@ -55,7 +55,7 @@ class FileWriter final : public Sink {
   }
   uint32_t Define(const Site& site);
 
-  const Step* PutSteps(const Step* step, const Step* end);
+  const Step* PutSteps(const Step* step, const Step* end, const uint32_t* first_number);
   void PutOffset(int64_t time_ns);
   void PutAdopter(const Track& track);
   void PutDetails(const Track& track, size_t position);

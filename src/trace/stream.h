@@ -132,7 +132,7 @@ class Stream::Run {
     top_->key = key;
     top_->details = nullptr;
     top_->is_plain = true;
-    next_->duration_ns = Step::kBegins;
+    next_->kind = Step::kBegin;
     ++next_;
   }
 
@@ -142,8 +142,19 @@ class Stream::Run {
     next_->time_ns = now_ns_;
     next_->duration_ns = Elapsed(top_->begin_ns, now_ns_);
     next_->self_ns = self_ns_;
+    next_->kind = Step::kEnd;
     ++next_;
     self_ns_ = (--top_)->self_ns;
+  }
+
+  // Begin() and End() in one, which spares both the stream's stack and the sink's.
+  void Leaf(const Site& site, int64_t begin_ns, int64_t end_ns) {
+    Advance(begin_ns);
+    next_->site = &site;
+    next_->duration_ns = next_->self_ns = Elapsed(now_ns_, std::max(end_ns, now_ns_));
+    next_->time_ns = now_ns_ = std::max(end_ns, now_ns_);
+    next_->kind = Step::kLeaf;
+    ++next_;
   }
 
   // Call it once, last.
