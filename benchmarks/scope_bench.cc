@@ -24,7 +24,8 @@ void TakeTurns(benchmark::State& state, Cost cost) {
     ns += cost();
   }
   const auto turns = static_cast<double>(state.iterations());
-  ReportCost(state, ns / turns, floor_ns / turns, state.threads() == 1 ? TimeTraceScopeNs(kPeerScopes) : 0);
+  ReportCost(state, ns / turns, floor_ns / turns,
+             state.threads() == 1 ? TimeTraceScopeNs(kPeerScopes) : 0);
 }
 
 void StartRing(const benchmark::State& /*state*/) { MustStart(Mode::kRing); }
@@ -40,7 +41,8 @@ void InRing(benchmark::internal::Benchmark* benchmark) {
 
 void Off(benchmark::State& state) {
   TakeTurns(state, [] {
-    return NsEach(10 * kBatch, [] { const RecordEvent scope("scope"); }) - NsEach(10 * kBatch, [] {});
+    return NsEach(10 * kBatch, [] { const RecordEvent scope("scope"); }) -
+           NsEach(10 * kBatch, [] {});
   });
   state.counters.erase("x_cheaper");  // The difference may be 0.
 }

@@ -39,7 +39,9 @@ void FiveRuns(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
 }
 
-BENCHMARK_CAPTURE(WholeProcess, trace, Mode::kTrace, "sustained.stint")->Name("TraceToFile")->Apply(FiveRuns);
+BENCHMARK_CAPTURE(WholeProcess, trace, Mode::kTrace, "sustained.stint")
+    ->Name("TraceToFile")
+    ->Apply(FiveRuns);
 BENCHMARK_CAPTURE(WholeProcess, summary, Mode::kSummary, "")->Name("Summary")->Apply(FiveRuns);
 
 void FiveMillionASecond(benchmark::State& state) {

@@ -27,7 +27,8 @@ constexpr std::array<Target, 24> kTargets = {{
     {"Scope while off, over an empty loop", "Off", "x_floor", kFloors, Bound::kAtMost, 0.04},
     {"Scope in ring mode", "Ring", "x_floor", kFloors, Bound::kAtMost, 1.10},
     {"  beside TimeTraceScope", "Ring", "x_cheaper", "x cheaper", Bound::kAtLeast, 7},
-    {"    in recordings of 10,000 scopes", "RingBesideWarmPeer", "x_cheaper", "x cheaper", Bound::kNone, 0},
+    {"    in recordings of 10,000 scopes", "RingBesideWarmPeer", "x_cheaper", "x cheaper",
+     Bound::kNone, 0},
     {"  on two threads", "RingTwoThreads", "x_floor", kFloors, Bound::kAtMost, 1.10},
     {"  from a plug-in", "RingPlugin", "x_floor", kFloors, Bound::kAtMost, 1.20},
     {"  nested, with four names", "RingNested", "x_floor", kFloors, Bound::kNone, 0},
@@ -52,7 +53,8 @@ constexpr std::array<Target, 24> kTargets = {{
 
 std::string Verdict(const Target& target, double value) {
   if (target.bound == Bound::kNone) return "";
-  const bool is_met = target.bound == Bound::kAtMost ? value <= target.limit : value >= target.limit;
+  const bool is_met =
+      target.bound == Bound::kAtMost ? value <= target.limit : value >= target.limit;
   return fmt::format("{} {:<4} {}", target.bound == Bound::kAtMost ? "<=" : ">=", target.limit,
                      is_met ? "met" : "MISSED");
 }
@@ -87,7 +89,8 @@ void TargetReporter::Finalize() {
     }
     const double value = counter->second.value;
     const bool is_count = target.unit.empty() || target.unit == "scopes";
-    const benchmark::UserCounters times = target.unit == kFloors ? counters : benchmark::UserCounters();
+    const benchmark::UserCounters times =
+        target.unit == kFloors ? counters : benchmark::UserCounters();
     out << fmt::format(kRow, target.measure, fmt::format("{:.{}f}", value, is_count ? 0 : 3),
                        target.unit, Verdict(target, value), Figure(times, "ns"),
                        Figure(times, "floor_ns"), Figure(times, "llvm_ns"));

@@ -140,7 +140,8 @@ struct Totals {
 
 void Work(BatchQueue& queue, size_t number, Totals& totals) {
   stint::SetThreadName("worker " + std::to_string(number));
-  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), &ZSTD_freeCCtx);
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     &ZSTD_freeCCtx);
   std::string output;
   while (const std::optional<Batch> batch = queue.Pop()) {
     STINT_SCOPE("batch", {{"blocks", batch->size()}}, stint::TracerEventType::Operator);

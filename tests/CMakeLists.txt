@@ -1,0 +1,77 @@
+find_package(GTest CONFIG QUIET)
+find_package(simdjson CONFIG QUIET)
+if(NOT TARGET GTest::gmock OR NOT simdjson_FOUND OR NOT TARGET stint_command)
+  message(STATUS "Stint: no tests, which need GoogleTest, gMock, simdjson and the stint command")
+  return()
+endif()
+message(STATUS "Stint: tests")
+include(GoogleTest)
+
+add_subdirectory(programs)
+add_subdirectory(docs)
+
+# The tests' own code is not worth the time that full optimisation takes.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+add_library(test_support STATIC support/files.cc support/json.cc support/shell.cc)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest_main PRIVATE simdjson::simdjson)
+target_compile_definitions(test_support PUBLIC
+  STINT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  STINT_LIB_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
+  STINT_LIBRARY_TYPE="$<TARGET_PROPERTY:stint,TYPE>"
+  STINT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# These reach inside the library.
+add_executable(core_tests
+  analysis/summary_test.cc
+  base/clock_test.cc
+  base/histogram_test.cc
+  base/name_table_test.cc
+  base/values_test.cc
+  render/report_test.cc
+  trace/file_test.cc)
+target_link_libraries(core_tests PRIVATE stint_core test_support)
+gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
+
+# These use it as its users do.
+add_executable(product_tests
+  cli/command_test.cc
+  profiler/lifetime_test.cc
+  profiler/memory_test.cc
+  profiler/output_faults_test.cc
+  profiler/settings_test.cc
+  record/model_test.cc
+  record/modes_test.cc
+  record/nesting_test.cc
+  record/record_event_test.cc
+  record/threads_test.cc
+  render/chrome_test.cc
+  render/odd_text_test.cc
+  support/recording.cc)
+target_link_libraries(product_tests PRIVATE stint::stint test_support)
+add_dependencies(product_tests test_programs stint_command pipeline)
+set(heavy_tests "Memory.R10_*")
+gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                     TEST_FILTER "-${heavy_tests}")
+gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                     TEST_FILTER "${heavy_tests}" PROPERTIES LABELS heavy)
+
+foreach(compiler g++ clang++ nvcc)
+  add_test(NAME Headers.${compiler} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/headers/check.sh" ${compiler})
+  set_tests_properties(Headers.${compiler} PROPERTIES SKIP_RETURN_CODE 77 LABELS toolchain)
+endforeach()
+
+foreach(linkage shared static)
+  foreach(route installed fetched)
+    add_test(NAME Packaging.${linkage}.${route}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh" ${linkage} ${route}
+                     $<TARGET_FILE:stint_command>)
+    set_tests_properties(Packaging.${linkage}.${route}
+                         PROPERTIES SKIP_RETURN_CODE 77 LABELS "toolchain;heavy" RUN_SERIAL TRUE)
+  endforeach()
+endforeach()
+
+# The scripts above compile these themselves. As targets, they reach the linter too.
+add_library(script_sources OBJECT EXCLUDE_FROM_ALL headers/every_annotation.cc packaging/consumer/main.cc)
+target_link_libraries(script_sources PRIVATE stint::stint)

@@ -232,7 +232,7 @@ inline void SetThreadName([[maybe_unused]] detail::Text name) noexcept {
 
 // Times the rest of the block. It takes RecordEvent's arguments, and evaluates none of them while
 // nothing is being recorded.
-#define STINT_SCOPE(...)                                                  \
-  const ::stint::RecordEvent STINT_JOIN(stint_scope_, __COUNTER__) =      \
+#define STINT_SCOPE(...)                                                     \
+  const ::stint::RecordEvent STINT_JOIN(stint_scope_, __COUNTER__) =         \
       ::stint::RecordEvent::IsEnabled(0) ? ::stint::RecordEvent(__VA_ARGS__) \
                                          : ::stint::RecordEvent(::stint::detail::InactiveScope{})

@@ -68,7 +68,8 @@ void CallTree::AddCell(const Summary::Cell& cell) {
 
 bool CallTree::IsHidden(uint32_t path) const {
   const Summary::Path& step = summary_.paths()[path];
-  const bool has_caller = step.parent > Summary::kOtherPath && !summary_.paths()[step.parent].adopts;
+  const bool has_caller =
+      step.parent > Summary::kOtherPath && !summary_.paths()[step.parent].adopts;
   const EventRole role = summary_.sites()[step.site].role;
   return has_caller && ((role == EventRole::kUniqueOp && options_.detail != ReportDetail::kAll) ||
                         (role == EventRole::kInnerOp && options_.detail == ReportDetail::kNone));

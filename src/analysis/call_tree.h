@@ -30,7 +30,7 @@ class CallTree {
   struct Node {
     uint32_t site = 0;
     std::vector<const CallStats*> parts;
-    int64_t inherited_self_ns = 0;           // From scopes without a row.
+    int64_t inherited_self_ns = 0;          // From scopes without a row.
     std::map<uint32_t, uint32_t> children;  // By site.
   };
 

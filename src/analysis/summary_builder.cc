@@ -36,8 +36,7 @@ const std::string* FindText(const Arguments& args, std::string_view key) {
 
 }  // namespace
 
-SummaryBuilder::SummaryBuilder(size_t max_bytes)
-    : summary_(max_bytes), cache_(max_bytes / 32) {}
+SummaryBuilder::SummaryBuilder(size_t max_bytes) : summary_(max_bytes), cache_(max_bytes / 32) {}
 
 SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
     : Sink(other),
@@ -82,20 +81,19 @@ void SummaryBuilder::OnThreadEnd(const Track& track) {
   state = {};
 }
 
-SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns,
-                                                     int64_t self_ns, int64_t name_gain,
-                                                     int64_t type_gain) {
+SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns,
+                                              int64_t name_gain, int64_t type_gain) {
   return {end_ns, duration_ns, std::max<int64_t>(self_ns, 0), Elapsed(name_gain, duration_ns),
           Elapsed(type_gain, duration_ns)};
 }
 
-SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns,
-                                                  int64_t duration_ns, int64_t self_ns) {
+SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns, int64_t duration_ns,
+                                           int64_t self_ns) {
   int64_t& name_total = name_totals_[frame.target.name];
   int64_t& type_total = type_totals_[frame.target.type];
-  const Call call = MakeCall(end_ns, duration_ns, self_ns,
-                             WrappingSubtract(name_total, frame.name_mark),
-                             WrappingSubtract(type_total, frame.type_mark));
+  const Call call =
+      MakeCall(end_ns, duration_ns, self_ns, WrappingSubtract(name_total, frame.name_mark),
+               WrappingSubtract(type_total, frame.type_mark));
   name_total = WrappingAdd(name_total, call.name_total_ns);
   type_total = WrappingAdd(type_total, call.type_total_ns);
   return call;
@@ -113,9 +111,10 @@ void SummaryBuilder::AddCall(CallStats& stats, const Call& call) {
 void SummaryBuilder::OnSteps(const Track& track, Steps steps) {
   TrackState& state = Select(track);
   Target& root = state.frames.sentinel().target;
-  root.path = track.adopter == nullptr
-                  ? Summary::kRootPath
-                  : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+  root.path =
+      track.adopter == nullptr
+          ? Summary::kRootPath
+          : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
   root.context = TargetCache::ContextOf(state.serial, root.path);
   for (const Step* step = FoldSteps(state, steps.begin(), steps.end()); step != steps.end();
        step = FoldSteps(state, step + 1, steps.end())) {
@@ -184,13 +183,16 @@ void SummaryBuilder::FoldSlowly(TrackState& state, const Step& step) {
   state.frames.SetTop(top);
 }
 
-Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent,
-                                              const Site& site) {
+Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent, const Site& site) {
   const uint32_t path = summary_.PathFor(parent, summary_.SiteFor(site), /*adopts=*/false);
   name_totals_.resize(summary_.sites().size() + 1);
   const uint32_t cell = summary_.CellFor(state.thread, path);
-  return {TargetCache::ContextOf(state.serial, path), &summary_.StatsAt(cell), cell, path,
-          summary_.sites().NameIndex(summary_.paths()[path].site), static_cast<uint32_t>(site.type)};
+  return {TargetCache::ContextOf(state.serial, path),
+          &summary_.StatsAt(cell),
+          cell,
+          path,
+          summary_.sites().NameIndex(summary_.paths()[path].site),
+          static_cast<uint32_t>(site.type)};
 }
 
 void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
@@ -237,7 +239,8 @@ void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin,
   if (outcome == Outcome::kUnfinished) AddUnfinished(scope, origin, end_ns);
   if (outcome != Outcome::kFinished) return;
   const uint32_t home = thread_serials_[thread] == serial ? thread : Summary::kOtherThread;
-  const Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns, frame.name_mark, frame.type_mark);
+  const Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns,
+                             frame.name_mark, frame.type_mark);
   AddCall(summary_.StatsAt(summary_.CellFor(home, frame.target.path)), call);
   AddToShapes(scope, call);
 }

@@ -62,7 +62,8 @@ class TargetCache {
   size_t max_bytes_;
   int slot_bits_ = 6;
   size_t evictions_ = 0;
-  std::vector<Entry> entries_;  // One more than there are slots, since each has the next as a spare.
+  std::vector<Entry>
+      entries_;  // One more than there are slots, since each has the next as a spare.
 };
 
 }  // namespace stint

@@ -52,7 +52,8 @@ inline uint64_t TakeVarint(const char*& in) {
     return word;
   }
   static constexpr std::array<uint64_t, 8> kValueMasks = {
-      0x7F, 0x3FFF, 0x1FFFFF, 0xFFFFFFF, 0x7FFFFFFFF, 0x3FFFFFFFFFF, 0x1FFFFFFFFFFFF, 0xFFFFFFFFFFFFFF};
+      0x7F,        0x3FFF,        0x1FFFFF,        0xFFFFFFF,
+      0x7FFFFFFFF, 0x3FFFFFFFFFF, 0x1FFFFFFFFFFFF, 0xFFFFFFFFFFFFFF};
   const auto extra_bytes = static_cast<size_t>(__builtin_ctzll(word));
   in += extra_bytes + 1;
   return word >> 1 >> extra_bytes & kValueMasks[extra_bytes];

@@ -33,7 +33,8 @@ ClockMap::ClockMap(AnchorFunction take_anchor) : take_anchor_(take_anchor) { Add
 void ClockMap::AddAnchor() {
   if (take_anchor_ == nullptr) return;
   const Anchor anchor = take_anchor_();
-  if (!anchors_.empty() && (anchor.ticks <= anchors_.back().ticks || anchor.ns <= anchors_.back().ns)) {
+  if (!anchors_.empty() &&
+      (anchor.ticks <= anchors_.back().ticks || anchor.ns <= anchors_.back().ns)) {
     constexpr int64_t kBeyondSkewNs = 1'000'000;
     stepped_back_ |= anchor.ns - anchors_.back().ns > kBeyondSkewNs;
     return;
@@ -74,7 +75,8 @@ ClockMap::Segment ClockMap::SegmentAt(uint64_t ticks) {
   const __uint128_t rise = static_cast<__uint128_t>(next->ns - previous.ns) << 64;
   // Rounded up, so that a time that is a whole number of nanoseconds converts to it.
   const __uint128_t slope = (rise + length - 1) / length;
-  return {previous.ticks, length, previous.ns, static_cast<uint64_t>(slope >> 64), static_cast<uint64_t>(slope)};
+  return {previous.ticks, length, previous.ns, static_cast<uint64_t>(slope >> 64),
+          static_cast<uint64_t>(slope)};
 }
 
 }  // namespace stint

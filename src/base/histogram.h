@@ -74,8 +74,8 @@ class Histogram {
   int64_t min_ = std::numeric_limits<int64_t>::max();
   int64_t max_ = 0;
   uint32_t first_bucket_ = 0;
-  uint32_t bucket_count_ = 0;  // The size of counts_, in one load.
-  std::vector<uint16_t> counts_;  // Never 0 for a bucket in use.
+  uint32_t bucket_count_ = 0;             // The size of counts_, in one load.
+  std::vector<uint16_t> counts_;          // Never 0 for a bucket in use.
   std::map<uint32_t, uint64_t> carried_;  // By bucket: what did not fit in counts_.
 };
 

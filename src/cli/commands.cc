@@ -26,21 +26,22 @@ const Choices<ReportView>& ViewChoices() {
 
 const Choices<SortKey>& SortChoices() {
   static const Choices<SortKey> kChoices = {
-      {"total", SortKey::kTotal},        {"self", SortKey::kSelf},
-      {"calls", SortKey::kCalls},        {"min", SortKey::kMin},
-      {"mean", SortKey::kMean},          {"max", SortKey::kMax},
-      {"p99", SortKey::kP99},            {"first", SortKey::kFirstEnd},
-      {"name", SortKey::kName},          {"cpu_total", SortKey::kTotal},
-      {"cpu_min", SortKey::kCpuMin},     {"cpu_mean", SortKey::kMean},
-      {"cpu_max", SortKey::kMax},        {"gpu_total", SortKey::kGpuTotal},
-      {"gpu_min", SortKey::kGpuMin},     {"gpu_mean", SortKey::kGpuMean},
+      {"total", SortKey::kTotal},    {"self", SortKey::kSelf},
+      {"calls", SortKey::kCalls},    {"min", SortKey::kMin},
+      {"mean", SortKey::kMean},      {"max", SortKey::kMax},
+      {"p99", SortKey::kP99},        {"first", SortKey::kFirstEnd},
+      {"name", SortKey::kName},      {"cpu_total", SortKey::kTotal},
+      {"cpu_min", SortKey::kCpuMin}, {"cpu_mean", SortKey::kMean},
+      {"cpu_max", SortKey::kMax},    {"gpu_total", SortKey::kGpuTotal},
+      {"gpu_min", SortKey::kGpuMin}, {"gpu_mean", SortKey::kGpuMean},
       {"gpu_max", SortKey::kGpuMax}};
   return kChoices;
 }
 
 const Choices<ReportDetail>& DetailChoices() {
-  static const Choices<ReportDetail> kChoices = {
-      {"all", ReportDetail::kAll}, {"inner", ReportDetail::kInnerOps}, {"none", ReportDetail::kNone}};
+  static const Choices<ReportDetail> kChoices = {{"all", ReportDetail::kAll},
+                                                 {"inner", ReportDetail::kInnerOps},
+                                                 {"none", ReportDetail::kNone}};
   return kChoices;
 }
 

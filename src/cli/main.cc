@@ -28,8 +28,8 @@ void AddChoice(CLI::App& command, const std::string& flag, const Choices<Value>&
       }
       words.push_back(name);
     }
-    throw CLI::ValidationError(
-        fmt::format("{} cannot be \"{}\": it must be one of {}", flag, word, fmt::join(words, ", ")));
+    throw CLI::ValidationError(fmt::format("{} cannot be \"{}\": it must be one of {}", flag, word,
+                                           fmt::join(words, ", ")));
   };
   command.add_option_function<std::string>(flag, choose, help)->type_name("WORD");
 }
@@ -56,10 +56,13 @@ void AddReport(CLI::App& app, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand("report", "Show where the time went");
   ReportOptions& options = arguments.report;
   options.width = TerminalWidth(STDOUT_FILENO);
-  command.add_option("FILE", arguments.paths, "A .stint file, or - for standard input.\nSeveral are added together")
+  command
+      .add_option("FILE", arguments.paths,
+                  "A .stint file, or - for standard input.\nSeveral are added together")
       ->required()
       ->type_name("");
-  AddChoice(command, "--format", FormatChoices(), options.format, "text (the default), json or csv");
+  AddChoice(command, "--format", FormatChoices(), options.format,
+            "text (the default), json or csv");
   AddChoice(command, "--view", ViewChoices(), options.view,
             "overview (the default), flat, tree, types,\nshapes or memory. JSON has them all");
   command.add_flag_callback(

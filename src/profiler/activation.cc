@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "profiler/warn.h"
 #include "profiler/controller.h"
 #include "profiler/flags.h"
+#include "profiler/warn.h"
 #include "stint/detail/hot_path.h"
 #include "stint/profiler.h"
 

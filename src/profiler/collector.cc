@@ -66,7 +66,8 @@ void Collector::Run() {
       const bool is_tick = MonotonicNs() >= next_tick_ns;
       work_(is_tick);
       if (is_tick) {
-        if (IsLastThread()) std::exit(0);  // NOLINT(concurrency-mt-unsafe): no other thread is left.
+        if (IsLastThread())
+          std::exit(0);  // NOLINT(concurrency-mt-unsafe): no other thread is left.
         next_tick_ns = MonotonicNs() + kTickNs;
       }
       bell_.Wait(Elapsed(MonotonicNs(), next_tick_ns));

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "base/error.h"
-#include "profiler/warn.h"
 #include "base/file.h"
 #include "profiler/environment.h"
 #include "profiler/output_path.h"
+#include "profiler/warn.h"
 #include "record/thread_state.h"
 
 namespace stint {
@@ -83,7 +83,8 @@ void Controller::SetFlag(const OptionSpec& spec, std::string_view text) {
   const bool asks_anew = !settings_.running && (changed.mode || changed.output);
   const bool reshapes = settings_.running && !HaveSameShape(before, Resolve({}));
   // A command line comes one flag at a time. The empty recordings on the way must leave no trace.
-  if (!settings_.code && (asks_anew || reshapes)) FollowFlags(had_mode_flag && changed.mode == Mode::kOff);
+  if (!settings_.code && (asks_anew || reshapes))
+    FollowFlags(had_mode_flag && changed.mode == Mode::kOff);
   ApplySwitches();
 }
 
@@ -107,7 +108,7 @@ void Controller::FollowFlags(bool keep_if_empty) {
     Replace(options, std::nullopt);
   } catch (const std::exception& exception) {
     retire();
-    WarnOnce(std::string(exception.what()) + ". Nothing is being recorded.");
+    WarnOnce(std::string(exception.what()) + ". Nothing is recorded until that changes.");
   }
 }
 

@@ -66,7 +66,7 @@ class Controller {
   std::mutex settings_mutex_;
   Settings settings_;
   std::unique_ptr<Session> session_;
-  bool is_inherited_ = false;  // The recording is a parent's, carried on after a fork.
+  bool is_inherited_ = false;          // The recording is a parent's, carried on after a fork.
   Session* parent_session_ = nullptr;  // Beyond saving, but not a leak.
   std::string last_warning_;
 };

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "profiler/warn.h"
 #include "base/option_table.h"
+#include "profiler/warn.h"
 
 namespace stint {
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <utility>
 
-#include "profiler/warn.h"
 #include "base/option_table.h"
 #include "profiler/controller.h"
+#include "profiler/warn.h"
 
 namespace stint {
 namespace {

@@ -9,7 +9,8 @@ namespace stint {
 // Replaces %p, %h, %r and %% by the process id, the host, the rank and a percent sign.
 std::string ExpandPattern(std::string_view pattern);
 
-// The pattern for a forked child: never its parent's file, and in the directory that is current now.
+// The pattern for a forked child: never its parent's file, and in the directory that is current
+// now.
 std::string PatternForChild(const std::string& pattern);
 
 std::string HostName();

@@ -41,7 +41,8 @@ RecordingInfo Describe(const Options& options, const TickSource& ticks, ClockMap
 }  // namespace
 
 void CheckCombination(const Options& options) {
-  if (options.mode == Mode::kSummary && FormatOfPath(*options.output) == OutputFormat::kChromeJson) {
+  if (options.mode == Mode::kSummary &&
+      FormatOfPath(*options.output) == OutputFormat::kChromeJson) {
     throw Failure(fmt::format(
         "stint_output cannot be \"{}\" in summary mode, which keeps no events for a Chrome trace: "
         "it must end in .stint or .txt",
@@ -59,8 +60,8 @@ Session::Session(const Options& options, Opening opening) : options_(options) {
 
   ClockMap clock = recorder_->NewClockMap();
   RecordingInfo info = Describe(options, recorder_->workspace().clock, clock);
-  keeper_ = plan.make_keeper({recorder_, recorder_->LeaseChunks(), std::move(clock), std::move(info),
-                              output_ ? &*output_ : nullptr});
+  keeper_ = plan.make_keeper({recorder_, recorder_->LeaseChunks(), std::move(clock),
+                              std::move(info), output_ ? &*output_ : nullptr});
   if (output_ && opening == Opening::kNow) output_->Open();
   try {
     collector_.emplace(recorder_->workspace().bell, [this](bool is_tick) {

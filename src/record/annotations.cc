@@ -142,7 +142,8 @@ void WriteOpInfo(std::string_view op_type, InputShapes shapes, Args args) noexce
   }
 
   const uint32_t kind = ScopeKind(TracerEventType::Operator, EventRole::kOrdinary);
-  const uint64_t instant = lane->HasOpenScope() ? 0 : lane->Begin(op_type, kind, /*is_instant=*/true);
+  const uint64_t instant =
+      lane->HasOpenScope() ? 0 : lane->Begin(op_type, kind, /*is_instant=*/true);
   lane->AddOperatorArguments(
       {{kOpTypeKey, op_type}, {kInputShapesKey, std::string_view(text.data(), text.size())}});
   lane->AddOperatorArguments(args);

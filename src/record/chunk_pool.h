@@ -69,7 +69,7 @@ class ChunkPool {
   size_t populated_ = 0;
 
   alignas(64) std::atomic<uint64_t> hand_{0};  // Sweeps the chunks: once, or for ever in a ring.
-  std::atomic<uint64_t> free_list_{0};  // A count of changes, then the first's index plus 1.
+  std::atomic<uint64_t> free_list_{0};         // A count of changes, then the first's index plus 1.
   std::atomic<uint64_t> sealed_{0};
 };
 

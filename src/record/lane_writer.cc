@@ -62,7 +62,8 @@ bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks) {
 
 bool LaneWriter::SetThread(const ThreadIdentity& thread) {
   if (thread.id == thread_.id && thread.name.view() == thread_.name.view()) return true;
-  if (!MakeRoom(chunk::RecordBytes(sizeof(chunk::Thread) + thread.name.view().size()))) return false;
+  if (!MakeRoom(chunk::RecordBytes(sizeof(chunk::Thread) + thread.name.view().size())))
+    return false;
   thread_ = thread;
   AppendThread();
   return true;

@@ -40,7 +40,8 @@ class LaneWriter {
   // For a record that leaves the open scopes as they are.
   template <typename Record>
   bool Write(const Record& record, const BoundedText& first = {}, const BoundedText& second = {}) {
-    if (!MakeRoom(chunk::RecordBytes(SizeOf<Record>() + first.size() + second.size()))) return false;
+    if (!MakeRoom(chunk::RecordBytes(SizeOf<Record>() + first.size() + second.size())))
+      return false;
     Append(record, first, second);
     return true;
   }

@@ -18,9 +18,7 @@ std::atomic<int> arriving_threads{0};
 }  // namespace
 
 Recorder::Recorder(const Budget& budget, Retention retention, ClockFunction clock)
-    : workspace_(budget, retention, clock),
-      budget_(budget),
-      lanes_(budget.max_lanes) {}
+    : workspace_(budget, retention, clock), budget_(budget), lanes_(budget.max_lanes) {}
 
 Recorder::~Recorder() {
   for (size_t index = 0; index < lane_count(); ++index) delete lane(index);

@@ -8,7 +8,9 @@ namespace {
 
 constexpr size_t kFirstSize = 32;
 
-int64_t BytesOf(size_t entries) { return static_cast<int64_t>(entries * sizeof(detail::OpenScope)); }
+int64_t BytesOf(size_t entries) {
+  return static_cast<int64_t>(entries * sizeof(detail::OpenScope));
+}
 
 }  // namespace
 

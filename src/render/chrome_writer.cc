@@ -44,8 +44,7 @@ void ChromeWriter::OnThread(const Track& track) {
 void ChromeWriter::OnSteps(const Track& track, Steps steps) {
   for (const Step& step : steps) {
     if (!step.ends()) continue;
-    OpenComplete(*step.site, track.thread.id, step.begin_ns(),
-                 step.duration_ns);
+    OpenComplete(*step.site, track.thread.id, step.begin_ns(), step.duration_ns);
     Close(nullptr, Outcome::kFinished);
   }
 }

@@ -13,26 +13,28 @@
 
 namespace stint {
 
-inline constexpr std::array<std::pair<std::string_view, int64_t ScopeStats::*>, 10> kTimeFigures = {{
-    {"total_ns", &ScopeStats::total_ns},
-    {"sum_ns", &ScopeStats::sum_ns},
-    {"self_ns", &ScopeStats::self_ns},
-    {"gpu_ns", &ScopeStats::gpu_ns},
-    {"min_ns", &ScopeStats::min_ns},
-    {"mean_ns", &ScopeStats::mean_ns},
-    {"max_ns", &ScopeStats::max_ns},
-    {"p50_ns", &ScopeStats::p50_ns},
-    {"p90_ns", &ScopeStats::p90_ns},
-    {"p99_ns", &ScopeStats::p99_ns},
-}};
+inline constexpr std::array<std::pair<std::string_view, int64_t ScopeStats::*>, 10> kTimeFigures = {
+    {
+        {"total_ns", &ScopeStats::total_ns},
+        {"sum_ns", &ScopeStats::sum_ns},
+        {"self_ns", &ScopeStats::self_ns},
+        {"gpu_ns", &ScopeStats::gpu_ns},
+        {"min_ns", &ScopeStats::min_ns},
+        {"mean_ns", &ScopeStats::mean_ns},
+        {"max_ns", &ScopeStats::max_ns},
+        {"p50_ns", &ScopeStats::p50_ns},
+        {"p90_ns", &ScopeStats::p90_ns},
+        {"p99_ns", &ScopeStats::p99_ns},
+    }};
 
-inline constexpr std::array<std::pair<std::string_view, int64_t MemoryFlow::*>, 5> kMemoryFigures = {{
-    {"allocations", &MemoryFlow::allocations},
-    {"frees", &MemoryFlow::frees},
-    {"allocated_bytes", &MemoryFlow::allocated_bytes},
-    {"freed_bytes", &MemoryFlow::freed_bytes},
-    {"peak_bytes", &MemoryFlow::peak_bytes},
-}};
+inline constexpr std::array<std::pair<std::string_view, int64_t MemoryFlow::*>, 5> kMemoryFigures =
+    {{
+        {"allocations", &MemoryFlow::allocations},
+        {"frees", &MemoryFlow::frees},
+        {"allocated_bytes", &MemoryFlow::allocated_bytes},
+        {"freed_bytes", &MemoryFlow::freed_bytes},
+        {"peak_bytes", &MemoryFlow::peak_bytes},
+    }};
 
 // A fraction with six decimals: "0.750000".
 std::string ShareFigure(int64_t part, int64_t whole);

@@ -16,8 +16,9 @@ std::string RenderReport(const Summary& summary, const ReportOptions& options) {
 std::vector<std::string> ReportNotices(const Summary& summary, const CallTree& merged) {
   std::vector<std::string> notices = Notices(summary.tally);
   if (merged.folded_calls() != 0) {
-    notices.push_back(fmt::format("Counted {} under (other), for want of room for the name or path.",
-                                  FormatQuantity(merged.folded_calls(), "call")));
+    notices.push_back(
+        fmt::format("Counted {} under (other), for want of room for the name or path.",
+                    FormatQuantity(merged.folded_calls(), "call")));
   }
   return notices;
 }

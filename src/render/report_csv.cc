@@ -13,7 +13,8 @@ namespace {
 std::string CsvText(std::string_view text) {
   std::string field;
   const size_t first = text.find_first_not_of(" \n");
-  if (first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
+  if (first != std::string_view::npos &&
+      std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
     field = "'";
   }
   for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
@@ -44,7 +45,8 @@ class CsvReport {
     } else {
       AddCalls();
     }
-    if (rows_ == 0 && summary_.tally.incomplete()) csv_ += std::string(columns_ - 1, ',') + row_end_;
+    if (rows_ == 0 && summary_.tally.incomplete())
+      csv_ += std::string(columns_ - 1, ',') + row_end_;
     return std::move(csv_);
   }
 
@@ -75,7 +77,8 @@ class CsvReport {
     const std::string thread_headings = options_.per_thread ? "thread_id,thread," : "";
     const bool is_tree = options_.view == ReportView::kTree;
     AddTimeHeadings(thread_headings + (options_.view == ReportView::kTypes ? "type"
-                                       : is_tree ? "name,type,role,depth" : "name,type,role"));
+                                       : is_tree                           ? "name,type,role,depth"
+                                                                           : "name,type,role"));
     if (!options_.per_thread) {
       AddCallRows("", CallTree(summary_, nullptr, options_));
       return;
@@ -114,7 +117,8 @@ class CsvReport {
     AddHeadings(headings);
     for (const MemoryRow& row : MemoryRows(summary_)) {
       std::string fields = fmt::format("{},{}", CsvText(row.place), row.kind);
-      for (const auto& [key, figure] : kMemoryFigures) fields += fmt::format(",{}", row.flow->*figure);
+      for (const auto& [key, figure] : kMemoryFigures)
+        fields += fmt::format(",{}", row.flow->*figure);
       AddRow(fields);
     }
   }

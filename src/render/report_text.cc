@@ -45,11 +45,11 @@ class TextReport {
             : fmt::format("{} (pid {}), {} mode,", info.program, info.pid, ModeName(info.mode));
     const std::vector<const Summary::Thread*> threads = ThreadsWithCalls(summary_);
     const bool has_folded = !threads.empty() && threads.back()->info.id == 0;
-    AddLine(fmt::format("Stint: {} {}: {} on {}{}", subject, FormatDuration(summary_.duration_ns),
-                        FormatQuantity(merged_.calls(), "call"), has_folded ? "at least " : "",
-                        FormatQuantity(std::max<size_t>(threads.size() - (has_folded ? 1 : 0),
-                                                        has_folded ? 1 : 0),
-                                       "thread")));
+    AddLine(fmt::format(
+        "Stint: {} {}: {} on {}{}", subject, FormatDuration(summary_.duration_ns),
+        FormatQuantity(merged_.calls(), "call"), has_folded ? "at least " : "",
+        FormatQuantity(std::max<size_t>(threads.size() - (has_folded ? 1 : 0), has_folded ? 1 : 0),
+                       "thread")));
     for (const std::string& notice : ReportNotices(summary_, merged_)) AddLine(notice);
   }
 
@@ -93,8 +93,12 @@ class TextReport {
     columns.insert(columns.end(), {{"Calls"}, {"Total"}, {"Self", false, 1}, {"Share", false, 2}});
     if (step_ns != 0) columns.push_back({"Of steps", false, 2});
     if (has_gpu) columns.push_back({"GPU", false, 1});
-    columns.insert(columns.end(), {{"Min", false, 7}, {"Mean", false, 3}, {"p50", false, 6},
-                                   {"p90", false, 8}, {"p99", false, 4}, {"Max", false, 5}});
+    columns.insert(columns.end(), {{"Min", false, 7},
+                                   {"Mean", false, 3},
+                                   {"p50", false, 6},
+                                   {"p90", false, 8},
+                                   {"p99", false, 4},
+                                   {"Max", false, 5}});
 
     TextTable table(columns);
     for (const Row& row : list.rows) {
@@ -136,8 +140,14 @@ class TextReport {
       AddParagraph("No memory events were recorded. They need --stint_memory_events.");
       return;
     }
-    TextTable table({{"Memory", true}, {"Kind"}, {"Allocations", false, 3}, {"Size", false, 2},
-                     {"Frees", false, 5}, {"Freed", false, 4}, {"Net", false, 1}, {"Peak"}});
+    TextTable table({{"Memory", true},
+                     {"Kind"},
+                     {"Allocations", false, 3},
+                     {"Size", false, 2},
+                     {"Frees", false, 5},
+                     {"Freed", false, 4},
+                     {"Net", false, 1},
+                     {"Peak"}});
     for (const auto& [place, kind, flow] : MemoryRows(summary_)) {
       table.AddRow({std::string(place), std::string(kind),
                     FormatCount(static_cast<uint64_t>(flow->allocations)),

@@ -71,7 +71,9 @@ std::string TextTable::Render(size_t width) const {
     for (size_t i = 0; i < widths.size(); ++i) {
       if (widths[i] == 0) continue;
       std::string cell = line.cells[i];
-      const size_t indent = i != 0 ? 0 : width == 0 ? line.indent : std::min(line.indent, widths[i] / 2);
+      const size_t indent = i != 0       ? 0
+                            : width == 0 ? line.indent
+                                         : std::min(line.indent, widths[i] / 2);
       if (columns_[i].is_text && width != 0) cell = Abbreviate(cell, widths[i] - indent);
       const size_t padding = widths[i] - std::min(widths[i], indent + DisplayWidth(cell));
       text.append(i == 0 ? indent : kGap, ' ').append(columns_[i].is_text ? 0 : padding, ' ');

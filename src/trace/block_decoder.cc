@@ -15,7 +15,9 @@ constexpr size_t kMaxKnownSiteBytes = size_t{16} << 20;
 constexpr size_t kMaxTextBytes = 16384;
 constexpr uint64_t kMaxPathSteps = 4096;
 
-std::string GetText(ByteReader& ops) { return ToValidUtf8(ops.Bytes(ops.VarintBelow(kMaxTextBytes))); }
+std::string GetText(ByteReader& ops) {
+  return ToValidUtf8(ops.Bytes(ops.VarintBelow(kMaxTextBytes)));
+}
 
 Outcome GetOutcome(ByteReader& ops) {
   return static_cast<Outcome>(ops.VarintBelow(static_cast<uint64_t>(Outcome::kLost) + 1));

@@ -28,7 +28,8 @@ BlockReader::BlockReader(ByteInput& input, const std::string& name)
 void BlockReader::CheckHeader(const std::string& name) {
   const std::string_view start = Peek(kReadBytes);
   if (start.empty()) throw Failure(fmt::format("{} is empty", name));
-  const bool has_magic = start.substr(0, file::kMagic.size()) == file::kMagic.substr(0, start.size());
+  const bool has_magic =
+      start.substr(0, file::kMagic.size()) == file::kMagic.substr(0, start.size());
   if (has_magic && start.size() < file::kHeaderBytes) {
     throw Failure(fmt::format("{} is cut off inside its header, and holds no events", name));
   }

@@ -13,7 +13,8 @@ namespace stint {
 BlockWriter::BlockWriter(ByteOutput& output)
     : output_(output), compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
   if (!compressor_) throw std::bad_alloc();
-  // Times are noise. Coding them harder makes files a tenth smaller and costs both sides 3 ns a scope.
+  // Times are noise. Coding them harder makes files a tenth smaller and costs both sides 3 ns a
+  // scope.
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, -3);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);

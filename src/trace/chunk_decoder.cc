@@ -201,9 +201,9 @@ void ChunkDecoder::DecodeArgument(Track& track, ByteReader record) {
 void ChunkDecoder::DecodeMemory(Track& track, ByteReader record) {
   const auto memory = record.Fixed<chunk::Memory>();
   const std::string place = ToValidUtf8(record.Rest());
-  stream_.sink().OnMemory(
-      track, {ToNs(memory.ticks), place, static_cast<TracerMemEventType>(memory.type),
-              memory.address, memory.bytes, memory.current_bytes, memory.peak_bytes});
+  stream_.sink().OnMemory(track,
+                          {ToNs(memory.ticks), place, static_cast<TracerMemEventType>(memory.type),
+                           memory.address, memory.bytes, memory.current_bytes, memory.peak_bytes});
 }
 
 void ChunkDecoder::AddOverwritten(Ending& ending) const {

@@ -5,11 +5,26 @@
 namespace stint {
 
 std::string_view TypeName(TracerEventType type) {
-  static constexpr std::array<std::string_view, kTypeCount> kNames = {
-      "Operator", "Dataloader", "ProfileStep", "CudaRuntime", "Kernel", "Memcpy", "Memset",
-      "UserDefined", "OperatorInner", "Forward", "Backward", "Optimization", "Communication",
-      "PythonOp", "PythonUserDefined", "DygraphKernelLaunch", "StaticKernelLaunch", "Pass",
-      "Compile", "Instruction"};
+  static constexpr std::array<std::string_view, kTypeCount> kNames = {"Operator",
+                                                                      "Dataloader",
+                                                                      "ProfileStep",
+                                                                      "CudaRuntime",
+                                                                      "Kernel",
+                                                                      "Memcpy",
+                                                                      "Memset",
+                                                                      "UserDefined",
+                                                                      "OperatorInner",
+                                                                      "Forward",
+                                                                      "Backward",
+                                                                      "Optimization",
+                                                                      "Communication",
+                                                                      "PythonOp",
+                                                                      "PythonUserDefined",
+                                                                      "DygraphKernelLaunch",
+                                                                      "StaticKernelLaunch",
+                                                                      "Pass",
+                                                                      "Compile",
+                                                                      "Instruction"};
   return kNames.at(static_cast<size_t>(type));
 }
 

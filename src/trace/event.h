@@ -69,8 +69,8 @@ struct Scope {
   bool is_plain;     // It has no details, and its begin is known.
 };
 
-// A scope begins; or a thread's newest open scope, which is plain, is finished; or both, for a scope
-// with nothing inside it. Nearly every event is one of these, so they travel in runs.
+// A scope begins; or a thread's newest open scope, which is plain, is finished; or both, for a
+// scope with nothing inside it. Nearly every event is one of these, so they travel in runs.
 struct Step {
   enum Kind : uint8_t { kBegin, kEnd, kLeaf };
 
@@ -90,8 +90,8 @@ using Steps = detail::ListView<Step>;
 // A live thread.
 struct Track {
   ThreadInfo thread;
-  size_t index = 0;         // Small, and reused after the thread ends.
-  Stack<Scope> open;  // Oldest first.
+  size_t index = 0;                                      // Small, and reused after the thread ends.
+  Stack<Scope> open;                                     // Oldest first.
   int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
   const Site* adopter = nullptr;  // The scope of role kSpecial that is open in the process.
 };
@@ -146,7 +146,7 @@ struct Tally {
 
 // In the order that files store them.
 inline constexpr std::array<uint64_t Tally::*, 7> kTallyCounters = {
-    &Tally::dropped,   &Tally::dropped_details, &Tally::stray_pops,   &Tally::damaged_parts,
+    &Tally::dropped,   &Tally::dropped_details, &Tally::stray_pops, &Tally::damaged_parts,
     &Tally::cut_short, &Tally::clock_faults,    &Tally::rough_calls};
 
 }  // namespace stint

@@ -8,8 +8,9 @@ namespace stint::file {
 namespace {
 
 constexpr std::array<int64_t CallStats::*, 7> kCallSums = {
-    &CallStats::sum_ns, &CallStats::self_ns,    &CallStats::name_total_ns, &CallStats::type_total_ns,
-    &CallStats::gpu_ns, &CallStats::gpu_min_ns, &CallStats::gpu_max_ns};
+    &CallStats::sum_ns,        &CallStats::self_ns, &CallStats::name_total_ns,
+    &CallStats::type_total_ns, &CallStats::gpu_ns,  &CallStats::gpu_min_ns,
+    &CallStats::gpu_max_ns};
 
 constexpr std::array<int64_t MemoryFlow::*, 5> kFlowFields = {
     &MemoryFlow::allocations, &MemoryFlow::frees, &MemoryFlow::allocated_bytes,

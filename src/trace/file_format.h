@@ -18,7 +18,10 @@ inline constexpr uint32_t kVersion = 1;
 inline constexpr size_t kHeaderBytes = 16;  // The magic, the version and its complement.
 
 // The last byte is the version, so that a block can be recognised without the header.
-inline constexpr std::string_view kBlockMarker{"\xF5" "block\xB1\x01", 8};
+inline constexpr std::string_view kBlockMarker{
+    "\xF5"
+    "block\xB1\x01",
+    8};
 inline constexpr size_t kMaxBlockBytes = size_t{8} << 20;  // Compressed or not.
 
 inline constexpr size_t kMaxRestatedScopes = 64;

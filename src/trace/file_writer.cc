@@ -159,9 +159,9 @@ void FileWriter::OnMemoryTotals(std::string_view place, const MemoryTotals& tota
 void FileWriter::OnCheckpoint(const Tally& tally) {
   const Tally before = header_.tally;
   SetTally(tally);
-  const bool has_news = std::any_of(kTallyCounters.begin(), kTallyCounters.end(), [&](auto counter) {
-    return before.*counter != header_.tally.*counter;
-  });
+  const bool has_news =
+      std::any_of(kTallyCounters.begin(), kTallyCounters.end(),
+                  [&](auto counter) { return before.*counter != header_.tally.*counter; });
   if (has_news || ops_.size() != 0) Flush();
 }
 

@@ -102,8 +102,8 @@ class Stream {
   uint64_t lost_arguments_ = 0;
 };
 
-// The fast way to give a stream one thread's begins and ends. As a local variable it keeps its state
-// in registers. Nothing else may touch the stream until Flush().
+// The fast way to give a stream one thread's begins and ends. As a local variable it keeps its
+// state in registers. Nothing else may touch the stream until Flush().
 class Stream::Run {
  public:
   Run(Stream& stream, Track& track) : stream_(stream), track_(track), next_(stream.steps_.data()) {

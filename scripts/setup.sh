@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the scripts share: the project's root, installing packages, and building a preset.
+
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(g++ cmake ninja-build pkg-config libgoogle-glog-dev libgflags-dev libfmt-dev
+                libzstd-dev libcli11-dev)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libgmock-dev libsimdjson-dev)
+
+# Installs the build's packages and the given ones, where they are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    echo "Without apt, nothing is installed. These are needed: ${build_packages[*]} $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "${build_packages[@]}" "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || echo "apt-get update failed. Going on with the old lists." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Builds the given targets of a preset, or all of them, in build/PRESET. CI sets STINT_WERROR.
+build() {
+  local preset=$1
+  shift
+  cmake -S "$root" --preset "$preset" --log-level=WARNING -DSTINT_WERROR="${STINT_WERROR:-OFF}" >/dev/null
+  cmake --build "$root/build/$preset" --parallel "$(nproc)" --target "${@:-all}"
+}
+
+# Prints the calling script's opening comment.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0"
+}

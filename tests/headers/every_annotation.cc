@@ -1,0 +1,24 @@
+// Uses all of <stint/record_event.h>, and includes nothing else.
+
+#include <stint/record_event.h>
+
+int main(int argc, char** argv) {
+  stint::SetThreadName("marker thread");
+  stint::EnableOpInfoRecorder();
+  stint::EnableMemoryRecorder();
+  STINT_SCOPE("marker scope", {{"argc", argc}});
+  STINT_SCOPE(argv[0]);
+  stint::RecordEvent event([] { return "marker lazy"; }, "attr", stint::TracerEventType::Operator,
+                           1, stint::EventRole::kInnerOp);
+  event.AddArgs({{"rate", 0.5}});
+  stint::RecordOpInfoSupplement("marker op", {{"x", {1, 2}}}, {{"fused", true}});
+  stint::RecordMemEvent(argv, "marker place", 8);
+  stint::RecordInstantEvent("marker instant");
+  stint::PushEvent("marker push");
+  stint::PopEvent();
+  event.Detach();
+  event.End();
+  stint::DisableOpInfoRecorder();
+  stint::DisableMemoryRecorder();
+  return stint::RecordEvent::IsEnabled() ? 1 : 0;
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Uses Stint in every way that it ships, from outside the checkout.
+#   check.sh shared|static installed|fetched STINT_COMMAND
+set -euo pipefail
+linkage=$1 route=$2 stint=$3
+root=$(cd "$(dirname "$0")/../.." && pwd)
+for tool in git pkg-config dpkg-deb dpkg-shlibdeps file; do
+  command -v $tool >/dev/null || { echo "skipped: $tool is not installed"; exit 77; }
+done
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+fail() { echo "FAILED: $*" >&2; exit 1; }
+
+mkdir source
+cp -r "$root"/{CMakeLists.txt,LICENSE,README.md,cmake,docs,include,src} source
+cp -r "$root/tests/packaging/consumer" .
+options=()
+[[ $linkage == static ]] && options=(-DBUILD_SHARED_LIBS=OFF)
+
+expect_recording() {
+  rm -f run.stint
+  STINT_OUTPUT=run.stint "$1"
+  "$stint" report run.stint --format csv | grep -q '^consumer,UserDefined,ordinary,3,' || fail "$1 recorded wrongly"
+  local actual=static
+  [[ $(readelf -d "$1") == *libstint* ]] && actual=shared
+  [[ $actual == "$linkage" ]] || fail "$1 is $actual"
+}
+
+build_consumer() {
+  rm -rf consumer-build
+  cmake -S consumer -B consumer-build "$@"
+  cmake --build consumer-build --parallel "$(nproc)"
+  expect_recording consumer-build/consumer
+}
+
+use_prefix() {
+  stint=$1/bin/stint
+  build_consumer -DCMAKE_PREFIX_PATH="$1"
+  local -x PKG_CONFIG_PATH
+  PKG_CONFIG_PATH=$(dirname "$(find "$1" -name stint.pc)")
+  read -ra flags <<<"$(pkg-config --cflags --libs stint)"
+  c++ -std=c++17 -Wl,--as-needed consumer/main.cc "${flags[@]}" -Wl,-rpath,"$(pkg-config --variable=libdir stint)" -o by-pkg-config
+  expect_recording ./by-pkg-config
+}
+
+if [[ $route == fetched ]]; then
+  git -C source init -q -b main
+  git -C source add .
+  git -C source -c user.name=test -c user.email=test@example.com commit -qm Test
+  build_consumer -DSTINT_URL="file://$work/source" "${options[@]}"
+  exit 0
+fi
+
+cmake -S source -B build -DBUILD_TESTING=OFF "${options[@]}"
+cmake --build build --parallel "$(nproc)"
+cmake --install build --prefix "$work/installed"
+cpack --config build/CPackConfig.cmake -B packages
+rm -rf build source
+use_prefix "$work/installed"
+
+mkdir unpacked
+tar -xzf packages/stint-*.tar.gz -C unpacked --strip-components=1
+use_prefix "$work/unpacked"
+
+[[ $(dpkg-deb --field packages/stint_*.deb Depends) == *glog* ]] || fail "the .deb does not depend on glog"
+dpkg-deb --extract packages/stint_*.deb deb
+use_prefix "$work/deb/usr"

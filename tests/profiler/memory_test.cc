@@ -1,0 +1,74 @@
+// Memory stays within the budget plus the constant that docs/limits.md states.
+
+#include <sstream>
+
+#include "support/process_test.h"
+#include "support/sanitizers.h"
+
+namespace stint::test {
+namespace {
+
+constexpr int64_t kConstantKib = 24 << 10;
+
+struct Way {
+  const char* name;
+  const char* environment;
+};
+
+class Memory : public ProcessTest, public ::testing::WithParamInterface<Way> {
+ protected:
+  // Returns how many scopes were dropped.
+  int64_t ExpectWithinBudget(const std::string& load, int64_t count, int64_t budget_mb) {
+    const Result result = MustRun(std::string(GetParam().environment) +
+                                  " STINT_MEMORY_MB=" + std::to_string(budget_mb) +
+                                  " memory_load " + load + " " + std::to_string(count));
+    EXPECT_EQ(result.err, "");
+    int64_t calls = 0;
+    int64_t dropped = 0;
+    int64_t peak_kib = 0;
+    std::istringstream(result.out) >> calls >> dropped >> peak_kib;
+    EXPECT_EQ(calls + dropped, count);
+    RecordProperty("peak_kib", std::to_string(peak_kib));
+    if (!kIsSanitized) {  // They add memory of their own.
+      EXPECT_LE(peak_kib, (budget_mb << 10) + kConstantKib);
+    }
+    return dropped;
+  }
+};
+
+TEST_P(Memory, R10_EveryScopeHasANewName) {
+  const int64_t dropped = ExpectWithinBudget("names", kIsSanitized ? 1'000'000 : 100'000'000, 32);
+  if (std::string_view(GetParam().name) == "Summary") {
+    EXPECT_EQ(dropped, 0);
+  }
+}
+
+TEST_P(Memory, R6_ManyShortLivedThreads) {
+  EXPECT_EQ(ExpectWithinBudget("threads", kIsSanitized ? 3000 : 100'000, 16), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Memory,
+                         ::testing::Values(Way{"TraceInMemory", "STINT_MODE=trace"},
+                                           Way{"TraceToFile", "STINT_OUTPUT=a.stint"},
+                                           Way{"RingToJson", "STINT_MODE=ring STINT_OUTPUT=a.json"},
+                                           Way{"Summary",
+                                               "STINT_MODE=summary STINT_OUTPUT=a.stint"}),
+                         [](const auto& way) { return way.param.name; });
+
+using Toggles = ProcessTest;
+
+TEST_F(Toggles, R10_NothingGrows) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers hold on to freed memory";
+  const Result result = MustRun("memory_load toggles 10000");
+  EXPECT_EQ(result.err, "");
+  int64_t resident_kib = -1;
+  int64_t mapped_kib = -1;
+  int64_t descriptors = -1;
+  std::istringstream(result.out) >> resident_kib >> mapped_kib >> descriptors;
+  EXPECT_LT(resident_kib, 1024);
+  EXPECT_LT(mapped_kib, 128 << 10);  // The last recording's, which the thread has yet to let go.
+  EXPECT_EQ(descriptors, 0);
+}
+
+}  // namespace
+}  // namespace stint::test

@@ -1,0 +1,3 @@
+#include <stint/record_event.h>
+
+extern "C" __attribute__((visibility("default"))) void Record() { STINT_SCOPE(PLUGIN_NAME); }

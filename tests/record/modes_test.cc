@@ -1,0 +1,183 @@
+// What each mode does when its memory is full.
+
+#include <list>
+#include <optional>
+
+#include "support/recording.h"
+#include "support/sanitizers.h"
+
+namespace stint::test {
+namespace {
+
+using Modes = RecordingTest;
+
+void OnThreads(int count, const std::function<void()>& work) {
+  std::list<std::thread> threads;
+  for (int i = 0; i < count; ++i) threads.emplace_back(work);
+  for (std::thread& thread : threads) thread.join();
+}
+
+// Five scopes and an instant, by every route into a chunk.
+void MixedWork(int i) {
+  RecordEvent first("first");
+  RecordEvent second("second", {{"i", i}});
+  first.End();
+  RecordEvent detached("detached");
+  detached.Detach();
+  { STINT_SCOPE(std::to_string(i)); }
+  { STINT_SCOPE("plain"); }
+  RecordInstantEvent("instant");
+}
+
+TEST_F(Modes, R11_ARingKeepsTheNewestInsideTheOuterScope) {
+  constexpr int64_t kScopes = (100 << 20) / 12;
+  for (const bool is_closed : {true, false}) {
+    At(0);
+    Options options = Injected(Mode::kRing);
+    options.memory_mb = 1;
+    MustStart(options);
+    Helper thread;
+    std::optional<RecordEvent> outer;
+    thread.Do([&] {
+      SetThreadName("writer");
+      outer.emplace("outer");
+      for (int64_t i = 0; i < kScopes; ++i) {
+        At(2 * i);
+        STINT_SCOPE("scope");
+        At(2 * i + 1);
+      }
+      if (is_closed) outer.reset();
+    });
+
+    const Profile profile = Stop();
+    EXPECT_EQ(Only(profile, "outer").begin_ns, 0);
+    EXPECT_EQ(Only(profile, "outer").unfinished, !is_closed);
+    const std::vector<const Span*> spans = profile.Spans("scope");
+    EXPECT_GT(spans.size(), (1U << 20) / 16);
+    int64_t expected = kScopes - static_cast<int64_t>(spans.size());
+    for (const Span* span : spans) {
+      ASSERT_EQ(span->begin_ns, 2 * expected++);
+      ASSERT_EQ(ParentOf(*span), "outer");
+      ASSERT_EQ(span->thread, "writer");
+    }
+    EXPECT_EQ(Accounted(profile), static_cast<uint64_t>(kScopes) + 1);
+  }
+}
+
+TEST_F(Modes, ARingKnowsOpenScopesToItsStatedDepth) {
+  MustStart(Real(Mode::kRing, "", 1));
+  for (int depth = 0; depth < 70; ++depth) PushEvent("level " + std::to_string(depth));
+  for (int i = 0; i < 200'000; ++i) STINT_SCOPE("scope");
+  for (int depth = 0; depth < 70; ++depth) PopEvent();
+  const Profile profile = Stop();
+  ASSERT_TRUE(profile.Save(dir_ / "deep.stint").ok());
+  for (const Profile& each : {profile, Profile::Load(dir_ / "deep.stint")}) {
+    EXPECT_EQ(each.Scope("level 63").calls, 1U);
+    EXPECT_EQ(each.Scope("level 64").calls, 0U);
+    EXPECT_EQ(Accounted(each), 200'070U);
+  }
+}
+
+TEST_F(Modes, AScopeWhoseEndWasOverwrittenIsDroppedNotUnfinished) {
+  MustStart(Real(Mode::kRing, "", 1));
+  Helper quiet;
+  std::optional<RecordEvent> ended;
+  std::optional<RecordEvent> open;
+  quiet.Do([&] { ended.emplace("ended").Detach(); });
+  ended.reset();
+  for (int i = 0; i < 200'000; ++i) STINT_SCOPE("scope");
+  quiet.Do([&] { open.emplace("open").Detach(); });
+  const Profile profile = Stop();
+  EXPECT_TRUE(profile.Spans("ended").empty());
+  EXPECT_TRUE(Only(profile, "open").unfinished);
+  EXPECT_EQ(Accounted(profile), 200'002U);
+}
+
+TEST_F(Modes, AFullTraceKeepsItsStartAndTheEndsOfWhatItKept) {
+  Options options = Injected();
+  options.memory_mb = 1;
+  MustStart(options);
+  std::thread([] {
+    STINT_SCOPE("outer");
+    for (int64_t i = 0; i < 200'000; ++i) Timed("scope", i, i + 1);
+  }).join();
+  std::thread([] { STINT_SCOPE("too late"); }).join();
+  const Profile profile = Stop();
+  EXPECT_EQ(Only(profile, "outer").cpu_ns, 200'000);
+  EXPECT_EQ(profile.Spans("scope").front()->begin_ns, 0);
+  EXPECT_GT(profile.dropped(), 100'000U);
+  EXPECT_EQ(profile.unfinished(), 0U);
+  EXPECT_EQ(Accounted(profile), 200'002U);
+}
+
+TEST_F(Modes, KeptPlusDroppedIsProducedWithATinyBudget) {
+  constexpr int kRounds = 30'000;
+  for (const Options& options :
+       {Real(Mode::kTrace, "", 1), Real(Mode::kRing, "", 1), Real(Mode::kSummary, "", 1),
+        Real(Mode::kTrace, dir_ / "tiny.stint", 1), Real(Mode::kTrace, dir_ / "tiny.json", 1)}) {
+    MustStart(options);
+    OnThreads(6, [] {
+      for (int i = 0; i < kRounds; ++i) MixedWork(i);
+    });
+    const Profile profile = Stop();
+    EXPECT_EQ(Accounted(profile), 6U * 6 * kRounds);
+    EXPECT_EQ(profile.unfinished(), 0U);
+    if (options.mode == Mode::kSummary) {
+      EXPECT_EQ(profile.dropped(), 0U);
+    }
+  }
+}
+
+TEST_F(Modes, ASummaryNeverDrops) {
+  constexpr uint64_t kScopes = kIsSanitized ? 200'000 : 3'000'000;
+  MustStart(Real(Mode::kSummary, "", 1));
+  OnThreads(8, [] {
+    for (uint64_t i = 0; i < kScopes; ++i) STINT_SCOPE("scope");
+  });
+  const Profile profile = Stop();
+  EXPECT_EQ(profile.Scope("scope").calls, 8 * kScopes);
+  EXPECT_FALSE(profile.incomplete());
+}
+
+TEST_F(Modes, ASummaryHasPercentilesWithinOnePercent) {
+  MustStart(Injected(Mode::kSummary, dir_ / "summary.stint"));
+  for (int64_t i = 0; i < 100'000; ++i)
+    Timed("scope", InjectedNs(), InjectedNs() + 1 + i * 7919 % 100'000);
+  Stop();
+  const ScopeStats stats = Profile::Load(dir_ / "summary.stint").Scope("scope");
+  EXPECT_EQ(stats.sum_ns, 5'000'050'000);
+  EXPECT_EQ(stats.min_ns, 1);
+  EXPECT_EQ(stats.max_ns, 100'000);
+  EXPECT_NEAR(static_cast<double>(stats.p50_ns), 50'001, 500);
+  EXPECT_NEAR(static_cast<double>(stats.p90_ns), 90'001, 900);
+  EXPECT_NEAR(static_cast<double>(stats.p99_ns), 99'001, 990);
+}
+
+TEST_F(Modes, NamesTravelInTheStreamOnceTheTableIsFull) {
+  MustStart(Real(Mode::kTrace, "", 1));
+  for (int i = 0; i < 3000; ++i) STINT_SCOPE("name " + std::to_string(i));
+  const Profile profile = Stop();
+  ASSERT_TRUE(profile.Save(dir_ / "names.stint").ok());
+  const Profile loaded = Profile::Load(dir_ / "names.stint");
+  ASSERT_EQ(loaded.Spans().size(), 3000U);
+  for (size_t i = 0; i < 3000; ++i) EXPECT_EQ(loaded.Spans()[i].name, "name " + std::to_string(i));
+}
+
+TEST_F(Modes, ProfilesOutliveLaterRecordings) {
+  MustStart(Real(Mode::kRing, "", 1));
+  { STINT_SCOPE("early"); }
+  const Profile snapshot = Snapshot();
+  for (int i = 0; i < 200'000; ++i) STINT_SCOPE("flood");
+  Stop();
+  MustStart(Real(Mode::kTrace, dir_ / "same.stint"));
+  { STINT_SCOPE("first"); }
+  const Profile first = Stop();
+  MustStart(Real(Mode::kTrace, dir_ / "same.stint"));
+  Stop();
+  EXPECT_EQ(Only(snapshot, "early").name, "early");
+  EXPECT_EQ(first.Scope("first").calls, 1U);
+  EXPECT_THAT(dir_.Names(), ::testing::ElementsAre("same.stint"));
+}
+
+}  // namespace
+}  // namespace stint::test

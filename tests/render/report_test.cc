@@ -1,0 +1,121 @@
+#include "render/report.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "base/text.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/script.h"
+
+namespace stint::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr int64_t kMs = 1'000'000;
+
+void MulAndAdd(Stage& stage) {
+  stage.Call("mul", 0, 4 * kMs);
+  stage.Call("add", 4 * kMs, 6 * kMs);
+  stage.Call("mul", 6 * kMs, 8 * kMs);
+}
+
+std::string Render(const Source& source, ReportFormat format,
+                   ReportView view = ReportView::kOverview) {
+  ReportOptions options;
+  options.format = format;
+  options.view = view;
+  return RenderReport(Summarized(source), options);
+}
+
+TEST(Report, AsText) {
+  EXPECT_EQ(
+      Render(Script(MulAndAdd), ReportFormat::kText),
+      "Stint: app (pid 42), trace mode, 8.00ms: 3 calls on 1 thread\n"
+      "\n"
+      "Scope  Calls   Total    Self  Share     Min    Mean     p50     p90     p99     Max\n"
+      "mul        2  6.00ms  6.00ms  75.0%  2.00ms  3.00ms  4.00ms  4.00ms  4.00ms  4.00ms\n"
+      "add        1  2.00ms  2.00ms  25.0%  2.00ms  2.00ms  2.00ms  2.00ms  2.00ms  2.00ms\n");
+}
+
+TEST(Report, AsCsv) {
+  EXPECT_EQ(Render(Script(MulAndAdd), ReportFormat::kCsv),
+            "name,type,role,calls,total_ns,sum_ns,self_ns,gpu_ns,min_ns,mean_ns,max_ns,p50_ns,"
+            "p90_ns,p99_ns,share,incomplete,dropped\n"
+            "mul,UserDefined,ordinary,2,6000000,6000000,6000000,0,2000000,3000000,4000000,4000000,"
+            "4000000,4000000,0.750000,false,0\n"
+            "add,UserDefined,ordinary,1,2000000,2000000,2000000,0,2000000,2000000,2000000,2000000,"
+            "2000000,2000000,0.250000,false,0\n");
+}
+
+TEST(Report, AsJsonWithEveryPromisedKey) {
+  const Json report = Json::Parse(Render(Script(MulAndAdd), ReportFormat::kJson));
+  EXPECT_EQ(report["schema_version"].integer, 1);
+  EXPECT_FALSE(report["incomplete"].truth);
+  EXPECT_EQ(report["dropped"].integer, 0);
+  for (const char* key : {"device_ops", "devices", "counters", "metrics", "unfinished"}) {
+    EXPECT_TRUE(report[key].items.empty()) << key;
+  }
+  const std::vector<std::pair<const char*, int64_t>> figures = {
+      {"calls", 2},        {"total_ns", 6 * kMs}, {"sum_ns", 6 * kMs}, {"self_ns", 6 * kMs},
+      {"gpu_ns", 0},       {"min_ns", 2 * kMs},   {"max_ns", 4 * kMs}, {"p50_ns", 4 * kMs},
+      {"p90_ns", 4 * kMs}, {"p99_ns", 4 * kMs}};
+  for (const auto& [key, value] : figures)
+    EXPECT_EQ(report["scopes"].Named("mul")[key].integer, value) << key;
+}
+
+TEST(Report, EveryFormatSaysThatItIsIncomplete) {
+  const Script script([](Stage& stage) { stage.ending.tally.dropped = 1200; });
+  EXPECT_THAT(Render(script, ReportFormat::kText), HasSubstr("Incomplete: dropped 1,200 scopes"));
+  EXPECT_TRUE(Json::Parse(Render(script, ReportFormat::kJson))["incomplete"].truth);
+  for (const ReportView view : {ReportView::kFlat, ReportView::kTree, ReportView::kTypes,
+                                ReportView::kShapes, ReportView::kMemory}) {
+    const std::vector<std::string> lines = Lines(Render(script, ReportFormat::kCsv, view));
+    ASSERT_EQ(lines.size(), 2U);
+    EXPECT_THAT(lines[1], ::testing::EndsWith(",true,1200"));
+    EXPECT_EQ(CountOf(",", lines[1]), CountOf(",", lines[0]));
+  }
+}
+
+TEST(Report, FitsAnyTerminalAndStaysAligned) {
+  const Summary summary = Summarized(Script([](Stage& stage) {
+    for (int64_t depth = 0; depth < 30; ++depth)
+      stage.Begin("層" + std::string(depth * 5, 'x'), depth);
+    for (int64_t depth = 0; depth < 30; ++depth) stage.End(depth * kMs + 30);
+    stage.ending.tally.dropped = 5;
+  }));
+  for (const size_t width : {40U, 60U, 80U, 120U}) {
+    ReportOptions options;
+    options.view = ReportView::kTree;
+    options.width = width;
+    size_t rows_of_full_width = 0;
+    for (const std::string& line : Lines(RenderText(summary, options))) {
+      EXPECT_LE(DisplayWidth(line), width) << line;
+      if (DisplayWidth(line) == width && line.find("層") != std::string::npos) ++rows_of_full_width;
+    }
+    EXPECT_EQ(rows_of_full_width, 30U) << width;
+  }
+}
+
+TEST(Report, ShowsEachTypeAsAShareOfTheSteps) {
+  const Script script([](Stage& stage) {
+    stage.Call("set up", 0, 100);
+    stage.Begin(stage.SiteOf("step", TracerEventType::ProfileStep), 100);
+    stage.Call(stage.SiteOf("forward", TracerEventType::Forward), 100, 140);
+    stage.End(200);
+  });
+  EXPECT_THAT(Render(script, ReportFormat::kText, ReportView::kTypes),
+              ::testing::ContainsRegex("Forward +1 +40ns +40ns +20.0% +40.0%"));
+}
+
+TEST(Report, SaysHowManyRowsItLeftOut) {
+  ReportOptions options;
+  options.top = 1;
+  const std::string text = RenderText(Summarized(Script(MulAndAdd)), options);
+  EXPECT_THAT(text, HasSubstr("(1 more row not shown)"));
+  EXPECT_THAT(text, ::testing::Not(HasSubstr("add")));
+}
+
+}  // namespace
+}  // namespace stint::test

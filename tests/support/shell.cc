@@ -1,0 +1,20 @@
+#include "support/shell.h"
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+namespace stint::test {
+
+Result Shell(const TempDir& dir, const std::string& command) {
+  const TempDir own;
+  WriteFile(own / "script",
+            "export PATH='" STINT_BIN_DIR "':$PATH\ncd '" + dir.path() + "'\n" + command);
+  const std::string line = "bash '" + (own / "script") + "' </dev/null >'" + (own / "out") +
+                           "' 2>'" + (own / "err") + "'";
+  const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe)
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), ReadFile(own / "out"),
+          ReadFile(own / "err")};
+}
+
+}  // namespace stint::test

@@ -1,0 +1,206 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "analysis/call_tree.h"
+#include "analysis/span_list.h"
+#include "render/report.h"
+#include "support/files.h"
+#include "support/script.h"
+#include "trace/block_writer.h"
+
+namespace stint::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+constexpr uint64_t kBlocks = 10;
+constexpr uint64_t kScopesInBlock = 20;
+constexpr uint64_t kScopes = 1 + kBlocks * kScopesInBlock;
+
+// An outer scope around ten blocks, each of which has a name of its own.
+std::string TenBlocks() {
+  return Encode(Script([](Stage& stage) {
+    stage.Begin("outer", 0);
+    int64_t ns = 0;
+    for (uint64_t block = 0; block < kBlocks; ++block) {
+      for (uint64_t i = 0; i < kScopesInBlock; ++i, ns += 10) {
+        stage.Call("block " + std::to_string(block), ns + 3, ns + 10);
+      }
+      stage.stream.Checkpoint({});
+    }
+    stage.End(ns);
+  }));
+}
+
+std::vector<size_t> BlockStarts(const std::string& bytes) {
+  std::vector<size_t> starts;
+  for (size_t at = 0; (at = bytes.find(file::kBlockMarker, at + 1)) != std::string::npos;) {
+    starts.push_back(at);
+  }
+  return starts;
+}
+
+uint64_t Calls(const Summary& summary) { return CallTree(summary, nullptr, {}).calls(); }
+
+std::string AsJson(const Source& source) {
+  ReportOptions options;
+  options.per_thread = true;
+  return RenderJson(Summarized(source), options);
+}
+
+void EveryKindOfEvent(Stage& stage) {
+  stage.Begin(stage.SiteOf("run", TracerEventType::ProfileStep, EventRole::kSpecial), 0);
+  stage.Begin(stage.SiteOf("mul", TracerEventType::Operator), 100);
+  for (const auto& [key, value] : Arguments{{"op_type", std::string("mul")},
+                                            {"input_shapes", std::string("x: [2, 3]")},
+                                            {"flag", true},
+                                            {"count", int64_t{-5}},
+                                            {"huge", ~uint64_t{0}},
+                                            {"rate", 0.25}}) {
+    stage.stream.AddArgument(stage.track->open.back(), key, value);
+  }
+  stage.stream.sink().OnMemory(*stage.track,
+                               {150, "cpu", TracerMemEventType::Allocate, 4096, 64, 64, 64});
+  stage.End(400);
+  stage.Begin("request", 500);
+  stage.stream.Detach(*stage.track, 1, 510, 77);
+  stage.Begin("first", 600);
+  stage.Begin("second", 650);
+  stage.stream.EndAt(*stage.track, 1, 700, Outcome::kFinished);
+  stage.End(800);
+  stage.Begin("mark", 850);
+  stage.stream.MarkInstant(stage.track->open.back());
+  stage.End(850);
+
+  Track* const main = std::exchange(stage.track, &stage.stream.AddThread({2, 43, "worker"}));
+  stage.track->adopter = main->open[0].site;
+  stage.Call("task", 200, 300);
+  stage.stream.EndDetached(77, 900, Outcome::kFinished);
+  stage.stream.EndThread(*std::exchange(stage.track, main), 950);
+  stage.End(1000);
+  stage.Begin("left open", 1100);
+  stage.ending.tally.dropped = 3;
+  stage.ending.tally.end_ns = 1200;
+}
+
+TEST(File, KeepsEveryFigure) {
+  const Script script(EveryKindOfEvent);
+  EXPECT_EQ(AsJson(Bytes(Encode(script))), AsJson(script));
+  EXPECT_EQ(Encode(Bytes(Encode(Bytes(Encode(script))))), Encode(Bytes(Encode(script))));
+}
+
+TEST(File, HoldsASummaryAlone) {
+  Summary summary = Summarized(Script(EveryKindOfEvent));
+  summary.info.mode = Mode::kSummary;
+  ReportOptions options;
+  options.per_thread = true;
+  EXPECT_EQ(AsJson(Bytes(Encode(summary))), RenderJson(summary, options));
+}
+
+TEST(File, OpensVersionOne) {
+  const Bytes events(ReadFile(STINT_TEST_DATA "/version-1-events.stint"));
+  EXPECT_EQ(AsJson(events), AsJson(Script(EveryKindOfEvent)));
+  const std::vector<Span> spans = ListSpans(events);
+  ASSERT_EQ(spans.size(), 8U);
+  EXPECT_EQ(spans[1].name, "mul");
+  EXPECT_EQ(spans[1].cpu_ns, 300);
+  EXPECT_EQ(spans[1].args.at("count"), ArgValue(int64_t{-5}));
+  EXPECT_EQ(spans[1].args.at("huge"), ArgValue(~uint64_t{0}));
+  EXPECT_EQ(spans[1].args.at("rate"), ArgValue(0.25));
+
+  EXPECT_EQ(AsJson(Bytes(ReadFile(STINT_TEST_DATA "/version-1-summary.stint"))),
+            AsJson(Summarized(Script(EveryKindOfEvent))));
+}
+
+TEST(File, GivesEveryWholeBlockWhereverItIsCut) {
+  const std::string bytes = TenBlocks();
+  const std::vector<size_t> starts = BlockStarts(bytes);
+  ASSERT_EQ(starts.size(), kBlocks + 2);
+  for (size_t size = starts[1]; size < bytes.size(); ++size) {
+    const Summary summary = Summarized(Bytes(bytes.substr(0, size)));
+    const auto whole = static_cast<uint64_t>(std::upper_bound(starts.begin(), starts.end(), size) -
+                                             starts.begin() - 2);
+    ASSERT_EQ(Calls(summary), whole * kScopesInBlock) << size;
+    ASSERT_EQ(summary.tally.cut_short, 1U);
+    ASSERT_EQ(summary.tally.dropped, whole == 0 ? 0U : 1U);  // The outer scope has lost its end.
+    ASSERT_TRUE(summary.unfinished.empty());
+  }
+}
+
+TEST(File, LosesOnlyTheDamagedBlockAndCountsItsScopes) {
+  const std::string bytes = TenBlocks();
+  const std::vector<size_t> starts = BlockStarts(bytes);
+  for (size_t at = starts[1]; at < starts.back(); ++at) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    const Summary summary = Summarized(Bytes(damaged));
+    if (!summary.tally.incomplete()) {  // Another way to compress the same bytes.
+      ASSERT_EQ(Encode(Bytes(damaged)), Encode(Bytes(bytes)));
+      continue;
+    }
+    ASSERT_EQ(summary.tally.damaged_parts, 1U) << at;
+    ASSERT_EQ(summary.tally.dropped, kScopesInBlock);
+    ASSERT_EQ(Calls(summary), kScopes - kScopesInBlock);
+    const Row outer = CallTree(summary, nullptr, {}).TreeRows().rows.front();
+    ASSERT_EQ(outer.name, "outer");
+    ASSERT_EQ(outer.total_ns, 2000);
+  }
+}
+
+TEST(File, SurvivesADamagedHeaderAndRepeatedBlocks) {
+  const std::string bytes = TenBlocks();
+  for (const std::string& odd :
+       {std::string(16, 'x') + bytes.substr(16), bytes + bytes, bytes + "junk"}) {
+    const Summary summary = Summarized(Bytes(odd));
+    EXPECT_EQ(Calls(summary), kScopes);
+    EXPECT_EQ(summary.tally.damaged_parts, 1U);
+  }
+}
+
+TEST(File, RefusesWhatItCannotRead) {
+  const auto refuses = [](const std::string& bytes, const std::string& why) {
+    EXPECT_THAT([&] { Summarized(Bytes(bytes)); }, ThrowsMessage<Failure>(HasSubstr(why)));
+  };
+  const std::string bytes = TenBlocks();
+  refuses("", "the file is empty");
+  refuses(R"({"traceEvents": []})", "the file is not a .stint file");
+  refuses(bytes.substr(0, 10), "cut off inside its header");
+  refuses(bytes.substr(0, 30), "has no whole block");
+  refuses(bytes.substr(0, 8) + std::string("\x02\0\0\0\xFD\xFF\xFF\xFF", 8) + bytes.substr(16),
+          "format version 2, and this Stint reads up to version 1");
+}
+
+// Blocks that pass their checksum and hold nonsense.
+TEST(File, ComesToNoHarmFromMalformedOps) {
+  std::mt19937 random(7);
+  uint64_t refused = 0;
+  for (int round = 0; round < 2000; ++round) {
+    ByteWriter ops;
+    for (const unsigned code : {1U, 7U, 0U, 2U, 1U, 1U, 0U, 0U})
+      ops.Varint(code);  // A site, a thread.
+    ByteWriter times;
+    for (int i = 0; i < 60; ++i) {
+      ops.Varint(random() % 3 == 0   ? uint64_t{file::kFirstBegin}
+                 : random() % 4 == 0 ? random() % 17
+                                     : 0);
+      times.Varint(uint64_t{random()} << random() % 40);
+    }
+    ByteWriter header;
+    file::Put(header, file::BlockHeader{});
+    header.Varint(ops.size());
+    StringOutput output;
+    BlockWriter blocks(output);
+    blocks.WriteFileHeader();
+    blocks.WriteBlock({header.view(), ops.view(), times.view()});
+    const Summary summary = Summarized(Bytes(output.text()));
+    refused += summary.tally.damaged_parts;
+    ASSERT_THAT(RenderText(summary, {}), HasSubstr("Incomplete"));
+  }
+  EXPECT_GT(refused, 1000U);
+}
+
+}  // namespace
+}  // namespace stint::test
