@@ -7,7 +7,8 @@
 #include <new>
 #include <thread>
 
-void* operator new(size_t size) {
+// Out of line, as a real allocator is. Inlined, GCC takes the pair for a mismatch.
+__attribute__((noinline)) void* operator new(size_t size) {
   STINT_SCOPE("operator new");
   void* const memory = std::malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
@@ -15,8 +16,10 @@ void* operator new(size_t size) {
   return memory;
 }
 
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+__attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }
+__attribute__((noinline)) void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
 
 int main() {
   std::thread([] {
