@@ -29,11 +29,11 @@ namespace stint {
 namespace detail {
 
 template <typename T>
-using IfName = std::enable_if_t<kIsText<T> || std::is_invocable_v<const T&>, int>;
+using IfName = std::enable_if_t<kIsText<std::decay_t<T>> || std::is_invocable_v<T&>, int>;
 
 template <typename Name>
-STINT_INLINE decltype(auto) Evaluate(const Name& name) {
-  if constexpr (kIsText<Name>) {
+STINT_INLINE decltype(auto) Evaluate(Name& name) {
+  if constexpr (kIsText<std::decay_t<Name>>) {
     return name;
   } else {
     return name();
@@ -52,7 +52,7 @@ class RecordEvent {
  public:
   template <typename Name, detail::IfName<Name> = 0>
   [[nodiscard]] STINT_INLINE explicit RecordEvent(
-      const Name& name, TracerEventType type = TracerEventType::UserDefined, int level = 1,
+      Name&& name, TracerEventType type = TracerEventType::UserDefined, int level = 1,
       EventRole role = EventRole::kOrdinary) {
     if constexpr (STINT_COMPILED_IN) {
       if (IsEnabled(level)) {
@@ -64,7 +64,7 @@ class RecordEvent {
 
   // `attr` is kept as the argument "attr".
   template <typename Name, typename Attr, detail::IfName<Name> = 0, detail::IfName<Attr> = 0>
-  [[nodiscard]] STINT_INLINE RecordEvent(const Name& name, const Attr& attr,
+  [[nodiscard]] STINT_INLINE RecordEvent(Name&& name, Attr&& attr,
                                          TracerEventType type = TracerEventType::UserDefined,
                                          int level = 1, EventRole role = EventRole::kOrdinary)
       : RecordEvent(name, type, level, role) {
@@ -72,7 +72,7 @@ class RecordEvent {
   }
 
   template <typename Name, detail::IfName<Name> = 0>
-  [[nodiscard]] STINT_INLINE RecordEvent(const Name& name, Args args,
+  [[nodiscard]] STINT_INLINE RecordEvent(Name&& name, Args args,
                                          TracerEventType type = TracerEventType::UserDefined,
                                          int level = 1, EventRole role = EventRole::kOrdinary)
       : RecordEvent(name, type, level, role) {
@@ -138,15 +138,21 @@ class RecordEvent {
 // Begins a scope that the matching PopEvent() on this thread ends. Pairs may straddle a start or a
 // stop. A pop with nothing pushed is counted and shown in the report.
 template <typename Name, detail::IfName<Name> = 0>
-STINT_INLINE void PushEvent(const Name& name, TracerEventType type = TracerEventType::UserDefined,
+STINT_INLINE void PushEvent(Name&& name, TracerEventType type = TracerEventType::UserDefined,
                             int level = 1, EventRole role = EventRole::kOrdinary) {
   if constexpr (STINT_COMPILED_IN) {
-    detail::PushScope(RecordEvent(name, type, level, role).Release());
+    const detail::ScopeHandle scope = RecordEvent(name, type, level, role).Release();
+    ++detail::pushes.depth;
+    if (scope.token != 0) detail::PushScope(scope);
   }
 }
 
 STINT_INLINE void PopEvent() noexcept {
   if constexpr (STINT_COMPILED_IN) {
+    if (detail::pushes.depth > detail::pushes.recorded_depth) {
+      --detail::pushes.depth;
+      return;
+    }
     const detail::ScopeHandle scope = detail::PopScope();
     if (scope.token != 0) detail::EndScope(scope);
   }
@@ -154,7 +160,7 @@ STINT_INLINE void PopEvent() noexcept {
 
 // Marks a moment. Reports count it as a call that takes no time.
 template <typename Name, detail::IfName<Name> = 0>
-STINT_INLINE void RecordInstantEvent(const Name& name, [[maybe_unused]] Args args,
+STINT_INLINE void RecordInstantEvent(Name&& name, [[maybe_unused]] Args args,
                                      TracerEventType type = TracerEventType::UserDefined,
                                      int level = 1) {
   if constexpr (STINT_COMPILED_IN) {
@@ -166,7 +172,7 @@ STINT_INLINE void RecordInstantEvent(const Name& name, [[maybe_unused]] Args arg
 }
 
 template <typename Name, detail::IfName<Name> = 0>
-STINT_INLINE void RecordInstantEvent(const Name& name,
+STINT_INLINE void RecordInstantEvent(Name&& name,
                                      TracerEventType type = TracerEventType::UserDefined,
                                      int level = 1) {
   RecordInstantEvent(name, Args(), type, level);
@@ -197,14 +203,17 @@ STINT_INLINE void RecordMemEvent(
 }
 
 // Describes this thread's innermost open scope of type Operator, or else its innermost scope. With
-// no scope open it makes an instant named `op_type`.
+// no scope open it makes an instant named `op_type`. Pass the level of the operator's own scope.
 //
 //   stint::RecordOpInfoSupplement("matmul", {{"x", {8, 64}}, {"w", {64, 4}}}, {{"bias", true}});
 STINT_INLINE void RecordOpInfoSupplement([[maybe_unused]] detail::Text op_type,
                                          [[maybe_unused]] InputShapes input_shapes,
-                                         [[maybe_unused]] Args attributes = {}) noexcept {
+                                         [[maybe_unused]] Args attributes = {},
+                                         [[maybe_unused]] int level = 1) noexcept {
   if constexpr (STINT_COMPILED_IN) {
-    if (IsOpInfoRecorderEnabled()) detail::WriteOpInfo(op_type.view, input_shapes, attributes);
+    if (IsOpInfoRecorderEnabled() && RecordEvent::IsEnabled(level)) {
+      detail::WriteOpInfo(op_type.view, input_shapes, attributes);
+    }
   }
 }
 

@@ -25,6 +25,8 @@ enum class SortKey : uint8_t {
   kMin,
   kMean,
   kMax,
+  kP50,
+  kP90,
   kP99,
   kCpuMin,  // Smallest first.
   kGpuTotal,

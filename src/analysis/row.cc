@@ -26,6 +26,10 @@ int64_t Rank(const Row& row, SortKey key) {
       return -row.mean_ns;
     case SortKey::kMax:
       return -row.max_ns;
+    case SortKey::kP50:
+      return -row.p50_ns;
+    case SortKey::kP90:
+      return -row.p90_ns;
     case SortKey::kP99:
       return -row.p99_ns;
     case SortKey::kCpuMin:

@@ -15,6 +15,10 @@ constexpr size_t kThreadCellPercent = 55;
 constexpr size_t kPathPercent = 65;
 constexpr size_t kNamePercent = 75;
 
+constexpr size_t kShapePercent = 20;  // Their own share: shapes that vary must not crowd out paths.
+
+// A report holds this many more copies of each name that it shows.
+constexpr size_t kReportCopies = 5;
 constexpr size_t kNodeBytes = 80;  // An entry in a map, with the heap's overhead.
 constexpr size_t kCellBytes = sizeof(Summary::Cell) + kNodeBytes;
 // A path pays in advance for its cell on the thread "(other)", so that one is never refused.
@@ -25,7 +29,7 @@ T& EntryFor(Summary::ByName<T>& entries, std::string_view name, bool has_room, s
   auto found = entries.find(name);
   if (found == entries.end() && !has_room) found = entries.find(name = kOtherName);
   if (found != entries.end()) return found->second;
-  bytes += kNodeBytes + sizeof(T) + name.size();
+  bytes += kNodeBytes + sizeof(T) + (1 + kReportCopies) * name.size();
   return entries[std::string(name)];
 }
 
@@ -66,7 +70,7 @@ uint32_t Summary::FindPath(uint32_t parent, uint32_t site, bool adopts, bool may
   if (const auto found = path_index_.find(key); found != path_index_.end()) return found->second;
   if (!may_add) return kRootPath;
   paths_.push_back({parent, site, static_cast<uint16_t>(paths_[parent].depth + 1), adopts});
-  bytes_ += kPathBytes;
+  bytes_ += kPathBytes + kReportCopies * sites_[site].name.size();
   return path_index_[key] = static_cast<uint32_t>(paths_.size() - 1);
 }
 
@@ -90,8 +94,14 @@ uint32_t Summary::CellFor(uint32_t thread, uint32_t path) {
 }
 
 CallStats& Summary::ShapeStatsFor(std::string_view op_type, std::string_view shapes) {
-  const bool has_room = IsBelowPercent(kPathPercent);
-  return EntryFor(EntryFor(shapes_, op_type, has_room, bytes_), shapes, has_room, bytes_);
+  const size_t before = bytes_;
+  const bool has_room =
+      IsBelowPercent(kNamePercent) && shape_bytes_ < max_bytes_ / 100 * kShapePercent;
+  CallStats& stats =
+      EntryFor(EntryFor(shapes_, op_type, has_room, bytes_), shapes, has_room, bytes_);
+  constexpr size_t kUsualHistogramBytes = 1024;
+  if (bytes_ != before) shape_bytes_ += bytes_ - before + kUsualHistogramBytes;
+  return stats;
 }
 
 MemoryTotals& Summary::MemoryTotalsFor(std::string_view place) {

@@ -100,6 +100,7 @@ class Summary final : public Source {
 
   size_t max_bytes_;
   size_t bytes_ = 0;  // Apart from the sites'.
+  size_t shape_bytes_ = 0;
   SiteTable sites_;
   std::vector<Path> paths_;
   std::unordered_map<uint64_t, uint32_t> path_index_;

@@ -27,13 +27,6 @@ STINT_INLINE bool TryAddCall(CallStats& stats, const Step& step, int64_t name_ns
   return true;
 }
 
-const std::string* FindText(const Arguments& args, std::string_view key) {
-  for (const auto& [name, value] : args) {
-    if (name == key) return std::get_if<std::string>(&value);
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(size_t max_bytes) : summary_(max_bytes), cache_(max_bytes / 32) {}
@@ -42,6 +35,8 @@ SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
     : Sink(other),
       summary_(other.summary_),
       start_ns_(other.start_ns_),
+      thread_id_base_(other.thread_id_base_),
+      highest_thread_id_(other.highest_thread_id_),
       tracks_(other.tracks_),
       current_(other.current_),
       last_serial_(other.last_serial_),
@@ -58,6 +53,7 @@ SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
 void SummaryBuilder::OnStart(const RecordingInfo& info) {
   if (summary_.recording_count++ == 0) summary_.info = info;
   start_ns_ = info.start_ns;
+  thread_id_base_ = highest_thread_id_;
   tracks_.assign(1, {});
   current_ = 0;
 }
@@ -70,9 +66,16 @@ void SummaryBuilder::OnThread(const Track& track) {
     return;
   }
   state.serial = ++last_serial_;
-  state.thread = summary_.AddThread(track.thread);
+  state.thread = summary_.AddThread(Renumbered(track.thread));
   if (state.thread >= thread_serials_.size()) thread_serials_.resize(state.thread + 1);
   thread_serials_[state.thread] = state.serial;
+}
+
+// Each recording's threads follow those of the ones before.
+ThreadInfo SummaryBuilder::Renumbered(ThreadInfo thread) {
+  if (thread.id != 0) thread.id += thread_id_base_;
+  highest_thread_id_ = std::max(highest_thread_id_, thread.id);
+  return thread;
 }
 
 void SummaryBuilder::OnThreadEnd(const Track& track) {
@@ -202,7 +205,7 @@ void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, 
     const Frame& frame = frames[position];
     const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
     AddCall(*frame.target.stats, call);
-    AddToShapes(scope, call);
+    AddToShapes(scope, {&track.open[0], position}, call);
     MarkOverlap(track, position, end_ns);
   } else if (outcome == Outcome::kUnfinished) {
     AddUnfinished(scope, track.thread, end_ns);
@@ -242,21 +245,26 @@ void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin,
   const Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns,
                              frame.name_mark, frame.type_mark);
   AddCall(summary_.StatsAt(summary_.CellFor(home, frame.target.path)), call);
-  AddToShapes(scope, call);
+  AddToShapes(scope, {}, call);
 }
 
-void SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
-  if (scope.details == nullptr) return;
-  const std::string* const op_type = FindText(scope.details->args, kOpTypeKey);
-  const std::string* const shapes = FindText(scope.details->args, kInputShapesKey);
-  if (op_type != nullptr && shapes != nullptr) {
-    AddCall(summary_.ShapeStatsFor(*op_type, *shapes), call);
-  }
+// `around` are the scopes that this one is inside.
+void SummaryBuilder::AddToShapes(const Scope& scope, detail::ListView<Scope> around, Call call) {
+  const std::string* const op_type = scope.FindText(kOpTypeKey);
+  const std::string* const shapes = scope.FindText(kInputShapesKey);
+  if (op_type == nullptr || shapes == nullptr) return;
+  const auto is_same = [&](const Scope& outer) {
+    const std::string* const outer_type = outer.FindText(kOpTypeKey);
+    const std::string* const outer_shapes = outer.FindText(kInputShapesKey);
+    return outer_type && outer_shapes && *outer_type == *op_type && *outer_shapes == *shapes;
+  };
+  call.name_total_ns = std::any_of(around.begin(), around.end(), is_same) ? 0 : call.duration_ns;
+  AddCall(summary_.ShapeStatsFor(*op_type, *shapes), call);
 }
 
 void SummaryBuilder::AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns) {
-  summary_.unfinished.push_back(
-      {summary_.SiteFor(*scope.site), thread, scope.begin_ns, Elapsed(scope.begin_ns, end_ns)});
+  summary_.unfinished.push_back({summary_.SiteFor(*scope.site), Renumbered(thread), scope.begin_ns,
+                                 Elapsed(scope.begin_ns, end_ns)});
 }
 
 void SummaryBuilder::OnMemory(const Track& /*track*/, const MemoryEvent& event) {

@@ -71,6 +71,7 @@ class SummaryBuilder final : public Sink {
     if (__builtin_expect(track.index != current_, 0)) SwitchTo(track.index);
     return tracks_[current_];
   }
+  ThreadInfo Renumbered(ThreadInfo thread);
   void SwitchTo(size_t index);
   void FlipMarks(Frame& frame) const;
   const Step* FoldSteps(TrackState& state, const Step* step, const Step* end);
@@ -81,12 +82,14 @@ class SummaryBuilder final : public Sink {
   // Also adds the call to the running totals.
   Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
   void AddCall(CallStats& stats, const Call& call);
-  void AddToShapes(const Scope& scope, const Call& call);
+  void AddToShapes(const Scope& scope, detail::ListView<Scope> around, Call call);
   void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
   void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);
 
   Summary summary_;
   int64_t start_ns_ = 0;
+  uint64_t thread_id_base_ = 0;
+  uint64_t highest_thread_id_ = 0;
   std::vector<TrackState> tracks_;  // By Track::index.
   size_t current_ = 0;
   uint64_t last_serial_ = 0;

@@ -37,6 +37,7 @@ bool CycleCounterIsSteady() {
 }  // namespace
 
 int64_t MonotonicNs() { return ReadClock(CLOCK_MONOTONIC); }
+int64_t ThreadCpuNs() { return ReadClock(CLOCK_THREAD_CPUTIME_ID); }
 int64_t WallNs() { return ReadClock(CLOCK_REALTIME); }
 
 bool KernelTrustsTsc(std::string_view available_sources) {

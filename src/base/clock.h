@@ -11,6 +11,7 @@ using ClockFunction = int64_t (*)();
 
 int64_t MonotonicNs();
 int64_t WallNs();
+int64_t ThreadCpuNs();
 
 // Whether the kernel's list of usable clock sources, which loses the TSC once that has misbehaved,
 // allows the cycle counter.

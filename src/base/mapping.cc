@@ -10,8 +10,8 @@
 namespace stint {
 
 Mapping::Mapping(size_t size) : size_(size) {
-  void* const address =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* const address = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address == MAP_FAILED) {
     throw Failure(fmt::format("cannot reserve {} bytes of memory: {}", size, ErrnoText(errno)));
   }

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 
@@ -58,11 +59,13 @@ bool OutputFile::TryClaim(const std::string& path) {
 void OutputFile::Write(std::string_view bytes) {
   WriteAtEnd(bytes);
   size_ += bytes.size();
+  if (std::exchange(has_provisional_end_, false)) file_->Truncate(size_);
 }
 
 void OutputFile::WriteProvisionalEnd(std::string_view bytes) {
   WriteAtEnd(bytes);
   provisional_end_ = bytes;
+  has_provisional_end_ = true;
   file_->Truncate(size_ + bytes.size());
 }
 
@@ -90,13 +93,13 @@ void OutputFile::Commit() {
   file_->Unlock();
 }
 
-void OutputFile::CommitAside() {
-  const std::string wanted = path_;
-  int number = 0;
-  do {
-    path_ = WithInfix(wanted, std::to_string(++number));
-  } while (access(path_.c_str(), F_OK) == 0);
-  Commit();
+void MoveAside(const std::string& path) {
+  for (int number = 1;; ++number) {
+    const std::string aside = WithInfix(path, std::to_string(number));
+    if (access(aside.c_str(), F_OK) == 0) continue;
+    std::rename(path.c_str(), aside.c_str());  // It fails if its user has taken the file away.
+    return;
+  }
 }
 
 void OutputFile::Discard() {

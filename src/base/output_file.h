@@ -21,8 +21,6 @@ class OutputFile final : public ByteOutput {
   void WriteProvisionalEnd(std::string_view bytes) override;
 
   void Commit();
-  // Commits under the first free name of NAME.1.EXT, NAME.2.EXT and so on.
-  void CommitAside();
   void Discard();
 
   const std::string& path() const { return path_; }
@@ -37,8 +35,12 @@ class OutputFile final : public ByteOutput {
   std::string path_;
   std::shared_ptr<File> file_;
   uint64_t size_ = 0;
-  std::string provisional_end_;
+  std::string provisional_end_;  // The latest, even if it has been overwritten.
+  bool has_provisional_end_ = false;
 };
+
+// Renames NAME.EXT to the first free one of NAME.1.EXT, NAME.2.EXT and so on.
+void MoveAside(const std::string& path);
 
 // "run.stint" with "7" is "run.7.stint".
 std::string WithInfix(const std::string& path, std::string_view infix);

@@ -29,6 +29,7 @@ const Choices<SortKey>& SortChoices() {
       {"total", SortKey::kTotal},    {"self", SortKey::kSelf},
       {"calls", SortKey::kCalls},    {"min", SortKey::kMin},
       {"mean", SortKey::kMean},      {"max", SortKey::kMax},
+      {"p50", SortKey::kP50},        {"p90", SortKey::kP90},
       {"p99", SortKey::kP99},        {"first", SortKey::kFirstEnd},
       {"name", SortKey::kName},      {"cpu_total", SortKey::kTotal},
       {"cpu_min", SortKey::kCpuMin}, {"cpu_mean", SortKey::kMean},

@@ -1,6 +1,7 @@
 #include "cli/input_file.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include "base/file.h"
 #include "cli/console.h"
@@ -39,7 +40,9 @@ void InputFile::Replay(Sink& sink) const {
   const std::string name = is_piped ? "standard input" : path_;
   const Tally tally = Read(is_piped ? "/dev/stdin" : path_, name, sink);
   if (!tally.incomplete()) return;
-  for (const std::string& notice : Notices(tally)) Complain("warning: " + name + ": " + notice);
+  for (const std::string& notice : Notices(tally)) {
+    Complain(fmt::format("warning: {}: {}", name, notice));
+  }
 }
 
 }  // namespace stint

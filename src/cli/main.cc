@@ -65,14 +65,16 @@ void AddReport(CLI::App& app, Arguments& arguments) {
             "text (the default), json or csv");
   AddChoice(command, "--view", ViewChoices(), options.view,
             "overview (the default), flat, tree, types,\nshapes or memory. JSON has them all");
-  command.add_flag_callback(
-      "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree");
+  command
+      .add_flag_callback(
+          "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree")
+      ->excludes("--view");
   command.add_flag("--per-thread", options.per_thread, "Show each thread apart");
   AddChoice(command, "--sort", SortChoices(), options.sort,
             "Largest first: total (the default), self, calls,\n"
-            "min, mean, max, p99, cpu_total, cpu_mean, cpu_max,\n"
-            "gpu_total, gpu_mean or gpu_max. Smallest first:\n"
-            "cpu_min, gpu_min, name or first (to finish)");
+            "min, mean, max, p50, p90, p99, cpu_total, cpu_mean,\n"
+            "cpu_max, gpu_total, gpu_mean or gpu_max. Smallest\n"
+            "first: cpu_min, gpu_min, name or first (to finish)");
   AddChoice(command, "--detail", DetailChoices(), options.detail,
             "Which steps inside operators get rows: all (the\n"
             "default), inner (not those of role kUniqueOp) or none");

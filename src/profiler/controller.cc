@@ -53,9 +53,11 @@ template <typename Change>
 void Controller::ChangeSettings(Change change) {
   const std::lock_guard lock(settings_mutex_);
   change(settings_);
+  ApplySwitches();
 }
 
-Options Controller::Resolve(const Options& code) const {
+Options Controller::Resolve(const Options& code) {
+  const std::lock_guard lock(settings_mutex_);
   Options options = WithFallback(code, settings_.overrides);
   options = WithFallback(WithFallback(options, settings_.flags), environment_);
   if (!options.mode && !options.output.value_or("").empty()) options.mode = Mode::kTrace;
@@ -83,33 +85,34 @@ void Controller::SetFlag(const OptionSpec& spec, std::string_view text) {
   const bool asks_anew = !settings_.running && (changed.mode || changed.output);
   const bool reshapes = settings_.running && !HaveSameShape(before, Resolve({}));
   // A command line comes one flag at a time. The empty recordings on the way must leave no trace.
-  if (!settings_.code && (asks_anew || reshapes))
-    FollowFlags(had_mode_flag && changed.mode == Mode::kOff);
-  ApplySwitches();
+  if (!settings_.code && (asks_anew || reshapes)) {
+    FollowFlags(/*keep_if_empty=*/had_mode_flag && changed.mode == Mode::kOff);
+  }
 }
 
+// Without the main mutex, which is held while a recording is written.
 void Controller::Override(std::optional<bool> Options::*field, bool enabled) {
-  const Lock lock(*this);
   ChangeSettings([&](Settings& settings) {
     settings.overrides.*field = enabled;
     if (settings.code) (*settings.code.*field).reset();
   });
-  ApplySwitches();
 }
 
 void Controller::FollowFlags(bool keep_if_empty) {
-  const auto retire = [&] {
-    Retire(keep_if_empty || (session_ && session_->HasEvents()) ? Disposal::kCommit
-                                                                : Disposal::kDiscard);
-  };
   const Options options = Resolve({});
-  if (options.mode == Mode::kOff) return retire();
+  if (options.mode == Mode::kOff) return Retire(keep_if_empty ? Disposal::kCommit : KeepIfUsed());
   try {
     Replace(options, std::nullopt);
   } catch (const std::exception& exception) {
-    retire();
-    WarnOnce(std::string(exception.what()) + ". Nothing is recorded until that changes.");
+    if (KeepIfUsed() == Disposal::kDiscard) Retire(Disposal::kDiscard);
+    WarnOnce(std::string(exception.what()) + (session_
+                                                  ? ". The recording goes on as it was."
+                                                  : ". Nothing is recorded until that changes."));
   }
+}
+
+Disposal Controller::KeepIfUsed() const {
+  return session_ && session_->HasEvents() ? Disposal::kCommit : Disposal::kDiscard;
 }
 
 Status Controller::Start(const Options& options) {
@@ -134,23 +137,23 @@ Status Controller::Start(const Options& options) {
 // The old recording ends only once the new one is sure to begin, unless it holds the same file.
 void Controller::Replace(const Options& options, const std::optional<Options>& code) {
   CheckCombination(options);
-  const bool has_events = session_ && session_->HasEvents();
   if (session_ && !options.output->empty() && session_->options().output == options.output) {
-    Retire(has_events ? Disposal::kCommitAside : Disposal::kDiscard);
+    Retire(KeepIfUsed());
   }
   Options for_child = options;
   for_child.output = PatternForChild(*options.output);
   auto session = std::make_unique<Session>(options, Session::Opening::kNow);
-  Retire(session_ && session_->HasEvents() ? Disposal::kCommit : Disposal::kDiscard);
+  Retire(KeepIfUsed());
+  // Nobody was handed that recording, so its file is all that there is of it.
+  if (unclaimed_outputs_.erase(session->output_path()) != 0) MoveAside(session->output_path());
 
+  session_ = std::move(session);
+  session_->Begin();
+  last_warning_.clear();
   ChangeSettings([&](Settings& settings) {
     settings.code = code;
     settings.running = std::move(for_child);
   });
-  session_ = std::move(session);
-  session_->Begin();
-  last_warning_.clear();
-  ApplySwitches();
 }
 
 Profile Controller::Stop() {
@@ -180,6 +183,10 @@ bool Controller::IsRecording() {
 void Controller::Retire(Disposal disposal) {
   const bool prints = session_ && !settings_.code && session_->options().output->empty() &&
                       disposal != Disposal::kDiscard;
+  if (session_ && !is_inherited_ && disposal == Disposal::kCommit &&
+      !session_->output_path().empty()) {
+    unclaimed_outputs_.insert(session_->output_path());
+  }
   const Profile profile = Finish(disposal);
   if (!prints) return;
   try {
@@ -198,7 +205,6 @@ Profile Controller::Finish(Disposal disposal) {
   });
   SetLateOpener(nullptr);
   is_inherited_ = false;
-  ApplySwitches();
   const std::unique_ptr<Session> session = std::move(session_);
   try {
     return session ? session->Finish(disposal) : MakeProfile({});
@@ -215,7 +221,10 @@ void Controller::AfterForkInChild() {
   new (&mutex_) std::mutex;  // Another thread may have held it.
   AbandonRecorderAfterFork();
   RecordingOutput::CloseAfterFork();
+  // Another thread may have been changing these, so they are given up rather than destroyed.
   if (session_) parent_session_ = session_.release();
+  new (&unclaimed_outputs_) std::set<std::string>;
+  new (&last_warning_) std::string;
   is_inherited_ = settings_.running.has_value();
   ApplySwitches();
   if (!is_inherited_) return;
@@ -238,7 +247,7 @@ void Controller::BeginInherited() {
   }
 }
 
-// It must not allocate: a forked child calls it.
+// It needs the settings' mutex, or no other thread. It must not allocate: a forked child calls it.
 void Controller::ApplySwitches() const {
   if (!settings_.running) return SetSwitches(detail::kNothingRecorded, false, false);
   const auto pick = [this](auto field) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -38,7 +39,8 @@ class Controller {
   void AfterForkInChild();
 
  private:
-  // What a child inherits. Changing it takes both mutexes.
+  // What a child inherits. It is guarded by its own mutex, though whether `code` and `running` are
+  // set changes only under the main one too.
   struct Settings {
     Options flags;
     Options overrides;               // From the Enable and Disable calls.
@@ -51,7 +53,8 @@ class Controller {
   Controller();
   template <typename Change>
   void ChangeSettings(Change change);
-  Options Resolve(const Options& code) const;
+  Options Resolve(const Options& code);
+  Session::Disposal KeepIfUsed() const;
   void FollowFlags(bool keep_if_empty);
   void Replace(const Options& options, const std::optional<Options>& code);
   void Retire(Session::Disposal disposal);
@@ -68,6 +71,7 @@ class Controller {
   std::unique_ptr<Session> session_;
   bool is_inherited_ = false;          // The recording is a parent's, carried on after a fork.
   Session* parent_session_ = nullptr;  // Beyond saving, but not a leak.
+  std::set<std::string> unclaimed_outputs_;  // Written without a call to Stop().
   std::string last_warning_;
 };
 

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "profiler/keeper.h"
+#include "profiler/pace.h"
 #include "profiler/stored_recording.h"
 #include "record/drainer.h"
 #include "trace/file_writer.h"
@@ -21,7 +22,11 @@ class FileKeeper final : public Keeper {
   void Work(bool is_tick) override {
     if (!is_tick) return drainer_.DrainFull();
     const std::lock_guard lock(parts_.recorder->workspace().drain_mutex);
-    stream_.Checkpoint(drainer_.DrainAll().tally);
+    Ending ending = drainer_.DrainAll();
+    stream_.Checkpoint(ending.tally);
+    // If the process hangs and is killed, the file then shows what was open.
+    ending.tally.cut_short = 1;
+    pace_.RunIfDue([&] { parts_.output->WriteProvisionalEnd(stream_.Rehearse(writer_, ending)); });
   }
 
   Kept Snapshot() override { return End(/*for_good=*/false); }
@@ -33,13 +38,11 @@ class FileKeeper final : public Keeper {
     const std::lock_guard lock(parts_.recorder->workspace().drain_mutex);
     const Ending ending = drainer_.DrainAll();
     stream_.Checkpoint(ending.tally);
-    StringOutput tail;
-    FileWriter tail_writer(writer_, tail);
-    Stream(stream_, tail_writer).Finish(ending);
+    const std::string tail = stream_.Rehearse(writer_, ending);
 
     RecordingOutput& output = *parts_.output;
-    auto events = std::make_shared<StoredRecording>(output.file(), output.size(), tail.text());
-    if (for_good) output.Write(tail.text());
+    auto events = std::make_shared<StoredRecording>(output.file(), output.size(), tail);
+    if (for_good) output.Write(tail);
     return {std::move(events), nullptr};
   }
 
@@ -47,6 +50,7 @@ class FileKeeper final : public Keeper {
   FileWriter writer_;
   Stream stream_;
   Drainer drainer_;
+  Pace pace_;
 };
 
 }  // namespace

@@ -68,8 +68,8 @@ bool OnSwitch(const char* name, bool is_on) {
 
 template <typename T, typename Validator>
 void Register(const Flag& flag, T& value, T& default_value, Validator validator) {
-  const gflags::FlagRegisterer registerer(flag.spec->flag, flag.help.c_str(), "stint/flags", &value,
-                                          &default_value);
+  [[maybe_unused]] const gflags::FlagRegisterer registerer(flag.spec->flag, flag.help.c_str(),
+                                                           "stint/flags", &value, &default_value);
   gflags::RegisterFlagValidator(&value, validator);
 }
 

@@ -53,8 +53,8 @@ void RecordingOutput::WriteProvisionalEnd(std::string_view bytes) {
   Guard([&] { file_ ? file_->WriteProvisionalEnd(bytes) : static_cast<void>(held_end_ = bytes); });
 }
 
-void RecordingOutput::Commit(bool aside) {
-  Guard([&] { aside ? file_->CommitAside() : file_->Commit(); });
+void RecordingOutput::Commit() {
+  Guard([&] { file_->Commit(); });
 }
 
 void RecordingOutput::Discard() {

@@ -29,13 +29,15 @@ class RecordingOutput final : public ByteOutput {
   void Write(std::string_view bytes) override;
   void WriteProvisionalEnd(std::string_view bytes) override;
 
-  void Commit(bool aside);
+  void Commit();
   void Discard();
 
   // In the child of a fork: closes the parent's file. Async-signal-safe.
   static void CloseAfterFork() noexcept;
 
   OutputFormat format() const { return *FormatOfPath(path_); }
+  // Where the file will be, or "" if it is not open.
+  std::string final_path() const { return file_ ? file_->path() : ""; }
   const Status& status() const { return status_; }
   std::shared_ptr<const File> file() const { return file_ ? file_->file() : nullptr; }
   uint64_t size() const { return file_ ? file_->size() : 0; }

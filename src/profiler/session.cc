@@ -53,7 +53,7 @@ void CheckCombination(const Options& options) {
 Session::Session(const Options& options, Opening opening) : options_(options) {
   CheckCombination(options);
   const Plan plan = ChoosePlan(*options.mode, FormatOfPath(*options.output));
-  const Budget budget(static_cast<size_t>(*options.memory_mb) << 20,
+  const Budget budget(static_cast<size_t>(*options.memory_mb) << 20, plan.retention,
                       plan.make_keeper == &KeepSummary);
   recorder_ = Recorder::Create(budget, plan.retention, options.clock);
   if (!options.output->empty()) output_.emplace(ExpandPattern(*options.output));
@@ -93,7 +93,7 @@ Profile Session::Finish(Disposal disposal) {
   EnsureOutputIsOpen();
   Kept kept = keeper_->Finish();
   if (!output_) return MakeProfile(std::move(kept));
-  output_->Commit(disposal == Disposal::kCommitAside);
+  output_->Commit();
   return MakeProfile(std::move(kept), output_->status());
 }
 

@@ -23,7 +23,6 @@ class Session {
 
   enum class Disposal : uint8_t {
     kCommit,
-    kCommitAside,  // The next recording wants the same name.
     kDiscard,
   };
 
@@ -36,6 +35,8 @@ class Session {
   Profile Finish(Disposal disposal);
 
   const Options& options() const { return options_; }
+  // For a session that was opened with Opening::kNow, or has finished.
+  std::string output_path() const { return output_ ? output_->final_path() : ""; }
   bool HasEvents() const { return recorder_->HasEvents(); }
 
  private:

@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
 
 #include "analysis/summary_builder.h"
 #include "profiler/keeper.h"
+#include "profiler/pace.h"
 #include "record/drainer.h"
 #include "render/chrome_writer.h"
 #include "render/export.h"
@@ -21,6 +21,7 @@ class SummaryKeeper final : public Keeper {
         builder_(parts_.recorder->budget().summary_bytes),
         stream_(ChooseSink(), parts_.info, parts_.recorder->budget().max_detached),
         drainer_(*parts_.recorder, parts_.clock, stream_) {
+    if (!chrome_) stream_.KeepOnlyShapes();
     Checkpoint();
   }
 
@@ -66,21 +67,23 @@ class SummaryKeeper final : public Keeper {
   }
 
   void Checkpoint() {
-    if (WritesSummary() && MonotonicNs() >= next_rewrite_ns_) return Rewrite();
+    if (WritesSummary() && rewrite_pace_.RunIfDue([this] { Rewrite(); })) return;
     const std::lock_guard lock(drain_mutex());
-    stream_.Checkpoint(drainer_.DrainAll().tally);
+    Ending ending = drainer_.DrainAll();
+    stream_.Checkpoint(ending.tally);
+    if (!chrome_) return;
+    // If the process hangs and is killed, the file then shows what was open.
+    ending.tally.cut_short = 1;
+    ending_pace_.RunIfDue(
+        [&] { parts_.output->WriteProvisionalEnd(stream_.Rehearse(*chrome_, ending)); });
   }
 
   void Rewrite() {
-    const int64_t start_ns = MonotonicNs();
     Summary summary = Copy();
     summary.tally.cut_short = 1;
     StringOutput whole;
     Export(summary, parts_.output->format(), whole, 0);
     parts_.output->WriteProvisionalEnd(whole.text());
-    // A huge summary is rewritten less often, so that this takes a twentieth of a core at most.
-    constexpr int64_t kPeriodNs = 400'000'000;
-    next_rewrite_ns_ = start_ns + std::max(kPeriodNs, 20 * (MonotonicNs() - start_ns));
   }
 
   Parts parts_;
@@ -89,7 +92,8 @@ class SummaryKeeper final : public Keeper {
   std::optional<TeeSink> tee_;
   Stream stream_;
   Drainer drainer_;
-  int64_t next_rewrite_ns_ = 0;
+  Pace rewrite_pace_{400'000'000};
+  Pace ending_pace_;
 };
 
 }  // namespace

@@ -144,9 +144,7 @@ void WriteOpInfo(std::string_view op_type, InputShapes shapes, Args args) noexce
   const uint32_t kind = ScopeKind(TracerEventType::Operator, EventRole::kOrdinary);
   const uint64_t instant =
       lane->HasOpenScope() ? 0 : lane->Begin(op_type, kind, /*is_instant=*/true);
-  lane->AddOperatorArguments(
-      {{kOpTypeKey, op_type}, {kInputShapesKey, std::string_view(text.data(), text.size())}});
-  lane->AddOperatorArguments(args);
+  lane->AddOperatorInfo(op_type, {text.data(), text.size()}, args);
   if (instant != 0) lane->EndInstant(instant);
 }
 

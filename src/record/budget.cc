@@ -9,6 +9,8 @@ namespace stint {
 namespace {
 
 constexpr size_t kMiB = size_t{1} << 20;
+constexpr size_t kMaxLanes = 16384;
+static_assert(kMaxLanes <= file::kMaxLiveThreads);
 
 // Larger chunks are changed less often, but each live thread holds one.
 size_t ChunkBytes(size_t pool_bytes) {
@@ -22,13 +24,14 @@ size_t PoolBytes(size_t total_bytes, bool with_summary) {
 
 }  // namespace
 
-Budget::Budget(size_t total_bytes, bool with_summary)
+Budget::Budget(size_t total_bytes, Retention retention, bool with_summary)
     : name_bytes(std::min(total_bytes / 16, 256 * kMiB)),
       chunk_bytes(ChunkBytes(PoolBytes(total_bytes, with_summary))),
       chunk_count(PoolBytes(total_bytes, with_summary) / chunk_bytes),
-      max_lanes(std::min(chunk_count / 4 * 3, file::kMaxLiveThreads / 4)),
+      lanes(std::min(chunk_count / 4 * 3, kMaxLanes)),
+      max_lanes(retention == Retention::kFold ? kMaxLanes : lanes),
       deep_stack_bytes(std::min(total_bytes / 16, 8 * kMiB)),
       summary_bytes(with_summary ? total_bytes / 3 : 0),
-      max_detached(std::min(total_bytes / 1024, file::kMaxOpenScopes)) {}
+      max_detached(std::clamp<size_t>(total_bytes / 1024, 16384, file::kMaxOpenScopes)) {}
 
 }  // namespace stint

@@ -35,6 +35,7 @@ Capture::Capture(std::shared_ptr<Recorder> recorder, std::shared_ptr<void> chunk
   }
   ending_ = recorder_->MakeEnding(std::move(late_ends), clock_);
   clock_ = clock_.Frozen();
+  max_detached_ = recorder_->MaxDetached();
 
   while (!earlier.empty()) {
     const Earlier next = earlier.top();
@@ -60,7 +61,7 @@ Capture::Earlier Capture::Keep(size_t lane, Chunk& chunk) {
 
 void Capture::Replay(Sink& sink) const {
   ClockMap clock = clock_;
-  Stream stream(sink, info_, recorder_->budget().max_detached);
+  Stream stream(sink, info_, max_detached_);
   ChunkDecoder decoder(recorder_->workspace().names, clock, stream);
   for (const Piece& piece : pieces_) decoder.Decode(piece.lane, piece.position, piece.records);
   Ending ending = ending_;

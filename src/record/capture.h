@@ -49,6 +49,7 @@ class Capture final : public Source {
   std::deque<std::string> copies_;
   std::vector<Piece> pieces_;
   Ending ending_;
+  size_t max_detached_ = 0;
 };
 
 }  // namespace stint

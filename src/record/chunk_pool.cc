@@ -27,11 +27,13 @@ ChunkPool::ChunkPool(const Budget& budget, Retention retention, Doorbell& bell)
     : retention_(retention),
       chunk_bytes_(budget.chunk_bytes),
       chunk_count_(budget.chunk_count),
+      reserved_chunks_(chunk_count_ + budget.max_lanes - budget.lanes),
       batch_(std::clamp<size_t>(chunk_count_ / 8, 1, (size_t{1} << 20) / chunk_bytes_)),
       bell_(bell),
-      memory_(chunk_count_ * chunk_bytes_),
-      bookkeeping_(chunk_count_ * sizeof(Chunk)),
-      chunks_(reinterpret_cast<Chunk*>(bookkeeping_.data())) {}
+      memory_(reserved_chunks_ * chunk_bytes_),
+      bookkeeping_(reserved_chunks_ * sizeof(Chunk)),
+      chunks_(reinterpret_cast<Chunk*>(bookkeeping_.data())),
+      usable_chunks_(chunk_count_) {}
 
 uint64_t ChunkPool::NextPosition() { return next_position.load(std::memory_order_relaxed); }
 
@@ -56,9 +58,12 @@ Chunk* ChunkPool::TakeFree() {
     const uint64_t rest = NextListHead(head, chunk.next_free.load(std::memory_order_relaxed));
     if (free_list_.compare_exchange_weak(head, rest, std::memory_order_acquire)) return &chunk;
   }
-  if (hand_.load(std::memory_order_relaxed) >= chunk_count_) return nullptr;
-  const uint64_t index = hand_.fetch_add(1, std::memory_order_relaxed);
-  return index < chunk_count_ ? &chunks_[index] : nullptr;
+  uint64_t fresh = hand_.load(std::memory_order_relaxed);
+  while (fresh < usable_chunks_.load(std::memory_order_relaxed)) {
+    if (hand_.compare_exchange_weak(fresh, fresh + 1, std::memory_order_relaxed))
+      return &chunks_[fresh];
+  }
+  return nullptr;
 }
 
 Chunk* ChunkPool::TakeOldest() {

@@ -32,7 +32,7 @@ struct alignas(64) Chunk {
   std::atomic<uint64_t> sealed_at;
 };
 
-// A fixed number of chunks, shared by any number of threads without locks.
+// A bounded number of chunks, shared by any number of threads without locks.
 class ChunkPool {
  public:
   // The bell rings whenever the collector has a worthwhile amount to do.
@@ -48,6 +48,9 @@ class ChunkPool {
   // Makes a drained chunk free again.
   void Recycle(Chunk& chunk);
 
+  // For a lane past the budget.
+  void AddChunk() { usable_chunks_.fetch_add(1, std::memory_order_relaxed); }
+
   // Faults in the chunks that will be taken next. One thread calls it.
   void PopulateAhead();
 
@@ -61,6 +64,7 @@ class ChunkPool {
   const Retention retention_;
   const size_t chunk_bytes_;
   const size_t chunk_count_;
+  const size_t reserved_chunks_;
   const size_t batch_;
   Doorbell& bell_;
   Mapping memory_;
@@ -71,6 +75,7 @@ class ChunkPool {
   alignas(64) std::atomic<uint64_t> hand_{0};  // Sweeps the chunks: once, or for ever in a ring.
   std::atomic<uint64_t> free_list_{0};         // A count of changes, then the first's index plus 1.
   std::atomic<uint64_t> sealed_{0};
+  std::atomic<uint64_t> usable_chunks_;
 };
 
 }  // namespace stint

@@ -9,6 +9,7 @@ namespace stint {
 Drainer::Drainer(Recorder& recorder, ClockMap clock, Stream& stream)
     : recorder_(recorder),
       clock_(std::move(clock)),
+      stream_(stream),
       decoder_(recorder.workspace().names, clock_, stream) {
   recorder_.workspace().folder = this;
 }
@@ -19,20 +20,19 @@ Drainer::~Drainer() {
 }
 
 void Drainer::DrainFull() {
-  // A bound, so that one busy thread cannot keep the others waiting.
-  const uint64_t before = ChunkPool::NextPosition();
-  for (size_t lane = 0; lane < recorder_.lane_count();) {
+  const uint64_t before = ChunkPool::NextPosition();  // Or busy threads could keep it going.
+  for (bool has_drained = true; has_drained;) {
     const std::lock_guard lock(recorder_.workspace().drain_mutex);
-    if (!DrainOldest(lane, before)) ++lane;
+    has_drained = DrainOldest(before);
   }
 }
 
 Ending Drainer::DrainAll() {
   std::vector<Ending::LateEnd> late_ends = recorder_.CopyLateEnds(clock_);
   const uint64_t before = ChunkPool::NextPosition();
+  while (DrainOldest(before)) {
+  }
   for (size_t lane = 0; lane < recorder_.lane_count(); ++lane) {
-    while (DrainOldest(lane, before)) {
-    }
     if (Progress* const progress = ProgressOf(lane)) DecodePublished(lane, *progress);
   }
   Ending ending = recorder_.MakeEnding(std::move(late_ends), clock_);
@@ -43,27 +43,39 @@ Ending Drainer::DrainAll() {
   return ending;
 }
 
-bool Drainer::FoldOne(size_t lane) noexcept {
+bool Drainer::FoldOne() noexcept {
   try {
-    const size_t count = recorder_.lane_count();
-    for (size_t step = 0; step < count; ++step) {
-      if (DrainOldest((lane + step) % count, std::numeric_limits<uint64_t>::max())) break;
-    }
+    DrainOldest(std::numeric_limits<uint64_t>::max());
   } catch (const std::exception&) {
     is_broken_ = true;
   }
   return !is_broken_;
 }
 
-bool Drainer::DrainOldest(size_t lane, uint64_t before) {
-  Progress* const progress = ProgressOf(lane);
-  if (progress == nullptr || progress->chunk->position() >= before) return false;
-  Chunk* const next = progress->chunk->next.load(std::memory_order_acquire);  // Pairs with Seal().
-  if (next == nullptr) return false;
-  DecodePublished(lane, *progress);
-  recorder_.workspace().pool.Recycle(*progress->chunk);
-  *progress = {next, 0};
+bool Drainer::DrainOldest(uint64_t before) {
+  if (full_.empty()) {
+    surveyed_before_ = ChunkPool::NextPosition();
+    for (size_t lane = 0; lane < recorder_.lane_count(); ++lane) QueueIfFull(lane);
+  }
+  if (is_broken_ || full_.empty() || full_.top().first >= before) return false;
+
+  const size_t lane = full_.top().second;
+  full_.pop();
+  Progress& progress = lanes_[lane];
+  DecodePublished(lane, progress);
+  Chunk* const next = progress.chunk->next.load(std::memory_order_relaxed);
+  recorder_.workspace().pool.Recycle(*progress.chunk);
+  progress = {next, 0};
+  QueueIfFull(lane);
   return true;
+}
+
+void Drainer::QueueIfFull(size_t lane) {
+  const Progress* const progress = ProgressOf(lane);
+  if (progress != nullptr && progress->chunk->position() < surveyed_before_ &&
+      progress->chunk->next.load(std::memory_order_acquire) != nullptr) {  // Pairs with Seal().
+    full_.emplace(progress->chunk->position(), lane);
+  }
 }
 
 Drainer::Progress* Drainer::ProgressOf(size_t lane) {
@@ -76,6 +88,7 @@ Drainer::Progress* Drainer::ProgressOf(size_t lane) {
 
 void Drainer::DecodePublished(size_t lane, Progress& progress) {
   const std::string_view records = recorder_.lane(lane)->records().Published(*progress.chunk);
+  stream_.SetMaxDetached(recorder_.MaxDetached());
   is_broken_ = true;  // Stays so if the sink throws.
   decoder_.Decode(lane, progress.chunk->position() + progress.offset,
                   records.substr(progress.offset));

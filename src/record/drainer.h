@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <queue>
+#include <utility>
 #include <vector>
 
 #include "base/clock_map.h"
@@ -12,6 +15,10 @@
 namespace stint {
 
 // Feeds a live recording to a stream, and frees each chunk that it has emptied.
+//
+// Chunks go oldest first over all lanes. Otherwise a backlog of scopes that begin on one thread and
+// end on another would all be open in the stream at once.
+//
 // Everything but the constructor, the destructor and DrainFull() needs the drain mutex held.
 class Drainer final : public ChunkFolder {
  public:
@@ -25,23 +32,29 @@ class Drainer final : public ChunkFolder {
   // Drains all that has been recorded by now, and says how the recording would end here.
   Ending DrainAll();
 
-  bool FoldOne(size_t lane) noexcept override;
+  bool FoldOne() noexcept override;
 
  private:
   struct Progress {
     Chunk* chunk = nullptr;
     size_t offset = 0;
   };
+  using PositionAndLane = std::pair<uint64_t, size_t>;
 
-  // Frees the lane's oldest chunk, if it is full and starts before `before`.
-  bool DrainOldest(size_t lane, uint64_t before);
+  // Frees the oldest full chunk, if it starts before `before`.
+  bool DrainOldest(uint64_t before);
+  void QueueIfFull(size_t lane);
   Progress* ProgressOf(size_t lane);
   void DecodePublished(size_t lane, Progress& progress);
 
   Recorder& recorder_;
   ClockMap clock_;
+  Stream& stream_;
   ChunkDecoder decoder_;
   std::vector<Progress> lanes_;
+  // Each lane's oldest chunk, if it is full and was taken before the lanes were last looked over.
+  std::priority_queue<PositionAndLane, std::vector<PositionAndLane>, std::greater<>> full_;
+  uint64_t surveyed_before_ = 0;
   bool is_broken_ = false;  // A decode was left half done, so nothing after it can be trusted.
 };
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "trace/event.h"
+
 namespace stint {
 namespace {
 
@@ -17,8 +19,7 @@ NameRef InternBounded(NameTable& table, const BoundedText& name, uint32_t kind) 
 
 }  // namespace
 
-Lane::Lane(Workspace& workspace, size_t index)
-    : workspace_(workspace), writer_(*this, workspace, index) {
+Lane::Lane(Workspace& workspace) : workspace_(workspace), writer_(*this, workspace) {
   names = workspace.names.index();
 }
 
@@ -105,10 +106,13 @@ void Lane::AddArguments(uint64_t token, Args args) {
   WriteArguments(CatchUp() ? writer_.stack().Find(token) : std::nullopt, args);
 }
 
-void Lane::AddOperatorArguments(Args args) {
-  WriteArguments(
-      HasOpenScope() ? std::optional<size_t>(chunk::Argument::kNearestOperator) : std::nullopt,
-      args);
+void Lane::AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes) {
+  const auto write = [this, has_scope = HasOpenScope()](size_t position, Args args) {
+    WriteArguments(has_scope ? std::optional(position) : std::nullopt, args);
+  };
+  write(chunk::Argument::kOperatorType, {{kOpTypeKey, op_type}});
+  write(chunk::Argument::kOperatorDetail, {{kInputShapesKey, shapes}});
+  write(chunk::Argument::kOperatorDetail, attributes);
 }
 
 bool Lane::HasOpenScope() { return CatchUp() && writer_.stack().depth() != 0; }
@@ -162,7 +166,8 @@ bool Lane::FinishExit() {
 }
 
 // Only the holder writes, so this needs no locked instruction.
-void Lane::Count(std::atomic<uint64_t>& counter) {
+void Lane::Count(std::atomic<uint64_t>& counter) const {
+  if (workspace_.closed.load(std::memory_order_relaxed)) return;  // It came after the stop.
   counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 

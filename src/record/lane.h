@@ -22,7 +22,7 @@ namespace stint {
 class alignas(64) Lane : public detail::LaneHead {
  public:
   // The lane starts out claimed.
-  Lane(Workspace& workspace, size_t index);
+  explicit Lane(Workspace& workspace);
 
   // For any thread.
   bool TryClaim();
@@ -51,7 +51,7 @@ class alignas(64) Lane : public detail::LaneHead {
   bool EndDetached(uint64_t token, uint64_t ticks);
 
   void AddArguments(uint64_t token, Args args);
-  void AddOperatorArguments(Args args);
+  void AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes);
   bool HasOpenScope();
   void AddMemoryEvent(const chunk::Memory& event, std::string_view place);
 
@@ -60,7 +60,7 @@ class alignas(64) Lane : public detail::LaneHead {
   bool DeliverMail();
   bool FinishExit();
   void WriteArguments(std::optional<size_t> position, Args args);
-  static void Count(std::atomic<uint64_t>& counter);
+  void Count(std::atomic<uint64_t>& counter) const;
 
   Workspace& workspace_;
   LaneWriter writer_;

@@ -11,8 +11,8 @@ constexpr size_t kWindowBytes = chunk::RecordBytes(sizeof(chunk::Window));
 
 }  // namespace
 
-LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace, size_t lane_index)
-    : head_(head), workspace_(workspace), lane_index_(lane_index), stack_(head) {}
+LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
+    : head_(head), workspace_(workspace), stack_(head) {}
 
 uint64_t LaneWriter::Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant) {
   const size_t bytes = name != 0 ? kWindowBytes + detail::kBeginBytes
@@ -117,7 +117,7 @@ Chunk* LaneWriter::TakeChunk() {
     if (chunk != nullptr || workspace_.retention != Retention::kFold) return chunk;
     // Never block on the lock: its holder is freeing chunks, or is stopping the recording.
     if (const std::unique_lock lock(workspace_.drain_mutex, std::try_to_lock); lock) {
-      if (workspace_.folder == nullptr || !workspace_.folder->FoldOne(lane_index_)) break;
+      if (workspace_.folder == nullptr || !workspace_.folder->FoldOne()) break;
     } else {
       std::this_thread::sleep_for(std::chrono::microseconds(10));
     }
@@ -140,7 +140,7 @@ void LaneWriter::OpenChunk(Chunk& chunk) {
   const size_t restated = std::min(stack_.depth(), chunk::kMaxRestatedScopes);
   const std::string_view open_scopes(reinterpret_cast<const char*>(&stack_[0]),
                                      restated * sizeof(detail::OpenScope));
-  Append(chunk::Prologue{scopes_before_, last_detached_end_ticks_, stack_.depth()},
+  Append(chunk::Prologue{scopes_before_, details_, last_detached_end_ticks_, stack_.depth()},
          {open_scopes, open_scopes.size()});
   if (adopter_ != 0) Append(chunk::Adopter{adopter_});
   Append(chunk::Window{head_.window});

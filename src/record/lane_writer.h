@@ -35,7 +35,7 @@ struct BoundedText {
 // Whatever returns false or 0 found no room and changed nothing. One thread at a time may write.
 class LaneWriter {
  public:
-  LaneWriter(detail::LaneHead& head, Workspace& workspace, size_t lane_index);
+  LaneWriter(detail::LaneHead& head, Workspace& workspace);
 
   // For a record that leaves the open scopes as they are.
   template <typename Record>
@@ -43,6 +43,8 @@ class LaneWriter {
     if (!MakeRoom(chunk::RecordBytes(SizeOf<Record>() + first.size() + second.size())))
       return false;
     Append(record, first, second);
+    if (Record::kKind == chunk::Kind::kArgument || Record::kKind == chunk::Kind::kMemory)
+      ++details_;
     return true;
   }
 
@@ -103,10 +105,10 @@ class LaneWriter {
 
   detail::LaneHead& head_;
   Workspace& workspace_;
-  const size_t lane_index_;
   ScopeStack stack_;
   ThreadIdentity thread_;
   NameRef adopter_ = 0;
+  uint64_t details_ = 0;
   uint64_t last_begin_ticks_ = 0;
   uint64_t last_detached_end_ticks_ = 0;
 

@@ -87,7 +87,8 @@ Lane* Recorder::ClaimLane() noexcept {
   const size_t index = lanes_made_.fetch_add(1);
   if (index >= lanes_.size()) return nullptr;
   try {
-    lanes_[index].store(new Lane(workspace_, index));
+    lanes_[index].store(new Lane(workspace_));
+    if (index >= budget_.lanes) workspace_.pool.AddChunk();
   } catch (const std::bad_alloc&) {
     // The slot stays empty, and the event is dropped.
   }
@@ -115,7 +116,14 @@ void Recorder::InterruptLanes() const {
 }
 
 void Recorder::NoteLostDetachedEnd(uint64_t ticks) {
+  if (workspace_.closed.load(std::memory_order_relaxed)) return;  // It came after the stop.
   RaiseTo(lost_detached_end_ticks_, std::max<uint64_t>(ticks, 1));
+}
+
+// Lanes are read a chunk at a time, so each may be up to two chunks out of step with the others.
+size_t Recorder::MaxDetached() const {
+  const size_t ends_in_chunk = budget_.chunk_bytes / chunk::RecordBytes(sizeof(chunk::DetachedEnd));
+  return budget_.max_detached + 2 * lane_count() * ends_in_chunk;
 }
 
 ClockMap Recorder::NewClockMap() const {

@@ -57,6 +57,8 @@ class Recorder {
   size_t lane_count() const;
   Lane* lane(size_t index) const { return lanes_[index].load(); }  // Null while being made.
   bool HasEvents() const { return thread_count_.load(std::memory_order_relaxed) != 0; }
+  // How many detached scopes a reader must be able to hold half matched.
+  size_t MaxDetached() const;
   ClockMap NewClockMap() const;
   // The losses so far, and the time now.
   Tally CountLosses(ClockMap& clock) const;

@@ -16,7 +16,7 @@ namespace {
 detail::LaneHead closed_lane;
 
 struct Push {
-  uint64_t depth;
+  uint64_t outer_recorded_depth;
   detail::ScopeHandle scope;
 };
 
@@ -31,7 +31,6 @@ struct ThreadState {
   Recorder* recorder;  // Holds a reference.
   Lane* lane;
   ThreadExtras* extras;
-  uint64_t push_depth;
   bool is_inside;
   bool awaits_exit;
   uint8_t exit_rounds;
@@ -75,6 +74,7 @@ void OnThreadExit(void* /*unused*/) {
     state.recorder->ReleaseLane(*lane);
   }
   LeaveRecorder();
+  detail::pushes.recorded_depth = 0;
   delete std::exchange(state.extras, nullptr);
 }
 
@@ -122,6 +122,7 @@ bool IsInOpenRecorder() {
 
 }  // namespace
 
+STINT_THREAD_LOCAL detail::Pushes detail::pushes;
 STINT_THREAD_LOCAL detail::LaneHead* detail::current_lane = &closed_lane;
 
 InsideStint::InsideStint() noexcept
@@ -162,8 +163,6 @@ void SetOwnThreadName(std::string_view name) {
 }
 
 void RememberPush(detail::ScopeHandle scope) noexcept {
-  ++state.push_depth;
-  if (scope.token == 0) return;
   if (state.extras == nullptr || state.extras->pushes.size() == state.extras->pushes.capacity()) {
     try {
       const InsideStint inside;
@@ -173,18 +172,16 @@ void RememberPush(detail::ScopeHandle scope) noexcept {
       return;  // The scope will show as unfinished.
     }
   }
-  state.extras->pushes.push_back({state.push_depth, scope});
+  state.extras->pushes.push_back({detail::pushes.recorded_depth, scope});
+  detail::pushes.recorded_depth = detail::pushes.depth;
 }
 
 bool TakePush(detail::ScopeHandle& scope) noexcept {
-  if (state.push_depth == 0) return false;
-  ThreadExtras* const extras = state.extras;
-  if (extras != nullptr && !extras->pushes.empty() &&
-      extras->pushes.back().depth == state.push_depth) {
-    scope = extras->pushes.back().scope;
-    extras->pushes.pop_back();
-  }
-  --state.push_depth;
+  if (detail::pushes.depth == 0) return false;
+  --detail::pushes.depth;
+  scope = state.extras->pushes.back().scope;
+  detail::pushes.recorded_depth = state.extras->pushes.back().outer_recorded_depth;
+  state.extras->pushes.pop_back();
   return true;
 }
 

@@ -35,9 +35,9 @@ class InsideStint {
 // Throws std::bad_alloc.
 void SetOwnThreadName(std::string_view name);
 
-// What PushEvent() has begun on this thread. Depth is counted whether or not a push was recorded.
+// The scopes that PushEvent() has begun on this thread.
 void RememberPush(detail::ScopeHandle scope) noexcept;
-// False if nothing is pushed.
+// Pops the newest push, which must have a scope. False if nothing is pushed.
 bool TakePush(detail::ScopeHandle& scope) noexcept;
 
 // Sets what to call when a thread has an event and no recorder is open. Null for nothing.

@@ -17,8 +17,8 @@ namespace stint {
 class ChunkFolder {
  public:
   virtual ~ChunkFolder() = default;
-  // Folds one full chunk, of this lane if it has any. False if folding has broken down.
-  virtual bool FoldOne(size_t lane) noexcept = 0;
+  // Folds one full chunk, if there is any. False if folding has broken down.
+  virtual bool FoldOne() noexcept = 0;
 };
 
 // Counts what was not recorded. Every access is relaxed.

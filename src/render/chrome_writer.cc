@@ -23,6 +23,13 @@ int64_t ChooseOrigin(int64_t start_ns, int64_t first_event_ns) {
 
 }  // namespace
 
+ChromeWriter::ChromeWriter(const ChromeWriter& other, ByteOutput& output)
+    : output_(output),
+      info_(other.info_),
+      process_fields_(other.process_fields_),
+      origin_ns_(other.origin_ns_),
+      async_count_(other.async_count_) {}
+
 void ChromeWriter::OnStart(const RecordingInfo& info) {
   if (info.mode == Mode::kSummary) {
     throw Failure("a summary has no events to put on a timeline: record in trace or ring mode");

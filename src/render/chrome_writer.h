@@ -16,6 +16,8 @@ namespace stint {
 class ChromeWriter final : public Sink {
  public:
   explicit ChromeWriter(ByteOutput& output) : output_(output) {}
+  // Continues `other`, just after a checkpoint, into another output.
+  ChromeWriter(const ChromeWriter& other, ByteOutput& output);
 
   void OnStart(const RecordingInfo& info) override;
   void OnThread(const Track& track) override;

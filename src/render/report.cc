@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "render/notices.h"
 
@@ -19,6 +20,16 @@ std::vector<std::string> ReportNotices(const Summary& summary, const CallTree& m
     notices.push_back(
         fmt::format("Counted {} under (other), for want of room for the name or path.",
                     FormatQuantity(merged.folded_calls(), "call")));
+  }
+  uint64_t folded_shapes = 0;
+  for (const auto& [op_type, by_shapes] : summary.shapes()) {
+    if (const auto other = by_shapes.find(kOtherName); other != by_shapes.end()) {
+      folded_shapes += other->second.calls();
+    }
+  }
+  if (folded_shapes != 0) {
+    notices.push_back(fmt::format("Counted {} under the shapes (other), for want of room.",
+                                  FormatQuantity(folded_shapes, "operator call")));
   }
   return notices;
 }

@@ -149,7 +149,7 @@ void ChunkDecoder::DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t positi
       stream_.MarkInstant(lane.track->open.back());
       break;
     case chunk::Kind::kArgument:
-      DecodeArgument(*lane.track, record);
+      DecodeArgument(lane, record);
       break;
     case chunk::Kind::kMemory:
       DecodeMemory(*lane.track, record);
@@ -161,6 +161,7 @@ void ChunkDecoder::DecodePrologue(LaneState& lane, ByteReader record) {
   if (std::exchange(lane.has_started, true)) return;
   const auto prologue = record.Fixed<chunk::Prologue>();
   overwritten_scopes_ += prologue.scopes_before - prologue.depth;
+  overwritten_details_ += prologue.details_before;
   if (prologue.last_detached_end_ticks != 0) {
     overwritten_detached_end_ns_ =
         std::max(overwritten_detached_end_ns_, ToNs(prologue.last_detached_end_ticks));
@@ -187,15 +188,22 @@ void ChunkDecoder::DecodeThread(LaneState& lane, ByteReader record) {
   }
 }
 
-void ChunkDecoder::DecodeArgument(Track& track, ByteReader record) {
+void ChunkDecoder::DecodeArgument(LaneState& lane, ByteReader record) {
   const auto argument = record.Fixed<chunk::Argument>();
   const auto type = static_cast<detail::ArgType>(argument.type);
-  std::string key = ToValidUtf8(record.Bytes(argument.key_size));
+  const std::string_view key = record.Bytes(argument.key_size);
   const uint64_t bits = type == detail::ArgType::kString ? 0 : record.Fixed<uint64_t>();
-  const size_t position = argument.position == chunk::Argument::kNearestOperator
-                              ? NearestOperator(track)
-                              : argument.position;
-  stream_.AddArgument(track.open[position], std::move(key), ToArgValue(type, bits, record.Rest()));
+  const std::string_view text = record.Rest();
+
+  const bool is_op_info = argument.position >= chunk::Argument::kOperatorType;
+  Scope& scope = lane.track->open[is_op_info ? NearestOperator(*lane.track) : argument.position];
+  if (argument.position == chunk::Argument::kOperatorType) {
+    // An operator above the recorded level must not take over the one around it.
+    const std::string* const own_type = scope.FindText(kOpTypeKey);
+    lane.ignores_op_info = own_type != nullptr && *own_type != text && scope.site->name != text;
+  }
+  if ((is_op_info && lane.ignores_op_info) || !stream_.KeepsArgument(key)) return;
+  stream_.AddArgument(scope, ToValidUtf8(key), ToArgValue(type, bits, text));
 }
 
 void ChunkDecoder::DecodeMemory(Track& track, ByteReader record) {
@@ -208,6 +216,7 @@ void ChunkDecoder::DecodeMemory(Track& track, ByteReader record) {
 
 void ChunkDecoder::AddOverwritten(Ending& ending) const {
   ending.tally.dropped += overwritten_scopes_;
+  ending.tally.dropped_details += overwritten_details_;
   ending.detached_ends_lost_until =
       std::max(ending.detached_ends_lost_until, overwritten_detached_end_ns_);
 }

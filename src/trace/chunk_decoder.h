@@ -33,6 +33,7 @@ class ChunkDecoder {
     Track* track = nullptr;
     uint64_t window = 0;
     bool has_started = false;
+    bool ignores_op_info = false;
   };
 
   int64_t ToNs(uint64_t ticks) {
@@ -45,7 +46,7 @@ class ChunkDecoder {
   void DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position, ByteReader record);
   void DecodePrologue(LaneState& lane, ByteReader record);
   void DecodeThread(LaneState& lane, ByteReader record);
-  void DecodeArgument(Track& track, ByteReader record);
+  void DecodeArgument(LaneState& lane, ByteReader record);
   void DecodeMemory(Track& track, ByteReader record);
 
   const NameTable& names_;
@@ -57,6 +58,7 @@ class ChunkDecoder {
   std::deque<Site> sites_;
   std::deque<std::string> repaired_names_;
   uint64_t overwritten_scopes_ = 0;
+  uint64_t overwritten_details_ = 0;
   int64_t overwritten_detached_end_ns_ = std::numeric_limits<int64_t>::min();
 };
 

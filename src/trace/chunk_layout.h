@@ -48,6 +48,7 @@ inline constexpr size_t kMinChunkBytes = 8192;  // Fits the longest opening and 
 struct Prologue {
   static constexpr Kind kKind = Kind::kPrologue;
   uint64_t scopes_before;            // How many the lane had begun.
+  uint64_t details_before;           // Its arguments and memory events.
   uint64_t last_detached_end_ticks;  // Or 0, if it had ended none.
   uint64_t depth;
 };
@@ -108,7 +109,9 @@ struct InstantMark {
 // Followed by the key, then by the text or the 8 bytes of the value.
 struct Argument {
   static constexpr Kind kKind = Kind::kArgument;
-  static constexpr uint32_t kNearestOperator = 0xFFFFFFFF;
+  // In place of a position: the first argument of an operator's details, and those after it.
+  static constexpr uint32_t kOperatorType = 0xFFFFFFFE;
+  static constexpr uint32_t kOperatorDetail = 0xFFFFFFFF;
   uint32_t position;
   uint16_t key_size;
   uint16_t type;  // A detail::ArgType.

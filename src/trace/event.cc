@@ -41,6 +41,14 @@ Site Site::FromKind(std::string_view name, uint32_t kind, uint32_t index) {
           static_cast<EventRole>(kind >> 8 & 3), index};
 }
 
+const std::string* Scope::FindText(std::string_view name) const {
+  if (details == nullptr) return nullptr;
+  for (const auto& [each, value] : details->args) {
+    if (each == name) return std::get_if<std::string>(&value);
+  }
+  return nullptr;
+}
+
 uint32_t Site::kind() const { return detail::ScopeKind(type, role); }
 
 }  // namespace stint

@@ -60,6 +60,8 @@ struct Details {
 // An open scope.
 struct Scope {
   bool instant() const { return details != nullptr && details->instant; }
+  // The argument with this key, if there is one and it is a string.
+  const std::string* FindText(std::string_view name) const;
 
   const Site* site;
   int64_t begin_ns;

@@ -24,6 +24,8 @@ class Replay {
 
   // Throws MalformedData.
   void Add(const file::BlockHeader& header, ByteReader content) {
+    // A writer that ran out of space puts back its last provisional end, which may be out of date.
+    if (header.sequence < next_sequence_ && header.is_last && header.tally.cut_short != 0) return;
     if (!IsSameRecording(header.info, latest_.info) || header.sequence < next_sequence_) {
       throw MalformedData("a block is out of place");
     }

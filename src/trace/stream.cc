@@ -6,6 +6,14 @@
 #include "base/text.h"
 
 namespace stint {
+namespace {
+
+size_t BytesOf(const std::string& key, const ArgValue& value) {
+  const auto* const text = std::get_if<std::string>(&value);
+  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
+}
+
+}  // namespace
 
 const Site Stream::kUnknownSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 0};
 
@@ -152,12 +160,15 @@ void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
   const auto same =
       std::find_if(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; });
   if (same != args.end()) {
-    same->second = std::move(value);
-  } else if (args.size() < kMaxArguments) {
-    args.emplace_back(std::move(key), std::move(value));
-  } else {
-    ++lost_arguments_;
+    detail_bytes_ -= BytesOf(same->first, same->second);
+    args.erase(same);
   }
+  if (args.size() == kMaxArguments || detail_bytes_ + BytesOf(key, value) > kMaxDetailBytes) {
+    ++lost_arguments_;
+    return;
+  }
+  detail_bytes_ += BytesOf(key, value);
+  args.emplace_back(std::move(key), std::move(value));
 }
 
 Tally Stream::Finish(const Ending& ending) {
@@ -209,7 +220,11 @@ Details& Stream::DetailsOf(Scope& scope) {
 
 void Stream::OwnSite(Scope& scope) {
   Details& details = DetailsOf(scope);
-  details.own_name = scope.site->name;
+  constexpr size_t kShortName = 64;
+  const std::string_view name = scope.site->name;
+  details.own_name = KeptPrefix(name, detail_bytes_ < kMaxDetailBytes ? name.size() : kShortName);
+  if (details.own_name.size() < name.size()) details.own_name += kCutMark;
+  detail_bytes_ += details.own_name.size();
   details.own_site = *scope.site;
   details.own_site.name = details.own_name;
   scope.site = &details.own_site;
@@ -218,13 +233,21 @@ void Stream::OwnSite(Scope& scope) {
 void Stream::CopyDetails(Scope& scope) {
   const Details* const original = std::exchange(scope.details, nullptr);
   if (original == nullptr) return;
-  DetailsOf(scope) = *original;
+  DetailsOf(scope).args = original->args;
+  scope.details->instant = original->instant;
+  for (const auto& [key, value] : original->args) detail_bytes_ += BytesOf(key, value);
   if (scope.site == &original->own_site) OwnSite(scope);
 }
 
 void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details == nullptr) return;
+  for (const auto& [key, value] : scope.details->args) detail_bytes_ -= BytesOf(key, value);
+  detail_bytes_ -= scope.details->own_name.size();
   scope.details->args.clear();
+  scope.details->own_name.clear();
+  // Keep the usual small buffers for the next scope, and no more.
+  if (scope.details->args.capacity() > 4) scope.details->args.shrink_to_fit();
+  if (scope.details->own_name.capacity() > 64) scope.details->own_name.shrink_to_fit();
   scope.details->instant = false;
   free_details_.push_back(scope.details);
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "base/stream_io.h"
 #include "trace/sink.h"
 
 namespace stint {
@@ -34,6 +35,7 @@ struct Ending {
 class Stream {
  public:
   static constexpr size_t kMaxArguments = 256;
+  static constexpr size_t kMaxDetailBytes = size_t{8} << 20;  // Over all open scopes.
 
   // Past `max_detached` open detached scopes, the oldest is lost.
   Stream(Sink& sink, const RecordingInfo& info, size_t max_detached);
@@ -62,12 +64,27 @@ class Stream {
   // May come before the scope's Detach(), since it comes from another thread.
   void EndDetached(uint64_t key, int64_t time_ns, Outcome outcome);
 
+  void SetMaxDetached(size_t count) { max_detached_ = count; }
+
+  // For a recording that keeps only statistics, in which other arguments play no part.
+  void KeepOnlyShapes() { keeps_only_shapes_ = true; }
+  bool KeepsArgument(std::string_view key) const {
+    return !keeps_only_shapes_ || key == kOpTypeKey || key == kInputShapesKey;
+  }
   void AddArgument(Scope& scope, std::string key, ArgValue value);
   void MarkInstant(Scope& scope) { DetailsOf(scope).instant = true; }
 
   // The tally counts what never reached the stream. The sink's also has what the stream lost.
   void Checkpoint(const Tally& tally) { sink_.OnCheckpoint(WithOwnLosses(tally)); }
   Tally Finish(const Ending& ending);
+  // The text that `writer`, just after a checkpoint, would add if the recording ended now.
+  template <typename Writer>
+  std::string Rehearse(const Writer& writer, const Ending& ending) const {
+    StringOutput tail;
+    Writer tail_writer(writer, tail);
+    Stream(*this, tail_writer).Finish(ending);
+    return std::move(tail.text());
+  }
 
   // Sources keep their own sites' indexes above this one's.
   static const Site kUnknownSite;
@@ -98,6 +115,8 @@ class Stream {
   std::vector<std::unique_ptr<Details>> all_details_;
   std::vector<Details*> free_details_;
   std::array<Step, 256> steps_;  // Of the Run in progress.
+  bool keeps_only_shapes_ = false;
+  size_t detail_bytes_ = 0;
   uint64_t lost_scopes_ = 0;
   uint64_t lost_arguments_ = 0;
 };

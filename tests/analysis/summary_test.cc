@@ -84,11 +84,12 @@ TEST(Summary, SortsByEveryKey) {
                                  row("a", {1, 2, 60}, 5, 2, {45, 1, 43}),
                                  row("c", {20, 20, 30, 30}, 7, 1, {80, 10, 30})};
   const std::vector<std::pair<SortKey, std::string>> orders = {
-      {SortKey::kTotal, "cab"},    {SortKey::kSelf, "bca"},    {SortKey::kCalls, "cab"},
-      {SortKey::kMin, "bca"},      {SortKey::kMean, "bca"},    {SortKey::kMax, "abc"},
-      {SortKey::kP99, "abc"},      {SortKey::kCpuMin, "acb"},  {SortKey::kGpuTotal, "cab"},
-      {SortKey::kGpuMin, "acb"},   {SortKey::kGpuMean, "bca"}, {SortKey::kGpuMax, "abc"},
-      {SortKey::kFirstEnd, "cab"}, {SortKey::kName, "abc"}};
+      {SortKey::kTotal, "cab"},   {SortKey::kSelf, "bca"},     {SortKey::kCalls, "cab"},
+      {SortKey::kMin, "bca"},     {SortKey::kMean, "bca"},     {SortKey::kMax, "abc"},
+      {SortKey::kP50, "bca"},     {SortKey::kP90, "abc"},      {SortKey::kP99, "abc"},
+      {SortKey::kCpuMin, "acb"},  {SortKey::kGpuTotal, "cab"}, {SortKey::kGpuMin, "acb"},
+      {SortKey::kGpuMean, "bca"}, {SortKey::kGpuMax, "abc"},   {SortKey::kFirstEnd, "cab"},
+      {SortKey::kName, "abc"}};
   for (const auto& [key, expected] : orders) {
     ReportOptions options;
     options.sort = key;

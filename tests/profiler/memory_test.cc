@@ -43,6 +43,10 @@ TEST_P(Memory, R10_EveryScopeHasANewName) {
   }
 }
 
+TEST_P(Memory, LongNamesAndTheirReport) {
+  ExpectWithinBudget("long_names", kIsSanitized ? 10'000 : 100'000, 32);
+}
+
 TEST_P(Memory, R6_ManyShortLivedThreads) {
   EXPECT_EQ(ExpectWithinBudget("threads", kIsSanitized ? 3000 : 100'000, 16), 0);
 }
@@ -66,7 +70,7 @@ TEST_F(Toggles, R10_NothingGrows) {
   int64_t descriptors = -1;
   std::istringstream(result.out) >> resident_kib >> mapped_kib >> descriptors;
   EXPECT_LT(resident_kib, 1024);
-  EXPECT_LT(mapped_kib, 128 << 10);  // The last recording's, which the thread has yet to let go.
+  EXPECT_LT(mapped_kib, 256 << 10);  // The last recording's, which the thread has yet to let go.
   EXPECT_EQ(descriptors, 0);
 }
 

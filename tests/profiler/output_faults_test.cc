@@ -64,6 +64,17 @@ TEST_F(OutputFaults, R13_TheProcessIsKilled) {
   }
 }
 
+TEST_F(OutputFaults, AHungProcessThatIsKilledShowsWhatWasOpen) {
+  Run("for e in stint json; do STINT_OUTPUT=a.$e host scope:done push:stuck sleep:2000 kill; done");
+  const Json report = ReportOf("a.stint.partial");
+  EXPECT_TRUE(report["incomplete"].truth);
+  EXPECT_EQ(report["dropped"].integer, 0);
+  EXPECT_GE(report["unfinished"].Named("stuck")["open_ns"].integer, 250'000'000);
+  const Json trace = Json::Parse(ReadFile(dir_ / "a.json.partial"));
+  EXPECT_TRUE(trace["otherData"]["incomplete"].truth);
+  EXPECT_EQ(trace["traceEvents"].Named("stuck")["ph"].text, "B");
+}
+
 TEST_F(OutputFaults, TheNextRunKeepsWhatADeadOneLeft) {
   Run("STINT_OUTPUT=a.stint host scope:dead sleep:1500 kill");
   MustRun("STINT_OUTPUT=a.stint host scope:alive");

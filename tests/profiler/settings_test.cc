@@ -83,9 +83,9 @@ TEST_F(Settings, AFlagSetAtRunTimeTakesEffectAtOnce) {
   MustRun(
       "host scope:early set:stint_output=a.stint scope:on detail:hidden set:stint_level=2 "
       "detail:shown allocate:hidden set:stint_memory_events=true allocate:shown "
-      "set:stint_mode=off scope:off 'run:cp a.stint first.stint' set:stint_mode=ring scope:again");
-  EXPECT_EQ(CallsIn("first.stint"), (CallCounts{{"on", 1}, {"shown", 1}}));
-  const Json report = ReportOf("first.stint");
+      "set:stint_mode=off scope:off set:stint_mode=ring scope:again");
+  EXPECT_EQ(CallsIn("a.1.stint"), (CallCounts{{"on", 1}, {"shown", 1}}));
+  const Json report = ReportOf("a.1.stint");
   ASSERT_EQ(report["memory"].items.size(), 1U);
   EXPECT_EQ(report["memory"].items[0]["place"].text, "shown");
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"again", 1}}));
@@ -127,6 +127,13 @@ TEST_F(Settings, ABadValueAtRunTimeIsNamedAndTheRecordingGoesOn) {
   EXPECT_THAT(result.err,
               HasSubstr(R"(--stint_level cannot be "high": it must be a whole number)"));
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"a", 2}}));
+}
+
+TEST_F(Settings, ABadCombinationAtRunTimeLeavesTheRecordingRunning) {
+  const Result result =
+      MustRun("host --stint_output=a.json scope:a set:stint_mode=summary scope:a");
+  EXPECT_THAT(result.err, HasSubstr("must end in .stint or .txt. The recording goes on"));
+  EXPECT_EQ(Json::Parse(ReadFile(dir_ / "a.json"))["traceEvents"].Where("name", "a").size(), 2U);
 }
 
 TEST_F(Settings, ABadOptionInCodeIsAnError) {

@@ -84,6 +84,10 @@ void ReplaceDescriptors(const std::string& path) {
   open(path.c_str(), O_RDWR | O_CREAT, 0600);
 }
 
+void RunCommand(const std::string& command) {
+  std::cout << std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
+}
+
 void Do(const std::string& action) {
   using Text = const std::string&;
   static const std::map<std::string, std::function<void(Text)>> kActions = {
@@ -98,10 +102,7 @@ void Do(const std::string& action) {
       {"stop", StopFromCode},
       {"fork", ForkWhileBusy},
       {"reopen", ReplaceDescriptors},
-      {"run",
-       [](Text command) {
-         std::cout << std::system(command.c_str());
-       }},  // NOLINT(concurrency-mt-unsafe)
+      {"run", RunCommand},
       {"chdir", [](Text path) { std::cout << chdir(path.c_str()); }},
       {"sleep",
        [](Text ms) { std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(ms))); }},

@@ -1,6 +1,6 @@
 // Records a heavy load and prints what was accounted for and how much memory it took, in KiB.
 //
-//   memory_load names COUNT | threads COUNT | toggles COUNT
+//   memory_load names COUNT | long_names COUNT | threads COUNT | toggles COUNT
 
 #include <stint/profiler.h>
 #include <stint/record_event.h>
@@ -58,6 +58,9 @@ void Run(const std::string& load, int64_t count) {
   }
   const int64_t before = Status("VmRSS:");
   if (load == "names") NewNames(count);
+  for (int64_t i = 0; load == "long_names" && i < count; ++i) {
+    STINT_SCOPE(std::to_string(i) + std::string(2000, 'n'));
+  }
   for (int64_t i = 0; load == "threads" && i < count; ++i) {
     std::thread([] { STINT_SCOPE("short-lived"); }).join();
   }

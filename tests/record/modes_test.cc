@@ -3,6 +3,7 @@
 #include <list>
 #include <optional>
 
+#include "support/json.h"
 #include "support/recording.h"
 #include "support/sanitizers.h"
 
@@ -30,7 +31,7 @@ void MixedWork(int i) {
 }
 
 TEST_F(Modes, R11_ARingKeepsTheNewestInsideTheOuterScope) {
-  constexpr int64_t kScopes = (100 << 20) / 12;
+  constexpr int64_t kScopes = ((kIsSanitized ? 5 : 100) << 20) / 12;
   for (const bool is_closed : {true, false}) {
     At(0);
     Options options = Injected(Mode::kRing);
@@ -137,6 +138,66 @@ TEST_F(Modes, ASummaryNeverDrops) {
   const Profile profile = Stop();
   EXPECT_EQ(profile.Scope("scope").calls, 8 * kScopes);
   EXPECT_FALSE(profile.incomplete());
+}
+
+TEST_F(Modes, ASummaryKeepsABacklogOfScopesThatEndOnOtherThreads) {
+  constexpr uint64_t kRounds = kIsSanitized ? 20 : 100;
+  for (const size_t ender_count : {1U, 100U}) {
+    std::list<Helper> enders(ender_count);
+    MustStart(Real(Mode::kSummary, "", 16));
+    std::vector<RecordEvent> open;
+    for (uint64_t round = 0; round < kRounds; ++round) {
+      for (int i = 0; i < 5000; ++i) open.emplace_back("request").Detach();
+      for (Helper& ender : enders) {
+        ender.Do([&] {
+          for (size_t i = 0; i < 5000 / ender_count; ++i) open.pop_back();
+        });
+      }
+    }
+    const Profile profile = Stop();
+    EXPECT_EQ(profile.Scope("request").calls, 5000 * kRounds);
+    EXPECT_FALSE(profile.incomplete());
+  }
+}
+
+TEST_F(Modes, ASummaryTakesInThreadsBeyondTheBudget) {
+  MustStart(Real(Mode::kSummary, "", 1));
+  std::list<Helper> helpers(100);
+  for (Helper& helper : helpers) {
+    helper.Do([] {
+      for (int i = 0; i < 2000; ++i) STINT_SCOPE("scope");
+    });
+  }
+  EXPECT_EQ(Stop().Scope("scope").calls, 200'000U);
+}
+
+TEST_F(Modes, ARingCountsTheMemoryEventsThatItOverwrites) {
+  Options options = Real(Mode::kRing, "", 1);
+  options.memory_events = true;
+  MustStart(options);
+  for (int i = 0; i < 100'000; ++i) RecordMemEvent(nullptr, "cpu", 100);
+  ReportOptions as_json;
+  as_json.format = ReportFormat::kJson;
+  const Json report = Json::Parse(Stop().Report(as_json));
+  EXPECT_TRUE(report["incomplete"].truth);
+  EXPECT_EQ(report["memory"].items.at(0)["allocations"].integer + report["dropped_details"].integer,
+            100'000);
+}
+
+TEST_F(Modes, TheArgumentsOfOpenScopesAreBounded) {
+  const std::string text(4000, 'x');
+  for (const Mode mode : {Mode::kTrace, Mode::kSummary}) {
+    MustStart(Real(mode));
+    std::vector<RecordEvent> open;
+    for (int i = 0; i < 5000; ++i) open.emplace_back("request", text).Detach();
+    open.clear();
+    const Profile profile = Stop();
+    EXPECT_EQ(profile.Scope("request").calls, 5000U);
+    size_t with_args = 0;
+    for (const Span& span : profile.Spans()) with_args += span.args.size();
+    EXPECT_EQ(with_args, mode == Mode::kTrace ? (8U << 20) / 4076 : 0);
+    EXPECT_EQ(profile.incomplete(), mode == Mode::kTrace);
+  }
 }
 
 TEST_F(Modes, ASummaryHasPercentilesWithinOnePercent) {

@@ -37,7 +37,7 @@ TEST_F(Annotations, TakeEveryKindOfName) {
     const RecordEvent literal("literal");
     const RecordEvent string(std::string("a string of more than thirty-two bytes"));
     const RecordEvent view(std::string_view("viewed").substr(0, 4));
-    const RecordEvent lazy([] { return std::string("lazy"); });
+    const RecordEvent lazy([text = std::string("lazy")]() mutable { return std::move(text); });
     for (const char letter : {'a', 'b'}) {
       buffer[0] = letter;
       const RecordEvent reused(buffer.data());
@@ -201,6 +201,43 @@ TEST_F(Annotations, GroupOperatorsByInputShape) {
       EXPECT_EQ(profile.Spans("mul_1")[1]->args.at("fused"), ArgValue(true));
     }
   }
+}
+
+TEST_F(Annotations, AnOperatorKeepsItsOwnDetailsAndCountsOnce) {
+  Options options = Injected();
+  options.op_info = true;
+  MustStart(options);
+  const auto run = [](const char* type, int level, const std::function<void()>& inside) {
+    STINT_SCOPE(type, TracerEventType::Operator, level);
+    RecordOpInfoSupplement(type, {{"x", {1}}});
+    inside();
+  };
+  run("while", 1, [&] { run("while", 1, [&] { run("too detailed", 2, [] { At(100); }); }); });
+  {
+    STINT_SCOPE("undescribed", TracerEventType::Operator);
+    RecordOpInfoSupplement("too detailed", {}, {}, /*level=*/2);
+  }
+  const Json shapes = ReportOf(Stop())["shapes"];
+  ASSERT_EQ(shapes.items.size(), 1U);
+  EXPECT_EQ(shapes.items[0]["op_type"].text, "while");
+  EXPECT_EQ(shapes.items[0]["calls"].integer, 2);
+  EXPECT_EQ(shapes.items[0]["total_ns"].integer, 100);
+}
+
+TEST_F(Annotations, ShapesThatVaryLeaveRoomForPaths) {
+  Options options = Real(Mode::kSummary, "", 4);
+  options.op_info = true;
+  MustStart(options);
+  PushEvent("root");
+  for (int64_t i = 0; i < 20'000; ++i) {
+    STINT_SCOPE("op", TracerEventType::Operator);
+    RecordOpInfoSupplement("op", {{"x", {i}}});
+  }
+  { STINT_SCOPE("late"); }
+  PopEvent();
+  const Json report = ReportOf(Stop());
+  EXPECT_EQ(report["tree"].items.size(), 3U);
+  EXPECT_THAT(report["notices"].items.at(0).text, ::testing::HasSubstr("under the shapes (other)"));
 }
 
 TEST_F(Annotations, TrackMemoryForEachPlaceOverAllThreads) {

@@ -67,7 +67,7 @@ TEST_F(OddText, O1_ComesBackByteForByteAndDoesNothing) {
 TEST_F(OddText, O2_IsMadeValidAndBounded) {
   const std::string bad = "\xEF\xBF\xBD";
   const char* const null = nullptr;
-  const std::string huge(10'000'000, 'h');
+  const std::string huge(10'000'000, 'h');  // NOLINT(bugprone-string-constructor)
   const std::string cut = std::string(4088, 'h') + "...[cut]";
   MustStart(Real());
   for (const char* name : {"a\xC0\x80", "b\xFF", "c\xF0\x9F", "", null, huge.c_str()}) {

@@ -56,7 +56,14 @@ struct alignas(64) Switches {
   std::atomic<bool> memory_events{false};
 };
 
+// Pushes are counted even while nothing is recorded, so that pairs may straddle a start.
+struct Pushes {
+  uint64_t depth;
+  uint64_t recorded_depth;  // Of the newest push that has a scope, or 0.
+};
+
 STINT_EXPORT extern Switches switches;
+STINT_EXPORT extern STINT_THREAD_LOCAL Pushes pushes;
 // Never null: a thread without a lane points at one whose limit is 0.
 STINT_EXPORT extern STINT_THREAD_LOCAL LaneHead* current_lane;
 
