@@ -85,6 +85,7 @@ class ByteWriter {
     Append(text);
   }
 
+  char* data() { return storage_.data(); }
   size_t size() const { return size_; }
   std::string_view view() const { return {storage_.data(), size_}; }
   void Clear() { size_ = 0; }

@@ -88,17 +88,26 @@ std::optional<std::string_view> BlockReader::TryBlock() {
   const auto size = prefix.Fixed<uint32_t>();
   if (size > file::kMaxBlockBytes) return std::nullopt;
 
-  const std::string_view frame = Peek(kFrameOffset + size).substr(kFrameOffset, size);
-  if (frame.size() < size || !HasChecksum(frame)) return std::nullopt;
-  const auto content_size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (content_size > file::kMaxBlockBytes) return std::nullopt;  // As are its error values.
-  content_.resize(std::max<size_t>(content_.size(), content_size));
-  if (ZSTD_decompressDCtx(decompressor_.get(), content_.data(), content_size, frame.data(),
-                          frame.size()) != content_size) {
-    return std::nullopt;
+  std::string_view frames = Peek(kFrameOffset + size).substr(kFrameOffset, size);
+  if (frames.size() < size || frames.empty()) return std::nullopt;
+  size_t filled = 0;
+  while (!frames.empty()) {
+    // zstd's error values are all larger than these limits.
+    const size_t frame_size = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
+    const auto content_size = ZSTD_getFrameContentSize(frames.data(), frames.size());
+    if (frame_size > frames.size() || content_size > file::kMaxBlockBytes - filled || !HasChecksum(frames)) {
+      return std::nullopt;
+    }
+    content_.resize(std::max<size_t>(content_.size(), filled + content_size));
+    if (ZSTD_decompressDCtx(decompressor_.get(), content_.data() + filled, content_size, frames.data(),
+                            frame_size) != content_size) {
+      return std::nullopt;
+    }
+    filled += content_size;
+    frames.remove_prefix(frame_size);
   }
   begin_ += kFrameOffset + size;
-  return std::string_view(content_.data(), content_size);
+  return std::string_view(content_.data(), filled);
 }
 
 }  // namespace stint

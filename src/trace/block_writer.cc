@@ -13,10 +13,6 @@ namespace stint {
 BlockWriter::BlockWriter(ByteOutput& output)
     : output_(output), compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
   if (!compressor_) throw std::bad_alloc();
-  // Times are noise. Coding them harder makes files a tenth smaller and costs both sides 3 ns a
-  // scope.
-  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, -3);
-  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
 }
 
@@ -27,32 +23,32 @@ void BlockWriter::WriteFileHeader() {
   output_.Write(header);
 }
 
-void BlockWriter::WriteBlock(std::initializer_list<std::string_view> sections) {
-  size_t content_size = 0;
-  size_t bound = 0;
-  for (const std::string_view section : sections) {
-    content_size += section.size();
-    bound += ZSTD_compressBound(section.size());
-  }
-
+void BlockWriter::WriteBlock(std::string_view header, std::string_view ops, std::string_view times) {
+  uint32_t size = 0;
   block_.Clear();
   block_.Append(file::kBlockMarker);
-  char* const size_field = block_.Reserve(sizeof(uint32_t) + bound);
-  ZSTD_outBuffer out{size_field + sizeof(uint32_t), bound, 0};
-  ZSTD_CCtx_setPledgedSrcSize(compressor_.get(), content_size);
-  size_t remaining = sections.size();
-  for (const std::string_view section : sections) {
-    ZSTD_inBuffer in{section.data(), section.size(), 0};
-    const ZSTD_EndDirective directive = --remaining == 0 ? ZSTD_e_end : ZSTD_e_flush;
-    if (const size_t left = ZSTD_compressStream2(compressor_.get(), &out, &in, directive)) {
-      throw Failure(std::string("cannot compress a block: ") + ZSTD_getErrorName(left));
-    }
-  }
+  block_.Commit(block_.Reserve(sizeof size) + sizeof size);
+  const size_t start = block_.size();
+  AppendFrame(header, 1);
+  AppendFrame(ops, 1);
+  // Searching the times would make a file a fifth smaller, and cost 10 ns a scope.
+  AppendFrame(times, ZSTD_minCLevel());
 
-  const auto size = static_cast<uint32_t>(out.pos);
-  std::memcpy(size_field, &size, sizeof size);
-  block_.Commit(size_field + sizeof size + size);
+  size = static_cast<uint32_t>(block_.size() - start);
+  std::memcpy(block_.data() + start - sizeof size, &size, sizeof size);
   output_.Write(block_.view());
+}
+
+void BlockWriter::AppendFrame(std::string_view content, int level) {
+  if (content.empty()) return;
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, level);
+  const size_t bound = ZSTD_compressBound(content.size());
+  char* const out = block_.Reserve(bound);
+  const size_t size = ZSTD_compress2(compressor_.get(), out, bound, content.data(), content.size());
+  if (ZSTD_isError(size) != 0) {
+    throw Failure(std::string("cannot compress a block: ") + ZSTD_getErrorName(size));
+  }
+  block_.Commit(out + size);
 }
 
 }  // namespace stint

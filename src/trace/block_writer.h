@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <memory>
 #include <string_view>
 
@@ -17,10 +16,12 @@ class BlockWriter {
   explicit BlockWriter(ByteOutput& output);
 
   void WriteFileHeader();
-  // Writes the sections as one block.
-  void WriteBlock(std::initializer_list<std::string_view> sections);
+  // The block's content is the three in turn. Times are noise, which is not worth compressing.
+  void WriteBlock(std::string_view header, std::string_view ops, std::string_view times);
 
  private:
+  void AppendFrame(std::string_view content, int level);
+
   ByteOutput& output_;
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
   ByteWriter block_;

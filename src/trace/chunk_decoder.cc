@@ -75,6 +75,7 @@ size_t ChunkDecoder::DecodeRun(const LaneState& lane, uint64_t position, std::st
   const size_t site_count = sites_by_slot_.size();
   size_t offset = 0;
   while (offset < records.size() && run.has_room()) {
+    __builtin_prefetch(records.data() + offset + 512);  // Another core has just written it.
     const uint32_t word = WordAt(&records[offset]);
     if (word < detail::kBeginTag) {
       if (STINT_UNLIKELY(!run.CanEnd() || !segment.Covers(window + word))) break;

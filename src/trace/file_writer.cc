@@ -264,7 +264,7 @@ void FileWriter::Flush() {
   ByteWriter header;
   file::Put(header, header_);
   header.Varint(ops_.size());
-  blocks_.WriteBlock({header.view(), ops_.view(), times_.view()});
+  blocks_.WriteBlock(header.view(), ops_.view(), times_.view());
 
   ++header_.sequence;
   ops_.Clear();

@@ -194,7 +194,7 @@ TEST(File, ComesToNoHarmFromMalformedOps) {
     StringOutput output;
     BlockWriter blocks(output);
     blocks.WriteFileHeader();
-    blocks.WriteBlock({header.view(), ops.view(), times.view()});
+    blocks.WriteBlock(header.view(), ops.view(), times.view());
     const Summary summary = Summarized(Bytes(output.text()));
     refused += summary.tally.damaged_parts;
     ASSERT_THAT(RenderText(summary, {}), HasSubstr("Incomplete"));
