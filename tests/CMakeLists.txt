@@ -62,6 +62,10 @@ foreach(compiler g++ clang++ nvcc)
   set_tests_properties(Headers.${compiler} PROPERTIES SKIP_RETURN_CODE 77 LABELS toolchain)
 endforeach()
 
+add_test(NAME Chrome.DevToolsAgrees
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/render/devtools.sh" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set_tests_properties(Chrome.DevToolsAgrees PROPERTIES SKIP_RETURN_CODE 77 LABELS "toolchain;heavy")
+
 foreach(linkage shared static)
   foreach(route installed fetched)
     add_test(NAME Packaging.${linkage}.${route}

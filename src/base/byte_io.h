@@ -44,6 +44,11 @@ inline char* PutVarint(char* out, uint64_t value) {
 
 // It may read all of the next kMaxVarintBytes.
 inline uint64_t TakeVarint(const char*& in) {
+  // A branch that is predicted lets the next read start before this one is done.
+  if (const auto byte = static_cast<uint8_t>(*in); __builtin_expect(byte % 2 == 1, 1)) {
+    ++in;
+    return byte / 2;
+  }
   uint64_t word = 0;
   std::memcpy(&word, in, sizeof word);
   if (__builtin_expect((word & 0xFF) == 0, 0)) {
@@ -57,14 +62,6 @@ inline uint64_t TakeVarint(const char*& in) {
   const auto extra_bytes = static_cast<size_t>(__builtin_ctzll(word));
   in += extra_bytes + 1;
   return word >> 1 >> extra_bytes & kValueMasks[extra_bytes];
-}
-
-// The same, and faster where nearly every value is small.
-inline uint64_t TakeSmallVarint(const char*& in) {
-  const auto byte = static_cast<uint8_t>(*in);
-  if (__builtin_expect(byte % 2 == 0, 0)) return TakeVarint(in);
-  ++in;
-  return byte / 2;
 }
 
 // A growing buffer that, unlike std::string, appends with one comparison and no call.
@@ -118,7 +115,7 @@ class ByteReader {
   void SkipTo(const char* next) { next_ = next; }
 
   uint64_t Varint() {
-    if (__builtin_expect(remaining() >= kMaxVarintBytes, 1)) return TakeSmallVarint(next_);
+    if (__builtin_expect(remaining() >= kMaxVarintBytes, 1)) return TakeVarint(next_);
     std::array<char, kMaxVarintBytes> padded{};
     std::copy(next_, end_, padded.begin());
     const char* after = padded.data();

@@ -70,7 +70,7 @@ bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
   for (size_t left = std::min(ops.remaining(), times.remaining()) / (2 * kMaxVarintBytes);
        left > 0 && run.has_room(); --left) {
     const char* after_op = next_op;
-    const uint64_t op = TakeSmallVarint(after_op);
+    const uint64_t op = TakeVarint(after_op);
     if (op == file::kEnd) {
       if (STINT_UNLIKELY(!run.CanEnd())) break;
       clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));

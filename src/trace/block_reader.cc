@@ -95,12 +95,13 @@ std::optional<std::string_view> BlockReader::TryBlock() {
     // zstd's error values are all larger than these limits.
     const size_t frame_size = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
     const auto content_size = ZSTD_getFrameContentSize(frames.data(), frames.size());
-    if (frame_size > frames.size() || content_size > file::kMaxBlockBytes - filled || !HasChecksum(frames)) {
+    if (frame_size > frames.size() || content_size > file::kMaxBlockBytes - filled ||
+        !HasChecksum(frames)) {
       return std::nullopt;
     }
     content_.resize(std::max<size_t>(content_.size(), filled + content_size));
-    if (ZSTD_decompressDCtx(decompressor_.get(), content_.data() + filled, content_size, frames.data(),
-                            frame_size) != content_size) {
+    if (ZSTD_decompressDCtx(decompressor_.get(), content_.data() + filled, content_size,
+                            frames.data(), frame_size) != content_size) {
       return std::nullopt;
     }
     filled += content_size;

@@ -23,7 +23,8 @@ void BlockWriter::WriteFileHeader() {
   output_.Write(header);
 }
 
-void BlockWriter::WriteBlock(std::string_view header, std::string_view ops, std::string_view times) {
+void BlockWriter::WriteBlock(std::string_view header, std::string_view ops,
+                             std::string_view times) {
   uint32_t size = 0;
   block_.Clear();
   block_.Append(file::kBlockMarker);
@@ -31,7 +32,7 @@ void BlockWriter::WriteBlock(std::string_view header, std::string_view ops, std:
   const size_t start = block_.size();
   AppendFrame(header, 1);
   AppendFrame(ops, 1);
-  // Searching the times would make a file a fifth smaller, and cost 10 ns a scope.
+  // Compressing the times would cost up to 10 ns a scope. The frame is there for its checksum.
   AppendFrame(times, ZSTD_minCLevel());
 
   size = static_cast<uint32_t>(block_.size() - start);

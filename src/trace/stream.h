@@ -114,7 +114,7 @@ class Stream {
   int64_t early_ends_lost_until_ = std::numeric_limits<int64_t>::min();
   std::vector<std::unique_ptr<Details>> all_details_;
   std::vector<Details*> free_details_;
-  std::array<Step, 256> steps_;  // Of the Run in progress.
+  std::array<Step, 128> steps_;  // Of the Run in progress.
   bool keeps_only_shapes_ = false;
   size_t detail_bytes_ = 0;
   uint64_t lost_scopes_ = 0;
