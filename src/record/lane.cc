@@ -38,7 +38,8 @@ void Lane::Interrupt() {
 
 void Lane::Reopen() {
   // The inline code can only read the cycle counter.
-  const bool may_inline = !is_behind_ && workspace_.clock.is_cycle_counter();
+  const bool may_inline = !is_behind_ && workspace_.clock.is_cycle_counter() &&
+                          !workspace_.closed.load(std::memory_order_relaxed);
   const uint64_t wanted = may_inline ? writer_.inline_limit() : 0;
   if (limit.load(std::memory_order_relaxed) == wanted) return;
   limit.store(wanted);
