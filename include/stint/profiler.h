@@ -4,8 +4,8 @@
 //   Work();
 //   std::cout << stint::Stop().Report();
 //
-// Any thread may call these at any moment, any number of times. They never pause a thread that is
-// recording, and report errors by status, not by exception.
+// Any thread may call these at any moment, any number of times. Stopping never pauses a thread that
+// is recording. They report errors by status, not by exception.
 #pragma once
 
 #include "stint/detail/compiler.h"

@@ -179,7 +179,7 @@ RowList ShapeRows(const Summary& summary, const ReportOptions& options) {
   std::vector<Row> rows;
   for (const auto& [op_type, by_shapes] : summary.shapes()) {
     for (const auto& [shapes, stats] : by_shapes) {
-      Row& row = rows.emplace_back(op_type, stats, stats.name_total_ns);
+      Row& row = rows.emplace_back(op_type, stats, stats.sum_ns);
       row.type = TracerEventType::Operator;
       row.shapes = shapes;
     }

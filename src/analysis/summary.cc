@@ -186,8 +186,16 @@ void Summary::Replay(Sink& sink) const {
     for (const auto& [shapes, stats] : by_shapes) sink.OnShapeTotals(op_type, shapes, stats);
   }
   for (const auto& [place, totals] : memory_) sink.OnMemoryTotals(place, totals);
-  for (const Unfinished& scope : unfinished) {
-    stream.Begin(track_of(scope.thread), sites_[scope.site], scope.begin_ns, 0);
+  // They are in order of thread. Threads are ended as they go, since a reader holds only so many.
+  for (size_t i = 0; i < unfinished.size(); ++i) {
+    const Unfinished& scope = unfinished[i];
+    Track& track = track_of(scope.thread);
+    stream.Begin(track, sites_[scope.site], scope.begin_ns, i);
+    if (i + 1 < unfinished.size() && unfinished[i + 1].thread.id == scope.thread.id) continue;
+    if (tracks.size() > 2 * kMaxExitedThreads) {
+      stream.EndThread(track, scope.begin_ns);
+      tracks.erase(scope.thread.id);
+    }
   }
 
   Ending ending;

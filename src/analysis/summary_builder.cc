@@ -205,7 +205,7 @@ void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, 
     const Frame& frame = frames[position];
     const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
     AddCall(*frame.target.stats, call);
-    AddToShapes(scope, {&track.open[0], position}, call);
+    AddToShapes(scope, call);
     MarkOverlap(track, position, end_ns);
   } else if (outcome == Outcome::kUnfinished) {
     AddUnfinished(scope, track.thread, end_ns);
@@ -245,20 +245,13 @@ void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin,
   const Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns,
                              frame.name_mark, frame.type_mark);
   AddCall(summary_.StatsAt(summary_.CellFor(home, frame.target.path)), call);
-  AddToShapes(scope, {}, call);
+  AddToShapes(scope, call);
 }
 
-// `around` are the scopes that this one is inside.
-void SummaryBuilder::AddToShapes(const Scope& scope, detail::ListView<Scope> around, Call call) {
+void SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
   const std::string* const op_type = scope.FindText(kOpTypeKey);
   const std::string* const shapes = scope.FindText(kInputShapesKey);
   if (op_type == nullptr || shapes == nullptr) return;
-  const auto is_same = [&](const Scope& outer) {
-    const std::string* const outer_type = outer.FindText(kOpTypeKey);
-    const std::string* const outer_shapes = outer.FindText(kInputShapesKey);
-    return outer_type && outer_shapes && *outer_type == *op_type && *outer_shapes == *shapes;
-  };
-  call.name_total_ns = std::any_of(around.begin(), around.end(), is_same) ? 0 : call.duration_ns;
   AddCall(summary_.ShapeStatsFor(*op_type, *shapes), call);
 }
 

@@ -82,7 +82,7 @@ class SummaryBuilder final : public Sink {
   // Also adds the call to the running totals.
   Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
   void AddCall(CallStats& stats, const Call& call);
-  void AddToShapes(const Scope& scope, detail::ListView<Scope> around, Call call);
+  void AddToShapes(const Scope& scope, const Call& call);
   void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
   void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);
 

@@ -61,7 +61,9 @@ Options Controller::Resolve(const Options& code) {
   Options options = WithFallback(code, settings_.overrides);
   options = WithFallback(WithFallback(options, settings_.flags), environment_);
   if (!options.mode && !options.output.value_or("").empty()) options.mode = Mode::kTrace;
-  return WithDefaults(options);
+  options = WithDefaults(options);
+  if (is_child_ && !code.output) options.output = PatternForChild(*options.output);
+  return options;
 }
 
 void Controller::OnLoad() {
@@ -144,23 +146,22 @@ void Controller::Replace(const Options& options, const std::optional<Options>& c
   for_child.output = PatternForChild(*options.output);
   auto session = std::make_unique<Session>(options, Session::Opening::kNow);
   Retire(KeepIfUsed());
-  // Nobody was handed that recording, so its file is all that there is of it.
-  if (unclaimed_outputs_.erase(session->output_path()) != 0) MoveAside(session->output_path());
 
-  session_ = std::move(session);
-  session_->Begin();
-  last_warning_.clear();
+  // The level goes on first, or a thread could record one scope and then miss the next.
   ChangeSettings([&](Settings& settings) {
     settings.code = code;
     settings.running = std::move(for_child);
   });
+  session_ = std::move(session);
+  session_->Begin();
+  last_warning_.clear();
 }
 
 Profile Controller::Stop() {
   const Lock lock(*this);
   BeginInherited();
   if (!session_) return NoProfile("cannot stop: no recording is running");
-  return Finish(Disposal::kCommit);
+  return Finish(Disposal::kCommit, /*is_claimed=*/true);
 }
 
 Profile Controller::Snapshot() {
@@ -183,11 +184,7 @@ bool Controller::IsRecording() {
 void Controller::Retire(Disposal disposal) {
   const bool prints = session_ && !settings_.code && session_->options().output->empty() &&
                       disposal != Disposal::kDiscard;
-  if (session_ && !is_inherited_ && disposal == Disposal::kCommit &&
-      !session_->output_path().empty()) {
-    unclaimed_outputs_.insert(session_->output_path());
-  }
-  const Profile profile = Finish(disposal);
+  const Profile profile = Finish(disposal, /*is_claimed=*/false);
   if (!prints) return;
   try {
     ReportOptions options;
@@ -198,7 +195,7 @@ void Controller::Retire(Disposal disposal) {
   }
 }
 
-Profile Controller::Finish(Disposal disposal) {
+Profile Controller::Finish(Disposal disposal, bool is_claimed) {
   ChangeSettings([](Settings& settings) {
     settings.code.reset();
     settings.running.reset();
@@ -206,8 +203,13 @@ Profile Controller::Finish(Disposal disposal) {
   SetLateOpener(nullptr);
   is_inherited_ = false;
   const std::unique_ptr<Session> session = std::move(session_);
+  // Of a recording that nobody was handed, the file is all that there is.
+  const auto spare_earlier = [&](const std::string& path) {
+    if (unclaimed_outputs_.erase(path) != 0) MoveAside(path);
+    if (!is_claimed) unclaimed_outputs_.insert(path);
+  };
   try {
-    return session ? session->Finish(disposal) : MakeProfile({});
+    return session ? session->Finish(disposal, spare_earlier) : MakeProfile({});
   } catch (const std::exception& exception) {
     const std::string message = std::string("cannot finish the recording: ") + exception.what();
     Warn(message);
@@ -225,6 +227,7 @@ void Controller::AfterForkInChild() {
   if (session_) parent_session_ = session_.release();
   new (&unclaimed_outputs_) std::set<std::string>;
   new (&last_warning_) std::string;
+  is_child_ = true;
   is_inherited_ = settings_.running.has_value();
   ApplySwitches();
   if (!is_inherited_) return;

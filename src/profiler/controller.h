@@ -58,7 +58,7 @@ class Controller {
   void FollowFlags(bool keep_if_empty);
   void Replace(const Options& options, const std::optional<Options>& code);
   void Retire(Session::Disposal disposal);
-  Profile Finish(Session::Disposal disposal);
+  Profile Finish(Session::Disposal disposal, bool is_claimed);
   void BeginInherited();
   void ApplySwitches() const;
   void WarnOnce(const std::string& message);
@@ -69,6 +69,7 @@ class Controller {
   std::mutex settings_mutex_;
   Settings settings_;
   std::unique_ptr<Session> session_;
+  bool is_child_ = false;
   bool is_inherited_ = false;          // The recording is a parent's, carried on after a fork.
   Session* parent_session_ = nullptr;  // Beyond saving, but not a leak.
   std::set<std::string> unclaimed_outputs_;  // Written without a call to Stop().

@@ -36,8 +36,7 @@ class RecordingOutput final : public ByteOutput {
   static void CloseAfterFork() noexcept;
 
   OutputFormat format() const { return *FormatOfPath(path_); }
-  // Where the file will be, or "" if it is not open.
-  std::string final_path() const { return file_ ? file_->path() : ""; }
+  const std::string& final_path() const { return file_->path(); }  // Once it is open.
   const Status& status() const { return status_; }
   std::shared_ptr<const File> file() const { return file_ ? file_->file() : nullptr; }
   uint64_t size() const { return file_ ? file_->size() : 0; }

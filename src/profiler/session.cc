@@ -83,7 +83,8 @@ Profile Session::Snapshot() {
   return MakeProfile(keeper_->Snapshot());
 }
 
-Profile Session::Finish(Disposal disposal) {
+Profile Session::Finish(Disposal disposal,
+                        const std::function<void(const std::string&)>& before_commit) {
   recorder_->Close();
   collector_.reset();
   if (disposal == Disposal::kDiscard) {
@@ -93,6 +94,7 @@ Profile Session::Finish(Disposal disposal) {
   EnsureOutputIsOpen();
   Kept kept = keeper_->Finish();
   if (!output_) return MakeProfile(std::move(kept));
+  if (output_->status().ok()) before_commit(output_->final_path());
   output_->Commit();
   return MakeProfile(std::move(kept), output_->status());
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 
 #include "profiler/collector.h"
 #include "profiler/keeper.h"
@@ -32,11 +34,10 @@ class Session {
   // Threads find it from here on.
   void Begin() { recorder_->Open(); }
   Profile Snapshot();
-  Profile Finish(Disposal disposal);
+  // `before_commit` gets the path that the output is about to take.
+  Profile Finish(Disposal disposal, const std::function<void(const std::string&)>& before_commit);
 
   const Options& options() const { return options_; }
-  // For a session that was opened with Opening::kNow, or has finished.
-  std::string output_path() const { return output_ ? output_->final_path() : ""; }
   bool HasEvents() const { return recorder_->HasEvents(); }
 
  private:

@@ -100,10 +100,6 @@ ThreadExtras& Extras() {
 void JoinOpenRecorder() {
   LeaveRecorder();
   state.recorder = Recorder::RefOpen();
-  if (state.recorder == nullptr) {
-    if (const auto open = late_opener.load()) open();
-    state.recorder = Recorder::RefOpen();
-  }
   if (state.recorder != nullptr) AwaitThreadExit();
 }
 
@@ -147,6 +143,9 @@ Recorder* InsideStint::recorder() noexcept {
 }
 
 Lane* InsideStint::lane() noexcept {
+  if (recorder() == nullptr && !is_nested_) {
+    if (const auto open = late_opener.load()) open();
+  }
   if (recorder() == nullptr) return nullptr;
   if (state.lane == nullptr) ClaimLane();
   return state.lane;

@@ -40,7 +40,7 @@ void RememberPush(detail::ScopeHandle scope) noexcept;
 // Pops the newest push, which must have a scope. False if nothing is pushed.
 bool TakePush(detail::ScopeHandle& scope) noexcept;
 
-// Sets what to call when a thread has an event and no recorder is open. Null for nothing.
+// Sets what to call when a thread wants a lane and no recorder is open. Null for nothing.
 void SetLateOpener(void (*open)() noexcept);
 
 // In the child of a fork: lets go of the parent's recorder without touching it.

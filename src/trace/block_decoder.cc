@@ -230,6 +230,7 @@ void BlockDecoder::Restore(const Site* site, int64_t begin_ns) {
     stream_.BeginUnknown(*current_);
   } else {
     stream_.Begin(*current_, *site, begin_ns, 0);
+    current_->open.back().begin_ns = begin_ns;  // It may be from before the thread's latest event.
   }
   ++scopes_;
 }

@@ -70,6 +70,21 @@ TEST_F(Lifetime, R9_ForkedChildrenStartAfresh) {
   }
 }
 
+TEST_F(Lifetime, AChildNeverTakesItsParentsFile) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
+  // The pipe stays open until the child is gone.
+  MustRun("STINT_OUTPUT=a.stint host push:parent child pop | cat");
+  EXPECT_THAT(dir_.Names(), ::testing::ElementsAre("a.stint"));
+
+  MustRun(
+      "STINT_OUTPUT=a.stint host scope:parent child scope:one set:stint_mode=ring scope:two | cat");
+  const std::vector<std::string> names = dir_.Names();
+  ASSERT_EQ(names.size(), 3U);
+  EXPECT_EQ(CallsIn(names[0]), (CallCounts{{"one", 1}}));
+  EXPECT_EQ(CallsIn(names[1]), (CallCounts{{"two", 1}}));
+  EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"parent", 1}}));
+}
+
 TEST_F(Lifetime, R12_TheWallClockStepsBack) {
   if (kIsSanitized) GTEST_SKIP() << "a sanitizer must be the first library loaded";
   MustRun("LD_PRELOAD=" STINT_LIB_DIR

@@ -22,7 +22,7 @@ TEST_F(OutputFaults, R13_TheFolderIsMissing) {
 TEST_F(OutputFaults, R13_TheFileCannotGrow) {
   WriteFile(dir_ / "a.stint", "older");
   const Result result =
-      MustRun("ulimit -f 64; STINT_OUTPUT=a.stint host many:1000 sleep:600 many:3000000 stop");
+      MustRun("ulimit -f 64; STINT_OUTPUT=a.stint host many:1000 snapshot many:3000000 stop");
   EXPECT_EQ(CountOf("stint: ", result.err), 1U);
   EXPECT_THAT(result.err, HasSubstr("File too large"));
   EXPECT_THAT(result.out, HasSubstr("accounted 3001000 cannot write"));
@@ -38,7 +38,7 @@ TEST_F(OutputFaults, R13_TheDiskFills) {
   if (Run(on_small_disk + "true'").status != 0) GTEST_SKIP() << "cannot mount a small file system";
   for (const std::string name : {"a.stint", "a.json"}) {
     const Result result = MustRun(on_small_disk + "STINT_OUTPUT=disk/" + name +
-                                  " host many:100 sleep:600 many:3000000 && cp disk/* .'");
+                                  " host many:100 sleep:2000 many:3000000 && cp disk/* .'");
     EXPECT_EQ(CountOf("stint: ", result.err), 1U);
     EXPECT_THAT(result.err, HasSubstr("No space left on device"));
   }

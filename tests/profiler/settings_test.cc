@@ -100,6 +100,12 @@ TEST_F(Settings, AChangeOfModeLosesNothing) {
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"third", 1}}));
 }
 
+TEST_F(Settings, AnEmptyRecordingOnTheWayLeavesTheOutputInPlace) {
+  MustRun("STINT_OUTPUT=a.stint host scope:a set:stint_memory_mb=32 set:stint_mode=off");
+  EXPECT_THAT(dir_.Names(), ElementsAre("a.stint"));
+  EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"a", 1}}));
+}
+
 TEST_F(Settings, ABadVariableIsNamedAndIgnored) {
   const Result result = MustRun(
       "STINT_MODE=fast STINT_LEVEL=-1 STINT_MEMORY_MB=1x STINT_OP_INFO=maybe "

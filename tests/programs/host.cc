@@ -78,6 +78,13 @@ void ForkWhileBusy(const std::string& count) {
   std::cout << produced;
 }
 
+// The parent exits, and the child goes on once it has.
+void CarryOnAsChild(const std::string& /*unused*/) {
+  const pid_t parent = getpid();
+  if (fork() != 0) std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+  while (getppid() == parent) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
 // As a daemon does. The next file opened takes the number that was Stint's.
 void ReplaceDescriptors(const std::string& path) {
   for (int descriptor = 3; descriptor < 64; ++descriptor) close(descriptor);
@@ -101,6 +108,8 @@ void Do(const std::string& action) {
       {"start", StartFromCode},
       {"stop", StopFromCode},
       {"fork", ForkWhileBusy},
+      {"child", CarryOnAsChild},
+      {"snapshot", [](Text) { stint::Snapshot(); }},
       {"reopen", ReplaceDescriptors},
       {"run", RunCommand},
       {"chdir", [](Text path) { std::cout << chdir(path.c_str()); }},

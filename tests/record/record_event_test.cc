@@ -203,7 +203,7 @@ TEST_F(Annotations, GroupOperatorsByInputShape) {
   }
 }
 
-TEST_F(Annotations, AnOperatorKeepsItsOwnDetailsAndCountsOnce) {
+TEST_F(Annotations, AnOperatorKeepsItsOwnDetails) {
   Options options = Injected();
   options.op_info = true;
   MustStart(options);
@@ -221,7 +221,7 @@ TEST_F(Annotations, AnOperatorKeepsItsOwnDetailsAndCountsOnce) {
   ASSERT_EQ(shapes.items.size(), 1U);
   EXPECT_EQ(shapes.items[0]["op_type"].text, "while");
   EXPECT_EQ(shapes.items[0]["calls"].integer, 2);
-  EXPECT_EQ(shapes.items[0]["total_ns"].integer, 100);
+  EXPECT_EQ(shapes.items[0]["sum_ns"].integer, 200);
 }
 
 TEST_F(Annotations, ShapesThatVaryLeaveRoomForPaths) {

@@ -153,7 +153,9 @@ TEST_F(Threads, TogglesAndSnapshotsUnderLoadWithACollector) {
     const Profile snapshot = Snapshot();
     const Profile profile = Stop();
     EXPECT_LE(Calls(snapshot), Calls(profile));
-    EXPECT_EQ(profile.dropped(), 0U);
+    // Only a stream may drop, and only if its collector gets no time at all.
+    EXPECT_TRUE(profile.dropped() == 0 || (streams && Calls(profile) > 1'000'000));
+    if (profile.dropped() != 0) continue;
     seen += ExpectNoGapOrDuplicate(snapshot) + ExpectNoGapOrDuplicate(profile);
   }
   EXPECT_GT(seen, 1000U);

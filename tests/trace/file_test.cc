@@ -150,6 +150,40 @@ TEST(File, LosesOnlyTheDamagedBlockAndCountsItsScopes) {
   }
 }
 
+TEST(File, AScopeKeepsItsDurationWhenAnOlderOneEndsInALostBlock) {
+  std::string bytes = Encode(Script([](Stage& stage) {
+    stage.Begin("older", 0);
+    stage.Begin("newer", 10);
+    stage.Call("inner", 20, 30);
+    stage.stream.Checkpoint({});
+    stage.stream.EndAt(*stage.track, 0, 40, Outcome::kFinished);
+    stage.stream.Checkpoint({});
+    stage.Call("inner", 50, 60);
+    stage.stream.Checkpoint({});
+    stage.End(5010);
+  }));
+  bytes[BlockStarts(bytes)[2]] = 'x';
+  const Summary summary = Summarized(Bytes(bytes));
+  const Row newer = CallTree(summary, nullptr, {}).FlatRows().rows.front();
+  EXPECT_EQ(newer.name, "newer");
+  EXPECT_EQ(newer.total_ns, 5000);
+  EXPECT_EQ(Calls(summary) + summary.tally.dropped, 4U);
+}
+
+TEST(File, HoldsTheUnfinishedScopesOfAnyNumberOfThreads) {
+  const Summary summary = Summarized(Script([](Stage& stage) {
+    stage.stream.SetMaxDetached(100'000);
+    for (uint64_t id = 2; id < 70'002; ++id) {
+      Track& track = stage.stream.AddThread({id, 0, "thread"});
+      stage.stream.Begin(track, stage.SiteOf("left open"), 0, id);
+      stage.stream.EndThread(track, 1);
+    }
+  }));
+  const Summary loaded = Summarized(Bytes(Encode(summary)));
+  EXPECT_EQ(loaded.unfinished.size(), 70'000U);
+  EXPECT_FALSE(loaded.tally.incomplete());
+}
+
 TEST(File, SurvivesADamagedHeaderAndRepeatedBlocks) {
   const std::string bytes = TenBlocks();
   for (const std::string& odd :
