@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-#include "analysis/job_summary.h"
+#include "analysis/ranks/job_summary.h"
 #include "measure.h"
 #include "ranks/scripted_rank.h"
 #include "targets.h"

@@ -1,4 +1,4 @@
-# Joins the HTML report's files into one page, and writes the definitions for render/html_page.h.
+# Joins the HTML report's files into one page, and writes the definitions for render/html/html_page.h.
 #   cmake -DPAGE=page.html -DSTYLES=a.css;b.css -DSCRIPTS=a.js;b.js -DOUTPUT=page.cc -P EmbedPage.cmake
 cmake_minimum_required(VERSION 3.22)
 
@@ -37,8 +37,8 @@ file(READ "${PAGE}" page)
 foreach(part DATA STYLE_HASH SCRIPT_HASH STYLE SCRIPT)
   string(REPLACE "@${part}@" "${${part}}" page "${page}")
 endforeach()
-file(WRITE "${OUTPUT}" "// Made by EmbedPage.cmake from src/render/html.
-#include \"render/html_page.h\"
+file(WRITE "${OUTPUT}" "// Made by EmbedPage.cmake from src/render/html/page.
+#include \"render/html/html_page.h\"
 namespace stint::html {
 const std::string_view kPageBeforeData = R\"stint_page(${page})stint_page\";
 }

@@ -6,88 +6,88 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_library(stint_core OBJECT
   base/clock.cc
   base/clock_map.cc
-  base/closed_in_child.cc
-  base/control_channel.cc
+  base/os/closed_in_child.cc
+  base/os/control_channel.cc
   base/distribution.cc
   base/error.cc
-  base/file.cc
-  base/file_series.cc
+  base/os/file.cc
+  base/os/file_series.cc
   base/histogram.cc
-  base/launcher.cc
-  base/mapping.cc
-  base/metric_format.cc
+  base/os/launcher.cc
+  base/os/mapping.cc
+  base/text/metric_format.cc
   base/name_table.cc
-  base/option_table.cc
-  base/output_file.cc
-  base/output_path.cc
-  base/percentile_list.cc
-  base/text.cc
-  base/trigger_list.cc
-  base/type_names.cc
-  base/units.cc
-  trace/argument_codec.cc
-  trace/block_decoder.cc
-  trace/block_decoder_devices.cc
-  trace/block_reader.cc
-  trace/block_writer.cc
-  trace/chunk_check.cc
-  trace/chunk_decoder.cc
-  trace/chunk_recording.cc
-  trace/device_record.cc
-  trace/event.cc
-  trace/file_format.cc
-  trace/file_reader.cc
-  trace/file_readings.cc
-  trace/file_writer.cc
-  trace/file_writer_devices.cc
-  trace/readings.cc
-  trace/ring_layout.cc
-  trace/ring_reader.cc
-  trace/site_table.cc
-  trace/stream.cc
-  trace/totals.cc
-  analysis/attributor.cc
-  analysis/call_tree.cc
-  analysis/clock_exchange.cc
-  analysis/clock_shift.cc
-  analysis/device_folder.cc
-  analysis/device_load.cc
-  analysis/device_rows.cc
-  analysis/job_reduction.cc
-  analysis/job_summary.cc
-  analysis/last_calls.cc
-  analysis/narrowing.cc
-  analysis/rank_set.cc
-  analysis/rank_spread.cc
-  analysis/row.cc
-  analysis/scope_history.cc
-  analysis/span_list.cc
-  analysis/straggler.cc
-  analysis/summary.cc
-  analysis/summary_builder.cc
-  analysis/target_cache.cc
-  analysis/thread_histories.cc
-  analysis/waiting.cc
-  analysis/workload.cc
-  render/chrome_frame.cc
-  render/chrome_writer.cc
-  render/chrome_writer_devices.cc
-  render/chrome_writer_files.cc
-  render/csv_text.cc
-  render/device_tables.cc
+  options/option_table.cc
+  base/os/output_file.cc
+  base/os/output_path.cc
+  options/percentile_list.cc
+  base/text/text.cc
+  options/trigger_list.cc
+  base/text/type_names.cc
+  base/text/units.cc
+  trace/file/argument_codec.cc
+  trace/file/block_decoder.cc
+  trace/file/block_decoder_devices.cc
+  trace/file/block_reader.cc
+  trace/file/block_writer.cc
+  trace/chunk/chunk_check.cc
+  trace/chunk/chunk_decoder.cc
+  trace/chunk/chunk_recording.cc
+  trace/model/device_record.cc
+  trace/model/event.cc
+  trace/file/file_format.cc
+  trace/file/file_reader.cc
+  trace/file/file_readings.cc
+  trace/file/file_writer.cc
+  trace/file/file_writer_devices.cc
+  trace/model/readings.cc
+  trace/ring/ring_layout.cc
+  trace/ring/ring_reader.cc
+  trace/model/site_table.cc
+  trace/model/stream.cc
+  trace/model/totals.cc
+  analysis/attribution/attributor.cc
+  analysis/summary/call_tree.cc
+  analysis/ranks/clock_exchange.cc
+  analysis/ranks/clock_shift.cc
+  analysis/attribution/device_folder.cc
+  analysis/attribution/device_load.cc
+  analysis/attribution/device_rows.cc
+  analysis/ranks/job_reduction.cc
+  analysis/ranks/job_summary.cc
+  analysis/summary/last_calls.cc
+  analysis/narrowing/narrowing.cc
+  analysis/ranks/rank_set.cc
+  analysis/ranks/rank_spread.cc
+  analysis/summary/row.cc
+  analysis/attribution/scope_history.cc
+  analysis/summary/span_list.cc
+  analysis/ranks/straggler.cc
+  analysis/summary/summary.cc
+  analysis/summary/summary_builder.cc
+  analysis/summary/target_cache.cc
+  analysis/attribution/thread_histories.cc
+  analysis/ranks/waiting.cc
+  analysis/ranks/workload.cc
+  render/chrome/chrome_frame.cc
+  render/chrome/chrome_writer.cc
+  render/chrome/chrome_writer_devices.cc
+  render/chrome/chrome_writer_files.cc
+  render/csv/csv_text.cc
+  render/table/device_tables.cc
   render/export.cc
-  render/figures.cc
-  render/job_report.cc
-  render/json_text.cc
-  render/metric_tables.cc
-  render/notices.cc
+  render/table/figures.cc
+  render/text/job_report.cc
+  render/json/json_text.cc
+  render/table/metric_tables.cc
+  render/table/notices.cc
   render/report.cc
-  render/report_csv.cc
-  render/report_json.cc
-  render/report_text.cc
-  render/stream_tracks.cc
-  render/text_table.cc
-  render/thread_tables.cc)
+  render/csv/report_csv.cc
+  render/json/report_json.cc
+  render/text/report_text.cc
+  render/timeline/stream_tracks.cc
+  render/text/text_table.cc
+  render/table/thread_tables.cc)
 target_include_directories(stint_core PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
 target_link_libraries(stint_core PUBLIC stint::needs_fmt stint::needs_zstd Threads::Threads)
 
@@ -101,28 +101,28 @@ add_library(stint_runtime OBJECT
   metrics/settings.cc
   metrics/shard.cc
   metrics/writes.cc
-  record/annotations.cc
-  record/budget.cc
-  record/capture.cc
-  record/chunk_pool.cc
-  record/device_lane.cc
-  record/doorbell.cc
-  record/drainer.cc
-  record/lane.cc
-  record/lane_follower.cc
-  record/lane_writer.cc
-  record/mailbox.cc
-  record/memory_ledger.cc
-  record/observers.cc
-  record/overrun_watch.cc
-  record/recorder.cc
-  record/ring_file.cc
-  record/scope_stack.cc
-  record/selection.cc
-  record/tap.cc
-  record/thread_state.cc
+  record/write/annotations.cc
+  record/pool/budget.cc
+  record/read/capture.cc
+  record/pool/chunk_pool.cc
+  record/write/device_lane.cc
+  record/pool/doorbell.cc
+  record/read/drainer.cc
+  record/pool/lane.cc
+  record/read/lane_follower.cc
+  record/write/lane_writer.cc
+  record/write/mailbox.cc
+  record/write/memory_ledger.cc
+  record/write/observers.cc
+  record/read/overrun_watch.cc
+  record/pool/recorder.cc
+  record/pool/ring_file.cc
+  record/write/scope_stack.cc
+  record/write/selection.cc
+  record/read/tap.cc
+  record/write/thread_state.cc
   record/warn.cc
-  record/workspace.cc
+  record/pool/workspace.cc
   device/cpu_event.cc
   device/device_event.cc
   device/device_tracing.cc
@@ -131,11 +131,11 @@ add_library(stint_runtime OBJECT
   device/schedule_filter.cc
   device/timers.cc
   profiler/activation.cc
-  profiler/collector.cc
-  profiler/control_commands.cc
-  profiler/control_endpoint.cc
-  profiler/control_server.cc
-  profiler/control_socket.cc
+  profiler/session/collector.cc
+  profiler/control/control_commands.cc
+  profiler/control/control_endpoint.cc
+  profiler/control/control_server.cc
+  profiler/control/control_socket.cc
   profiler/controller.cc
   profiler/controller_capture.cc
   profiler/controller_fork.cc
@@ -144,22 +144,22 @@ add_library(stint_runtime OBJECT
   profiler/controller_settings.cc
   profiler/early_exit.cc
   profiler/environment.cc
-  profiler/file_keeper.cc
+  profiler/readers/file_keeper.cc
   profiler/flags.cc
   profiler/instruction_options.cc
   profiler/job_calls.cc
   profiler/live_metrics.cc
-  profiler/memory_keeper.cc
-  profiler/metric_tracks.cc
-  profiler/own_thread.cc
-  profiler/post_mortem.cc
+  profiler/readers/memory_keeper.cc
+  profiler/readers/metric_tracks.cc
+  profiler/session/own_thread.cc
+  profiler/session/post_mortem.cc
   profiler/profile.cc
   profiler/profile_data.cc
-  profiler/recording_output.cc
-  profiler/session.cc
-  profiler/stored_recording.cc
-  profiler/summary_keeper.cc
-  profiler/triggers.cc)
+  profiler/session/recording_output.cc
+  profiler/session/session.cc
+  profiler/session/stored_recording.cc
+  profiler/readers/summary_keeper.cc
+  profiler/readers/triggers.cc)
 target_link_libraries(stint_runtime PUBLIC stint_core stint::needs_glog stint::needs_gflags)
 
 add_subdirectory(pass)

@@ -90,7 +90,7 @@ add_executable(product_tests
 target_link_libraries(product_tests PRIVATE conformance recording_support toy_backend stint::testing)
 target_compile_options(product_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 add_dependencies(product_tests test_programs stint_command pipeline toy_device)
-set(heavy_tests "Memory.R10_*:Threads.R2_TenThousand*")
+set(heavy_tests "Memory.EveryScopeHasANewName*:Threads.TenThousand*")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "-${heavy_tests}")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
@@ -162,7 +162,7 @@ endfunction()
 add_executable(pipeline_with_distinct_times programs/distinct_times.cc)
 target_link_libraries(pipeline_with_distinct_times PRIVATE pipeline_code)
 outside_test(Chrome.DevToolsAgrees render/devtools.sh)
-foreach(reader Protoc Pprof Speedscope DuckDb O5_SplitJson)
+foreach(reader Protoc Pprof Speedscope DuckDb SplitJson)
   outside_test(ExportReaders.${reader} render/readers.sh ${reader})
 endforeach()
 add_executable(html_samples render/html_samples.cc)

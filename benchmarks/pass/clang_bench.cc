@@ -56,9 +56,9 @@ void ClangPlugin(benchmark::State& state) {
     return state.SkipWithError("there is no valgrind");
   }
   const std::string source = ScratchPath("large.cc");
-  std::ofstream(source) << "#include \"analysis/attributor.cc\"\n"
-                           "#include \"analysis/summary.cc\"\n"
-                           "#include \"analysis/summary_builder.cc\"\n";
+  std::ofstream(source) << "#include \"analysis/attribution/attributor.cc\"\n"
+                           "#include \"analysis/summary/summary.cc\"\n"
+                           "#include \"analysis/summary/summary_builder.cc\"\n";
   const auto start = [&source](const char* name, const std::vector<std::string>& flags) {
     return std::async(std::launch::async, &ClangInstructions, name, source, flags);
   };

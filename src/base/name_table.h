@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/mapping.h"
+#include "base/os/mapping.h"
 #include "stint/detail/name_key.h"
 
 namespace stint {

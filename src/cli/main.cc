@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
-#include "cli/child_process.h"
-#include "cli/command_line.h"
-#include "cli/console.h"
+#include "base/os/file.h"
+#include "cli/commands/command_line.h"
+#include "cli/output/console.h"
+#include "cli/run/child_process.h"
 
 namespace stint {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "base/arithmetic.h"
-#include "record/thread_state.h"
-#include "trace/device_record.h"
+#include "record/write/thread_state.h"
+#include "trace/model/device_record.h"
 
 namespace stint {
 namespace {

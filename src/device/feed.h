@@ -6,7 +6,7 @@
 #include <string>
 
 #include "device/schedule_filter.h"
-#include "record/recorder.h"
+#include "record/pool/recorder.h"
 
 namespace stint {
 

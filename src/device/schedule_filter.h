@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "base/recent_by_id.h"
-#include "record/device_lane.h"
-#include "record/selection.h"
+#include "record/write/device_lane.h"
+#include "record/write/selection.h"
 
 namespace stint {
 

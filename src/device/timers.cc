@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "base/arithmetic.h"
-#include "record/thread_state.h"
 #include "record/warn.h"
+#include "record/write/thread_state.h"
 
 namespace stint {
 namespace {

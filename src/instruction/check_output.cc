@@ -8,8 +8,8 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/output_path.h"
+#include "base/os/file.h"
+#include "base/os/output_path.h"
 #include "record/warn.h"
 
 namespace stint {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <optional>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "device/memory.h"
 #include "instruction/accuracy_check.h"
 #include "instruction/check_output.h"

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/option_table.h"
 #include "instruction/check_output.h"
+#include "options/option_table.h"
 
 namespace stint {
 namespace {

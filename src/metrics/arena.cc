@@ -4,7 +4,7 @@
 #include <stint/detail/metric_readers.h>
 #include <stint/metrics.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "metrics/reads.h"
 #include "metrics/settings.h"
 

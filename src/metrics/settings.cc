@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/clock_map.h"
-#include "base/percentile_list.h"
 #include "metrics/registry.h"
+#include "options/percentile_list.h"
 
 namespace stint {
 namespace {

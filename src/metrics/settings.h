@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "base/percentile_list.h"
 #include "metrics/sample_cell.h"
+#include "options/percentile_list.h"
 
 namespace stint {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <new>
 
-#include "base/percentile_list.h"
 #include "metrics/registry.h"
 #include "metrics/sample_cell.h"
+#include "options/percentile_list.h"
 
 namespace stint::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <exception>
 #include <utility>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace stint {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <stint/pass_profile.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "pass/pass_text.h"
 #include "pass/pass_tree.h"
 #include "record/warn.h"

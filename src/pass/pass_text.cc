@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace stint {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/clock_map.h"
-#include "base/mapping.h"
+#include "base/os/mapping.h"
 #include "pass/pass_names.h"
 #include "pass/pass_rows.h"
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/output_path.h"
+#include "base/os/file.h"
+#include "base/os/output_path.h"
 #include "metrics/reads.h"
 #include "metrics/settings.h"
 #include "profiler/environment.h"

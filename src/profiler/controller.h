@@ -11,11 +11,11 @@
 #include <string>
 #include <string_view>
 
-#include "base/option_table.h"
-#include "profiler/control_endpoint.h"
-#include "profiler/session.h"
-#include "record/selection.h"
-#include "record/thread_state.h"
+#include "options/option_table.h"
+#include "profiler/control/control_endpoint.h"
+#include "profiler/session/session.h"
+#include "record/write/selection.h"
+#include "record/write/thread_state.h"
 #include "stint/profile.h"
 
 namespace stint {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/output_path.h"
+#include "base/os/output_path.h"
 #include "profiler/controller.h"
 #include "render/export.h"
 

@@ -3,11 +3,11 @@
 #include <limits>
 #include <new>
 
-#include "base/closed_in_child.h"
+#include "base/os/closed_in_child.h"
 #include "metrics/reads.h"
 #include "metrics/settings.h"
 #include "profiler/controller.h"
-#include "profiler/own_thread.h"
+#include "profiler/session/own_thread.h"
 #include "record/warn.h"
 
 namespace stint {

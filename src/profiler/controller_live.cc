@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/trigger_list.h"
+#include "options/trigger_list.h"
 #include "profiler/controller.h"
 #include "render/export.h"
 

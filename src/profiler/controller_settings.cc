@@ -1,6 +1,6 @@
 // The Controller's layers of options, and who hears of a change to them.
 
-#include "base/output_path.h"
+#include "base/os/output_path.h"
 #include "instruction/settings.h"
 #include "metrics/settings.h"
 #include "profiler/controller.h"

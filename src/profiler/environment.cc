@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "base/option_table.h"
+#include "options/option_table.h"
 #include "record/warn.h"
 
 namespace stint {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "base/option_table.h"
+#include "options/option_table.h"
 #include "profiler/controller.h"
 #include "record/warn.h"
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "analysis/clock_exchange.h"
-#include "analysis/clock_shift.h"
-#include "analysis/job_reduction.h"
+#include "analysis/ranks/clock_exchange.h"
+#include "analysis/ranks/clock_shift.h"
+#include "analysis/ranks/job_reduction.h"
 #include "profiler/controller.h"
 #include "render/export.h"
-#include "render/job_report.h"
+#include "render/text/job_report.h"
 
 namespace stint::detail {
 

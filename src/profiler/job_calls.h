@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "analysis/peers.h"
-#include "analysis/straggler.h"
+#include "analysis/ranks/peers.h"
+#include "analysis/ranks/straggler.h"
 #include "stint/detail/compiler.h"
 #include "stint/profile.h"
 

@@ -3,7 +3,7 @@
 #include <stint/detail/metric_readers.h>
 #include <stint/metrics.h>
 
-#include "analysis/call_tree.h"
+#include "analysis/summary/call_tree.h"
 #include "metrics/settings.h"
 #include "profiler/controller.h"
 #include "profiler/profile_data.h"

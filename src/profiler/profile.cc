@@ -4,15 +4,15 @@
 
 #include <utility>
 
-#include "analysis/call_tree.h"
-#include "analysis/device_rows.h"
-#include "analysis/summary_builder.h"
+#include "analysis/attribution/device_rows.h"
+#include "analysis/summary/call_tree.h"
+#include "analysis/summary/summary_builder.h"
 #include "base/error.h"
 #include "profiler/profile_data.h"
-#include "profiler/stored_recording.h"
+#include "profiler/session/stored_recording.h"
 #include "render/export.h"
 #include "render/report.h"
-#include "trace/ring_reader.h"
+#include "trace/ring/ring_reader.h"
 
 namespace stint {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "analysis/span_list.h"
-#include "analysis/summary_builder.h"
+#include "analysis/summary/span_list.h"
+#include "analysis/summary/summary_builder.h"
 #include "base/error.h"
 #include "record/warn.h"
 #include "render/export.h"

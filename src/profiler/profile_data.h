@@ -4,10 +4,10 @@
 #include <mutex>
 #include <vector>
 
-#include "analysis/span_list.h"
-#include "analysis/summary.h"
+#include "analysis/summary/span_list.h"
+#include "analysis/summary/summary.h"
 #include "stint/profile.h"
-#include "trace/sink.h"
+#include "trace/model/sink.h"
 
 namespace stint {
 

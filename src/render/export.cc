@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "analysis/summary_builder.h"
-#include "base/closed_in_child.h"
+#include "analysis/summary/summary_builder.h"
 #include "base/error.h"
-#include "base/output_file.h"
-#include "render/chrome_writer.h"
+#include "base/os/closed_in_child.h"
+#include "base/os/output_file.h"
+#include "render/chrome/chrome_writer.h"
 #include "render/report.h"
-#include "trace/file_writer.h"
+#include "trace/file/file_writer.h"
 
 namespace stint {
 

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <string>
 
-#include "base/file.h"
-#include "base/option_table.h"
-#include "base/stream_io.h"
-#include "trace/sink.h"
+#include "base/os/file.h"
+#include "base/os/stream_io.h"
+#include "options/option_table.h"
+#include "trace/model/sink.h"
 
 namespace stint {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "analysis/device_rows.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "render/notices.h"
+#include "analysis/attribution/device_rows.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "render/table/notices.h"
 
 namespace stint {
 

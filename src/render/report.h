@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/call_tree.h"
-#include "analysis/summary.h"
+#include "analysis/summary/call_tree.h"
+#include "analysis/summary/summary.h"
 #include "stint/report_options.h"
 
 namespace stint {

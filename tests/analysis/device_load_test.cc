@@ -1,4 +1,4 @@
-#include "analysis/device_load.h"
+#include "analysis/attribution/device_load.h"
 
 #include <gtest/gtest.h>
 

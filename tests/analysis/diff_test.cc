@@ -1,11 +1,11 @@
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <random>
 
-#include "analysis/statistics.h"
+#include "analysis/diff/statistics.h"
 #include "support/process_test.h"
 #include "support/script.h"
 

@@ -1,15 +1,15 @@
 // Narrowing a report, and listing its slowest calls.
 
-#include "analysis/narrowing.h"
+#include "analysis/narrowing/narrowing.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 #include <random>
 
-#include "analysis/narrowed_summary.h"
-#include "analysis/slowest_calls.h"
-#include "analysis/span_list.h"
+#include "analysis/narrowing/narrowed_summary.h"
+#include "analysis/narrowing/slowest_calls.h"
+#include "analysis/summary/span_list.h"
 #include "base/error.h"
 #include "render/report.h"
 #include "support/process_test.h"

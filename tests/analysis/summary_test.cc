@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "analysis/call_tree.h"
+#include "analysis/summary/call_tree.h"
 #include "support/script.h"
 
 namespace stint::test {

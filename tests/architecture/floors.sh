@@ -56,10 +56,10 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/docs"
 cp -r "$root"/{include,src} "$work"
 cp "$root/docs/architecture.md" "$work/docs"
-echo '#include "record/lane.h"' >"$work/src/analysis/planted.h"
-echo '#include <record/lane.h>' >"$work/src/base/planted.h"
+echo '#include "record/pool/lane.h"' >"$work/src/analysis/planted.h"
+echo '#include <record/pool/lane.h>' >"$work/src/base/planted.h"
 echo '#include <stint/profiler.h>' >"$work/src/trace/planted.h"
-echo '#include "base/text.h"' >"$work/include/stint/planted.h"
+echo '#include "base/text/text.h"' >"$work/include/stint/planted.h"
 echo '#ifdef WITH_CUDA' >"$work/src/device/planted.h"
 diff <(faults_in "$work") - <<END
 src/analysis/planted.h includes from record

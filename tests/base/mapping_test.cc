@@ -1,4 +1,4 @@
-#include "base/mapping.h"
+#include "base/os/mapping.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -5,9 +5,9 @@
 #include <limits>
 
 #include "base/byte_io.h"
-#include "base/option_table.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "options/option_table.h"
 
 namespace stint {
 namespace {

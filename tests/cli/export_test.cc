@@ -113,7 +113,7 @@ TEST_F(ExportCommand, JoinsThePartsOfOneRecordingAndRefusesTwo) {
   EXPECT_THAT(two.err, HasSubstr("a.stint and listed.stint are not parts of one recording"));
 }
 
-TEST_F(ExportCommand, O5_SplitsIntoPartsThatOpenAlone) {
+TEST_F(ExportCommand, SplitsIntoPartsThatOpenAlone) {
   for (const std::string ending : {".json", ".json.gz"}) {
     MustRun("rm -f out.*; stint export a.stint --split 64KiB -o out" + ending);
     ASSERT_GT(Parts().size(), 3U);

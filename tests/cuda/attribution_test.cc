@@ -302,7 +302,7 @@ TEST_P(Attribution, MeasuresEachDevice) {
                         "0,3,850,700,200,300,400,100,false,0\n1,1,10,10,0,10,0,0,false,0\n"));
 }
 
-TEST_P(Attribution, G4_AGraphsKernelsGoToTheScopesTheyWereCapturedUnder) {
+TEST_P(Attribution, AGraphsKernelsGoToTheScopesTheyWereCapturedUnder) {
   Begin();
   {
     STINT_SCOPE("main");
@@ -325,7 +325,7 @@ TEST_P(Attribution, G4_AGraphsKernelsGoToTheScopesTheyWereCapturedUnder) {
   }
 }
 
-TEST_P(Attribution, G4_AGraphFromBeforeTheStartGoesToItsReplays) {
+TEST_P(Attribution, AGraphFromBeforeTheStartGoesToItsReplays) {
   CaptureGraph();
   Begin();
   for (int replay = 0; replay < 10; ++replay) ReplayGraph();

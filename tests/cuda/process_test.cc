@@ -32,7 +32,7 @@ TEST_F(NvtxOut, EveryScopeIsARangeWhateverTheLevelAndMode) {
   EXPECT_EQ(events.Named("outer")["args"]["key"].integer, 1);
 }
 
-TEST_F(NvtxOut, G6_EveryPushGetsOnePop) {
+TEST_F(NvtxOut, EveryPushGetsOnePop) {
   EXPECT_EQ(Heard("scopes --stint_nvtx misuse"),
             "push a;push b;pop;pop;push b;push thrown;pop;pop;");
   EXPECT_EQ(Heard("scopes --stint_nvtx threads"),
@@ -43,7 +43,7 @@ TEST_F(NvtxOut, G6_EveryPushGetsOnePop) {
   }
 }
 
-TEST_F(NvtxOut, G5_ItWorksWithoutCupti) {
+TEST_F(NvtxOut, ItWorksWithoutCupti) {
   const std::string no_cupti =
       "STINT_CUPTI_LIBRARY=./missing.so STINT_GPU=1 STINT_OUTPUT=run.stint ";
   EXPECT_THAT(Heard(no_cupti + "scopes --stint_nvtx misuse"), HasSubstr("push a;"));
@@ -141,7 +141,7 @@ TEST_F(StintRun, SaysWhatIsWrong) {
 using OldCupti = ProcessTest;
 
 // 18 is what the libraries of CUDA 12.0 and 12.1 give.
-TEST_F(OldCupti, G1_IsNeverRefusedABuffer) {
+TEST_F(OldCupti, IsNeverRefusedABuffer) {
   EXPECT_EQ(
       MustRun("STINT_GPU=1 STINT_MEMORY_MB=1 STINT_MODE=off STINT_OUTPUT=run.stint old_cupti 18")
           .out,

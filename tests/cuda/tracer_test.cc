@@ -80,7 +80,7 @@ TEST_F(Tracer, ANameIsReadAgainWhenItsAddressIsReused) {
   EXPECT_EQ(profile.DeviceSpans()[1].name, "f");
 }
 
-TEST_F(Tracer, G2_ImpossibleTimesAreCounted) {
+TEST_F(Tracer, ImpossibleTimesAreCounted) {
   At(100);
   MustStart(WithGpu(Injected()));
   cupti::Kernel({"k", 1000, 0});
@@ -119,7 +119,7 @@ TEST_F(Tracer, TimesFollowAStepOfCuptisClock) {
   EXPECT_EQ(profile.DeviceSpans()[1].begin_ns, 300);
 }
 
-TEST_F(Tracer, G3_AnEarlyDriftingClockLosesNothing) {
+TEST_F(Tracer, AnEarlyDriftingClockLosesNothing) {
   constexpr int64_t kStart = 5'000'000;
   At(kStart);
   MustStart(WithGpu(Injected()));
@@ -139,7 +139,7 @@ TEST_F(Tracer, G3_AnEarlyDriftingClockLosesNothing) {
   for (const Json* kernel : timeline.Where("cat", "kernel")) EXPECT_GT((*kernel)["ts"].number, 0);
 }
 
-TEST_F(Tracer, O4_OverlappingKernelsGetTracksOfTheirOwn) {
+TEST_F(Tracer, OverlappingKernelsGetTracksOfTheirOwn) {
   MustStart(WithGpu(Injected()));
   cupti::Kernel({"later", 300'000, 400'000, 0, 7});
   cupti::Kernel({"A", 0, 100'000, 0, 7});
@@ -182,7 +182,7 @@ TEST_F(Tracer, AnArrowGoesFromEachLaunchToItsKernel) {
   EXPECT_EQ(tail["tid"].integer, timeline.Named("step")["tid"].integer);
 }
 
-TEST_F(Tracer, G1_ATinyBudgetHoldsAndEveryLossIsCounted) {
+TEST_F(Tracer, ATinyBudgetHoldsAndEveryLossIsCounted) {
   for (const Mode mode : {Mode::kTrace, Mode::kRing, Mode::kSummary}) {
     Options options = WithGpu(Injected(mode));
     options.memory_mb = 1;
@@ -203,7 +203,7 @@ TEST_F(Tracer, G1_ATinyBudgetHoldsAndEveryLossIsCounted) {
   }
 }
 
-TEST_F(Tracer, G5_AnotherToolIsLeftAlone) {
+TEST_F(Tracer, AnotherToolIsLeftAlone) {
   MustStart(WithGpu(Injected()));
   Stop();
   cupti::ReturnFromACudaCall();
@@ -220,7 +220,7 @@ TEST_F(Tracer, G5_AnotherToolIsLeftAlone) {
   EXPECT_EQ(cupti::State().finalizations, before.finalizations);
 }
 
-TEST_F(Tracer, G7_ItDetachesAndEveryRestartCapturesItsKernels) {
+TEST_F(Tracer, ItDetachesAndEveryRestartCapturesItsKernels) {
   for (int restart = 0; restart < 100; ++restart) {
     MustStart(WithGpu(Injected(Mode::kSummary)));
     cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000, 10, 20, 1);

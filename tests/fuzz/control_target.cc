@@ -10,10 +10,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz/live.h"
 #include "fuzz/target.h"
-#include "profiler/control_commands.h"
+#include "profiler/control/control_commands.h"
 #include "profiler/controller.h"
 
 namespace stint::fuzz {

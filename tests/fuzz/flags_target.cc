@@ -7,17 +7,17 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/narrowing.h"
-#include "base/launcher.h"
-#include "base/option_table.h"
-#include "base/output_path.h"
-#include "base/percentile_list.h"
-#include "base/text.h"
-#include "base/trigger_list.h"
-#include "base/units.h"
-#include "cli/option_values.h"
-#include "cli/rank_files.h"
+#include "analysis/narrowing/narrowing.h"
+#include "base/os/launcher.h"
+#include "base/os/output_path.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "cli/commands/option_values.h"
+#include "cli/input/rank_files.h"
 #include "fuzz/target.h"
+#include "options/option_table.h"
+#include "options/percentile_list.h"
+#include "options/trigger_list.h"
 
 namespace stint::fuzz {
 namespace {

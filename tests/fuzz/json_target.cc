@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <memory>
 
-#include "cli/gzip_output.h"
+#include "cli/output/gzip_output.h"
 #include "fuzz/samples.h"
 #include "fuzz/target.h"
 #include "fuzz/uses.h"
-#include "import/chrome_importer.h"
-#include "import/decoding.h"
-#include "import/trace_text.h"
-#include "render/chrome_writer.h"
+#include "import/chrome/chrome_importer.h"
+#include "import/chrome/trace_text.h"
+#include "import/json/decoding.h"
+#include "render/chrome/chrome_writer.h"
 
 namespace stint::fuzz {
 namespace {

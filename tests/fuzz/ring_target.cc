@@ -17,8 +17,8 @@
 #include "fuzz/samples.h"
 #include "fuzz/target.h"
 #include "fuzz/uses.h"
-#include "trace/ring_layout.h"
-#include "trace/ring_reader.h"
+#include "trace/ring/ring_layout.h"
+#include "trace/ring/ring_reader.h"
 
 namespace stint::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include "fuzz/samples.h"
 
 #include "base/distribution.h"
-#include "cli/opened_input.h"
+#include "cli/input/opened_input.h"
 #include "support/export_scripts.h"
 
 namespace stint::fuzz {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/sink.h"
+#include "trace/model/sink.h"
 
 namespace stint::fuzz {
 

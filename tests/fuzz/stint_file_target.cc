@@ -3,13 +3,13 @@
 // The input is a use, a framing and, unless that is kRaw, each block's header, ops and times as
 // pieces. They are compressed and given checksums here, which no fuzzer could guess.
 
-#include "analysis/job_summary.h"
+#include "analysis/ranks/job_summary.h"
 #include "fuzz/samples.h"
 #include "fuzz/target.h"
 #include "fuzz/uses.h"
-#include "render/job_report.h"
+#include "render/text/job_report.h"
 #include "support/script.h"
-#include "trace/block_reader.h"
+#include "trace/file/block_reader.h"
 
 namespace stint::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/sink.h"
+#include "trace/model/sink.h"
 
 namespace stint::fuzz {
 

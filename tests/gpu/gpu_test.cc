@@ -111,7 +111,7 @@ TEST_F(OnGpu, AKernelHasItsNameShapeAndLauncher) {
   EXPECT_FALSE(profile.incomplete());
 }
 
-TEST_F(OnGpu, G1_ATinyBudgetCountsEveryLoss) {
+TEST_F(OnGpu, ATinyBudgetCountsEveryLoss) {
   Trace(Mode::kTrace, 1);
   for (int i = 0; i < 200'000; ++i) LaunchEmpty(stream_);
   const Profile profile = Stop();
@@ -123,7 +123,7 @@ TEST_F(OnGpu, G1_ATinyBudgetCountsEveryLoss) {
   EXPECT_THAT(profile.Report(), HasSubstr("Incomplete"));
 }
 
-TEST_F(OnGpu, G3_LaunchesRightAfterTheStartAreJoined) {
+TEST_F(OnGpu, LaunchesRightAfterTheStartAreJoined) {
   Trace();
   for (int i = 0; i < 50; ++i) {
     STINT_SCOPE("launcher " + std::to_string(i));
@@ -142,7 +142,7 @@ class GraphsOnGpu : public OnGpu, public ::testing::WithParamInterface<Mode> {};
 INSTANTIATE_TEST_SUITE_P(, GraphsOnGpu,
                          ::testing::Values(Mode::kTrace, Mode::kRing, Mode::kSummary));
 
-TEST_P(GraphsOnGpu, G4_KernelsGoToTheScopesTheyWereCapturedUnder) {
+TEST_P(GraphsOnGpu, KernelsGoToTheScopesTheyWereCapturedUnder) {
   Trace(GetParam());
   auto* const graph = CaptureGraph();
   for (int replay = 0; replay < 10; ++replay) {
@@ -156,7 +156,7 @@ TEST_P(GraphsOnGpu, G4_KernelsGoToTheScopesTheyWereCapturedUnder) {
   EXPECT_EQ(profile.Scope("replay").gpu_ns, profile.Devices().at(0).kernel_total_ns);
 }
 
-TEST_F(OnGpu, G4_AGraphFromAnEarlierRecordingIsStillTraced) {
+TEST_F(OnGpu, AGraphFromAnEarlierRecordingIsStillTraced) {
   Trace();
   auto* const graph = CaptureGraph();
   Stop();
@@ -165,7 +165,7 @@ TEST_F(OnGpu, G4_AGraphFromAnEarlierRecordingIsStillTraced) {
   EXPECT_EQ(Stop().Devices().at(0).kernel_count, 50);
 }
 
-TEST_F(OnGpu, G5_AnotherSubscriberIsLeftAlone) {
+TEST_F(OnGpu, AnotherSubscriberIsLeftAlone) {
   int callbacks = 0;
   const CUpti_CallbackFunc count = [](void* data, CUpti_CallbackDomain /*domain*/,
                                       CUpti_CallbackId /*id*/,
@@ -185,7 +185,7 @@ TEST_F(OnGpu, G5_AnotherSubscriberIsLeftAlone) {
 }
 
 // The benchmarks time the launches after a stop.
-TEST_F(OnGpu, G7_EveryRestartCapturesALiveGraph) {
+TEST_F(OnGpu, EveryRestartCapturesALiveGraph) {
   auto* const graph = CaptureGraph();
   for (int restart = 0; restart < 100; ++restart) {
     Trace(Mode::kSummary);

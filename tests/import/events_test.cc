@@ -292,7 +292,7 @@ TEST(ImportEvents, KinetosMemoryEventsGiveAPeak) {
   EXPECT_EQ(row["freed_bytes"].integer, 512);
 }
 
-TEST(ImportEvents, O2_ALongNameIsCutAndMarked) {
+TEST(ImportEvents, ALongNameIsCutAndMarked) {
   const std::unique_ptr<ImportedTrace> trace =
       Imported(R"([{"ph":"X","ts":0,"dur":1,"name":")" + std::string(1'000'000, 'n') + "\"}]");
   const std::string name =

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "import/chrome_importer.h"
+#include "import/chrome/chrome_importer.h"
 #include "render/report.h"
 #include "support/json.h"
 #include "support/script.h"

@@ -6,7 +6,7 @@
 
 #include "base/distribution.h"
 #include "import/imported.h"
-#include "render/chrome_writer.h"
+#include "render/chrome/chrome_writer.h"
 
 namespace stint::test {
 namespace {

@@ -217,7 +217,7 @@ TEST_F(Metrics, ASamplesTimeIsOnTheClockOfNowNs) {
   EXPECT_LE(stamp, after + kClockErrorNs);
 }
 
-TEST_F(Metrics, S1_OddSamples) {
+TEST_F(Metrics, OddSamples) {
   const Metric one("one");
   one.AddSample(682);
   for (const double p : {0.0, 0.01, 0.5, 0.99, 1.0}) {
@@ -242,7 +242,7 @@ TEST_F(Metrics, S1_OddSamples) {
   EXPECT_THAT(CreateMetricReport(), HasSubstr("Accumulator: 320255d"));
 }
 
-TEST_F(Metrics, S1_AHundredThousandShuffledFromOneThreadOrEight) {
+TEST_F(Metrics, AHundredThousandShuffledFromOneThreadOrEight) {
   std::vector<double> values(100'000);
   std::iota(values.begin(), values.end(), 1);
   std::shuffle(values.begin(), values.end(), std::mt19937(1));

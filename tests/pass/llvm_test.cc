@@ -51,7 +51,7 @@ class Llvm : public ProcessTest {
 
 TEST_F(Llvm, ClangsPassesHaveTheCountsOfItsOwnTrace) {
   const std::string compile = "'" STINT_CLANG "' -std=c++17 -O2 -I'" STINT_SOURCE_DIR
-                              "/src' -c '" STINT_SOURCE_DIR "/src/base/text.cc' ";
+                              "/src' -c '" STINT_SOURCE_DIR "/src/base/text/text.cc' ";
   MustRun("STINT_OUTPUT=clang.stint " + compile +
           "-fpass-plugin='" STINT_LLVM_PLUGIN
           "' -ftime-trace -ftime-trace-granularity=0 -o with.o");

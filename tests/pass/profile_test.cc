@@ -214,7 +214,7 @@ void Compile(bool throws) {
   Leaf("canon", 10'000);
 }
 
-TEST_F(PassTree, S3_SelfTimesAndAThrowingPass) {
+TEST_F(PassTree, SelfTimesAndAThrowingPass) {
   EXPECT_THAT([] { Compile(true); }, ThrowsText("canon"));
   Compile(false);
   constexpr int64_t kMs = 1'000'000;
@@ -234,7 +234,7 @@ TEST_F(PassTree, S3_SelfTimesAndAThrowingPass) {
             "\t(3 not shown: 130000us, 1 failed)\n");
 }
 
-TEST_F(PassTree, S3_InTheCommandsReport) {
+TEST_F(PassTree, InTheCommandsReport) {
   const TempDir dir;
   MustStart(Real(Mode::kTrace, dir / "run.stint"));
   Compile(false);

@@ -10,7 +10,7 @@ namespace {
 
 using Lifetime = ProcessTest;
 
-TEST_F(Lifetime, R7_ScopesBeforeAndAfterMain) {
+TEST_F(Lifetime, ScopesBeforeAndAfterMain) {
   for (const char* program : {"lifetime_main_first", "lifetime_main_last"}) {
     for (const char* mode : {"trace", "ring", "summary"}) {
       const Result result = MustRun(std::string("export STINT_OUTPUT=a.stint STINT_MODE=") + mode +
@@ -30,7 +30,7 @@ TEST_F(Lifetime, R7_ScopesBeforeAndAfterMain) {
   }
 }
 
-TEST_F(Lifetime, R8_PluginsShareTheRecorder) {
+TEST_F(Lifetime, PluginsShareTheRecorder) {
   if (std::string_view(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY")
     GTEST_SKIP() << "needs the shared library";
   const std::string plugins =
@@ -45,7 +45,7 @@ TEST_F(Lifetime, R8_PluginsShareTheRecorder) {
   EXPECT_EQ(CallsIn("b.stint"), (CallCounts{{"one", 1}, {"two", 1}}));
 }
 
-TEST_F(Lifetime, R9_ForkedChildrenStartAfresh) {
+TEST_F(Lifetime, ForkedChildrenStartAfresh) {
   if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   for (const std::string mode : {"trace", "ring", "summary"}) {
     const Result result =
@@ -87,7 +87,7 @@ TEST_F(Lifetime, AChildNeverTakesItsParentsFile) {
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"parent", 1}}));
 }
 
-TEST_F(Lifetime, R12_TheWallClockStepsBack) {
+TEST_F(Lifetime, TheWallClockStepsBack) {
   if (kIsSanitized) GTEST_SKIP() << "a sanitizer must be the first library loaded";
   MustRun("LD_PRELOAD=" STINT_LIB_DIR
           "/libwall_clock.so STINT_OUTPUT=a.stint host push:a sleep:300 pop");

@@ -36,7 +36,7 @@ class Memory : public ProcessTest, public ::testing::WithParamInterface<Way> {
   }
 };
 
-TEST_P(Memory, R10_EveryScopeHasANewName) {
+TEST_P(Memory, EveryScopeHasANewName) {
   const std::string_view way = GetParam().name;
   // Writing or folding them all takes minutes, and a fifth is still ten times the budget.
   const int64_t names = way == "TraceToFile" || way == "Summary" ? 20'000'000 : 100'000'000;
@@ -50,7 +50,7 @@ TEST_P(Memory, LongNamesAndTheirReport) {
   ExpectWithinBudget("long_names", kIsSanitized ? 10'000 : 100'000, 32);
 }
 
-TEST_P(Memory, R6_ManyShortLivedThreads) {
+TEST_P(Memory, ManyShortLivedThreads) {
   EXPECT_EQ(ExpectWithinBudget("threads", kIsSanitized ? 3000 : 100'000, 16), 0);
 }
 
@@ -64,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(, Memory,
 
 using Toggles = ProcessTest;
 
-TEST_F(Toggles, R10_NothingGrows) {
+TEST_F(Toggles, NothingGrows) {
   if (kIsSanitized) GTEST_SKIP() << "the sanitizers hold on to freed memory";
   const Result result = MustRun("memory_load toggles 10000");
   EXPECT_EQ(result.err, "");

@@ -9,7 +9,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using OutputFaults = ProcessTest;
 
-TEST_F(OutputFaults, R13_TheFolderIsMissing) {
+TEST_F(OutputFaults, TheFolderIsMissing) {
   for (const char* command :
        {"STINT_OUTPUT=no/a.stint host", "host --stint_output=no/a.stint --stint_mode=ring"}) {
     const Result result = MustRun(std::string(command) + " scope:a");
@@ -19,7 +19,7 @@ TEST_F(OutputFaults, R13_TheFolderIsMissing) {
   EXPECT_THAT(MustRun("host start:no/a.stint").out, HasSubstr("No such file or directory"));
 }
 
-TEST_F(OutputFaults, R13_TheFileCannotGrow) {
+TEST_F(OutputFaults, TheFileCannotGrow) {
   WriteFile(dir_ / "a.stint", "older");
   const Result result =
       MustRun("ulimit -f 64; STINT_OUTPUT=a.stint host many:1000 snapshot many:3000000 stop");
@@ -32,7 +32,7 @@ TEST_F(OutputFaults, R13_TheFileCannotGrow) {
   EXPECT_GE(report["scopes"].Named("many")["calls"].integer, 1000);
 }
 
-TEST_F(OutputFaults, R13_TheDiskFills) {
+TEST_F(OutputFaults, TheDiskFills) {
   const std::string on_small_disk =
       "mkdir -p disk; unshare -rm bash -c 'mount -t tmpfs -o size=128k none disk && ";
   if (Run(on_small_disk + "true'").status != 0) GTEST_SKIP() << "cannot mount a small file system";
@@ -48,7 +48,7 @@ TEST_F(OutputFaults, R13_TheDiskFills) {
   EXPECT_GE(trace["traceEvents"].Where("ph", "X").size(), 100U);
 }
 
-TEST_F(OutputFaults, R13_TheProcessIsKilled) {
+TEST_F(OutputFaults, TheProcessIsKilled) {
   for (const std::string mode : {"trace", "summary", "ring"}) {
     WriteFile(dir_ / "a.stint", "older");
     // A quiet thread's scope is in the file a second later.

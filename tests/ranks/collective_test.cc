@@ -9,15 +9,15 @@
 #include <random>
 #include <thread>
 
-#include "analysis/clock_exchange.h"
-#include "analysis/clock_shift.h"
-#include "analysis/job_reduction.h"
-#include "analysis/straggler.h"
-#include "analysis/waiting.h"
+#include "analysis/ranks/clock_exchange.h"
+#include "analysis/ranks/clock_shift.h"
+#include "analysis/ranks/job_reduction.h"
+#include "analysis/ranks/straggler.h"
+#include "analysis/ranks/waiting.h"
 #include "ranks/scripted_rank.h"
-#include "render/job_report.h"
+#include "render/text/job_report.h"
 #include "support/json.h"
-#include "trace/ring_layout.h"
+#include "trace/ring/ring_layout.h"
 
 namespace stint::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "analysis/span_list.h"
+#include "analysis/summary/span_list.h"
 #include "ranks/scripted_rank.h"
 #include "support/process_test.h"
 

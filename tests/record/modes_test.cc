@@ -30,7 +30,7 @@ void MixedWork(int i) {
   RecordInstantEvent("instant");
 }
 
-TEST_F(Modes, R11_ARingKeepsTheNewestInsideTheOuterScope) {
+TEST_F(Modes, ARingKeepsTheNewestInsideTheOuterScope) {
   constexpr int64_t kScopes = ((kIsSanitized ? 5 : 100) << 20) / 12;
   for (const bool is_closed : {true, false}) {
     At(0);

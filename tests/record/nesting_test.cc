@@ -11,7 +11,7 @@ namespace {
 
 using Nesting = RecordingTest;
 
-TEST_F(Nesting, R4_EndsOutOfOrderTwiceOrByException) {
+TEST_F(Nesting, EndsOutOfOrderTwiceOrByException) {
   MustStart(Injected());
   RecordEvent a("a");
   At(10);
@@ -49,7 +49,7 @@ TEST_F(Nesting, R4_EndsOutOfOrderTwiceOrByException) {
               ::testing::HasSubstr("Ignored 1 PopEvent call with nothing pushed"));
 }
 
-TEST_F(Nesting, R5_AScopeEndsOnAnotherThread) {
+TEST_F(Nesting, AScopeEndsOnAnotherThread) {
   for (const bool detaches : {true, false}) {
     Helper second;
     At(0);
@@ -110,7 +110,7 @@ TEST_F(Nesting, AScopeOutlivesItsThread) {
   EXPECT_EQ(Accounted(profile), 3U);
 }
 
-TEST_F(Nesting, R12_LongGapsAndLongScopes) {
+TEST_F(Nesting, LongGapsAndLongScopes) {
   constexpr int64_t kHour = 3'600'000'000'000;
   constexpr int64_t kWeek = 168 * kHour;
   MustStart(Injected(Mode::kTrace, dir_ / "long.stint"));
@@ -160,7 +160,7 @@ void F(int depth) {
   depth > 1 ? F(depth - 1) : Timed("g", 0, 1'000'000'000);
 }
 
-TEST_F(Nesting, S2_RecursionCountsOnce) {
+TEST_F(Nesting, RecursionCountsOnce) {
   for (const Mode mode : {Mode::kTrace, Mode::kRing, Mode::kSummary}) {
     At(0);
     MustStart(Injected(mode));

@@ -83,7 +83,7 @@ size_t ExpectNoGapOrDuplicate(const Profile& profile) {
   return count;
 }
 
-TEST_F(Threads, R1_AllAreTakenInUnasked) {
+TEST_F(Threads, AllAreTakenInUnasked) {
   for (const Options& options :
        {Real(), Real(Mode::kRing), Real(Mode::kSummary), Real(Mode::kTrace, dir_ / "r1.stint")}) {
     std::list<Helper> helpers;
@@ -112,7 +112,7 @@ TEST_F(Threads, R1_AllAreTakenInUnasked) {
   }
 }
 
-TEST_F(Threads, R2_AScopeBelongsToTheRecordingItBeganIn) {
+TEST_F(Threads, AScopeBelongsToTheRecordingItBeganIn) {
   RecordEvent a("a");
   MustStart(Real());
   RecordEvent b("b");
@@ -144,8 +144,8 @@ void ToggleUnderLoad(size_t toggles) {
   EXPECT_GT(seen, toggles);
 }
 
-TEST_F(Threads, R2_TogglesUnderLoad) { ToggleUnderLoad(kIsSanitized ? 300 : 1000); }
-TEST_F(Threads, R2_TenThousandTogglesUnderLoad) { ToggleUnderLoad(10'000); }
+TEST_F(Threads, TogglesUnderLoad) { ToggleUnderLoad(kIsSanitized ? 300 : 1000); }
+TEST_F(Threads, TenThousandTogglesUnderLoad) { ToggleUnderLoad(10'000); }
 
 TEST_F(Threads, TogglesAndSnapshotsUnderLoadWithACollector) {
   const BusyThreads busy(4);
@@ -176,7 +176,7 @@ TEST_F(Threads, SnapshotsOfARingThatIsBeingOverwritten) {
   }
 }
 
-TEST_F(Threads, R3_MisuseIsAnErrorThatHarmsNothing) {
+TEST_F(Threads, MisuseIsAnErrorThatHarmsNothing) {
   EXPECT_EQ(Stop().status().message(), "cannot stop: no recording is running");
   EXPECT_THAT(Snapshot().Report(), HasSubstr("no recording is running"));
 
@@ -197,7 +197,7 @@ TEST_F(Threads, R3_MisuseIsAnErrorThatHarmsNothing) {
   }
 }
 
-TEST_F(Threads, R6_TwoWithOneSystemIdStayApart) {
+TEST_F(Threads, TwoWithOneSystemIdStayApart) {
   MustStart(Real());
   for (const char* name : {"loader", "writer"}) {
     std::thread([name] {

@@ -18,7 +18,7 @@ class Chrome : public RecordingTest {
 
 int64_t Ns(const Json& microseconds) { return std::llround(microseconds.number * 1000); }
 
-TEST_F(Chrome, O3_KeepsNanosecondsFarFromZero) {
+TEST_F(Chrome, KeepsNanosecondsFarFromZero) {
   constexpr int64_t kT = 1'800'000'000'000'000'000;
   for (const int64_t start_ns : {kT, int64_t{0}}) {
     At(start_ns);

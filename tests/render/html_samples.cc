@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include "analysis/timelines.h"
+#include "analysis/timeline/timelines.h"
 #include "base/distribution.h"
 #include "support/script.h"
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <random>
 
-#include "analysis/histogram_bars.h"
-#include "analysis/timelines.h"
+#include "analysis/timeline/histogram_bars.h"
+#include "analysis/timeline/timelines.h"
 #include "base/distribution.h"
-#include "render/html_page.h"
+#include "render/html/html_page.h"
 #include "support/process_test.h"
 #include "support/script.h"
 
@@ -176,7 +176,7 @@ TEST_F(HtmlReport, SizeDoesNotDependOnTheNumberOfEvents) {
   EXPECT_LT(size_for(1 << 16), size_for(1 << 11) + 2 * (kMaxTimeBuckets + 4 * kMaxHistogramBars));
 }
 
-TEST_F(HtmlReport, O1_NamesCannotLeaveTheData) {
+TEST_F(HtmlReport, NamesCannotLeaveTheData) {
   Record("run.stint", [](Stage& stage) { stage.Call("</script><!--\n\"", 0, 5); });
   const std::string page = PageOf("run.stint");
   EXPECT_EQ(CountOf("</script", page), 2U);
@@ -184,7 +184,7 @@ TEST_F(HtmlReport, O1_NamesCannotLeaveTheData) {
   EXPECT_EQ(DataIn(page)["texts"].items.at(0).text, R"(</script><!--\n")");
 }
 
-TEST_F(HtmlReport, O2_FileNamesAreValidTextWithoutTheirFolder) {
+TEST_F(HtmlReport, FileNamesAreValidTextWithoutTheirFolder) {
   Record("a\xff.stint", [](Stage&) {});
   EXPECT_EQ(DataIn(PageOf("$PWD/a*.stint"))["files"].items.at(0).text, "a\uFFFD.stint");
 }

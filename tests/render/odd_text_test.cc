@@ -25,7 +25,7 @@ struct Odd {
   std::string in_csv;
 };
 
-TEST_F(OddText, O1_ComesBackByteForByteAndDoesNothing) {
+TEST_F(OddText, ComesBackByteForByteAndDoesNothing) {
   const std::vector<Odd> odds = {{"a\"b", "a\"b", R"("a""b")"},
                                  {R"(C:\new\t.py)", R"(C:\new\t.py)", R"(C:\new\t.py)"},
                                  {"end\\", "end\\", "end\\"},
@@ -64,7 +64,7 @@ TEST_F(OddText, O1_ComesBackByteForByteAndDoesNothing) {
   }
 }
 
-TEST_F(OddText, O2_IsMadeValidAndBounded) {
+TEST_F(OddText, IsMadeValidAndBounded) {
   const std::string bad = "\xEF\xBF\xBD";
   const char* const null = nullptr;
   const std::string huge(10'000'000, 'h');  // NOLINT(bugprone-string-constructor)

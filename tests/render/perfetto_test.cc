@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "base/distribution.h"
-#include "render/perfetto_writer.h"
+#include "render/perfetto/perfetto_writer.h"
 #include "support/export_scripts.h"
 #include "support/files.h"
 #include "support/perfetto_trace.h"
@@ -39,7 +39,7 @@ TimedSlices SlicesIn(const PerfettoTrace& trace) {
   return slices;
 }
 
-TEST(Perfetto, O3_KeepsNanosecondsFarFromZero) {
+TEST(Perfetto, KeepsNanosecondsFarFromZero) {
   constexpr int64_t kT = 1'800'000'000'000'000'000;
   const GpuScript script(
       [](Stage& stage) {
@@ -150,7 +150,7 @@ TEST(Perfetto, KeepsScopesTooDeepForOneTrack) {
   EXPECT_EQ(SlicesIn(InPerfetto(Bytes(Encode(script)))), expected);
 }
 
-TEST(Perfetto, O4_KeepsOverlappingOperationsApartAndJoinsThemToTheirLaunches) {
+TEST(Perfetto, KeepsOverlappingOperationsApartAndJoinsThemToTheirLaunches) {
   const PerfettoTrace trace = InPerfetto(GpuScript([](Stage& stage) {
     stage.Call("step", 0, 50);
     PlayKernel(stage, "A", 1000, 101'000, 1);
@@ -210,7 +210,7 @@ TEST(Perfetto, HasTracksForCountersMetricsAndMemory) {
   EXPECT_EQ(trace.Named("[memory]").args.at("bytes"), ArgValue(int64_t{-16}));
 }
 
-TEST(Perfetto, O1_ReturnsTextAndValuesExactly) {
+TEST(Perfetto, ReturnsTextAndValuesExactly) {
   for (const OddName& odd : OddNames()) {
     const std::map<std::string, ArgValue> args = {
         {odd.text, odd.text}, {"b", true}, {"d", 0.5}, {std::string(300, 'u'), ~uint64_t{0}}};

@@ -142,7 +142,7 @@ async function DuckDb([path]) {
   assert.deepEqual(byName(launched, 'gpu_ns'), byName(report.scopes, 'gpu_ns'));
 }
 
-function O5_SplitJson(parts) {
+function SplitJson(parts) {
   const seen = {calls: 0, sum_ns: 0};
   for (const part of parts) {
     const text = readFileSync(part);
@@ -159,4 +159,4 @@ function O5_SplitJson(parts) {
   assert.deepEqual(seen, {calls: 10_000_000, sum_ns: sum(report.scopes, 'sum_ns')});
 }
 
-await {Protoc, Pprof, Speedscope, DuckDb, O5_SplitJson}[reader](paths);
+await {Protoc, Pprof, Speedscope, DuckDb, SplitJson}[reader](paths);

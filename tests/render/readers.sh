@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Has a real program read Stint's exports back, and compares its figures with Stint's own report.
-#   readers.sh Protoc|Pprof|Speedscope|DuckDb|O5_SplitJson BIN_DIR
+#   readers.sh Protoc|Pprof|Speedscope|DuckDb|SplitJson BIN_DIR
 set -euo pipefail
 reader=$1
 export PATH=$2:$PATH
@@ -69,7 +69,7 @@ case $reader in
     STINT_OUTPUT=odd.stint host many:30000 'scope:a,"b"' $'scope:two\nlines' 'scope:日本語' "scope:end\\"
     check odd.stint csv
     ;;
-  O5_SplitJson)
+  SplitJson)
     STINT_OUTPUT=many.stint STINT_MEMORY_MB=256 host many:10000000
     stint report many.stint --format json >report.json
     stint export many.stint -o out.json --split 64MiB

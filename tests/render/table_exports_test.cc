@@ -6,9 +6,9 @@
 #include <map>
 #include <protozero/pbf_reader.hpp>
 
-#include "render/event_table.h"
-#include "render/json_text.h"
-#include "render/stack_exports.h"
+#include "render/csv/event_table.h"
+#include "render/json/json_text.h"
+#include "render/stacks/stack_exports.h"
 #include "support/export_scripts.h"
 #include "support/files.h"
 
@@ -167,7 +167,7 @@ TEST(EventTable, KeepsEveryOperationWhenLaunchesAreFarBehind) {
   EXPECT_THAT(csv, HasSubstr("No parent is known for 4,499 device operations"));
 }
 
-TEST(TableExports, O1_KeepNamesAsText) {
+TEST(TableExports, KeepNamesAsText) {
   for (const OddName& odd : OddNames()) {
     const Script script([&odd](Stage& stage) {
       stage.stream.RenameThread(*stage.track, odd.text);

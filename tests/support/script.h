@@ -5,12 +5,12 @@
 #include <string>
 #include <utility>
 
-#include "analysis/summary_builder.h"
-#include "base/stream_io.h"
-#include "trace/file_reader.h"
-#include "trace/file_writer.h"
-#include "trace/site_table.h"
-#include "trace/stream.h"
+#include "analysis/summary/summary_builder.h"
+#include "base/os/stream_io.h"
+#include "trace/file/file_reader.h"
+#include "trace/file/file_writer.h"
+#include "trace/model/site_table.h"
+#include "trace/model/stream.h"
 
 namespace stint::test {
 

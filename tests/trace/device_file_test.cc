@@ -5,7 +5,7 @@
 #include <array>
 #include <random>
 
-#include "analysis/span_list.h"
+#include "analysis/summary/span_list.h"
 #include "base/distribution.h"
 #include "render/export.h"
 #include "render/report.h"
@@ -13,8 +13,8 @@
 #include "support/json.h"
 #include "support/sanitizers.h"
 #include "support/script.h"
-#include "trace/block_reader.h"
-#include "trace/block_writer.h"
+#include "trace/file/block_reader.h"
+#include "trace/file/block_writer.h"
 
 namespace stint::test {
 namespace {

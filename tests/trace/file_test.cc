@@ -3,12 +3,12 @@
 
 #include <random>
 
-#include "analysis/call_tree.h"
-#include "analysis/span_list.h"
+#include "analysis/summary/call_tree.h"
+#include "analysis/summary/span_list.h"
 #include "render/report.h"
 #include "support/files.h"
 #include "support/script.h"
-#include "trace/block_writer.h"
+#include "trace/file/block_writer.h"
 
 namespace stint::test {
 namespace {

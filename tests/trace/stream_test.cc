@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/call_tree.h"
+#include "analysis/summary/call_tree.h"
 #include "support/script.h"
-#include "trace/chunk_decoder.h"
+#include "trace/chunk/chunk_decoder.h"
 
 namespace stint::test {
 namespace {

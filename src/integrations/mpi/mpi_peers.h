@@ -5,7 +5,7 @@
 #include <chrono>
 #include <memory>
 
-#include "analysis/peers.h"
+#include "analysis/ranks/peers.h"
 
 namespace stint {
 

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "analysis/attribution/thread_histories.h"
+#include "base/recent_by_id.h"
+#include "trace/model/device_record.h"
+
+namespace stint {
+
+// What device records add to one call of a scope.
+struct DeviceShare {
+  int64_t gpu_ns = 0;
+  // The part of gpu_ns that no other call of the same name, or type, has counted.
+  int64_t gpu_name_ns = 0;
+  int64_t gpu_type_ns = 0;
+  int64_t runtime_ns = 0;  // What runtime calls take from its self time.
+};
+
+// What the Attributor keeps of an operation until it knows who launched it.
+struct OpTicket {
+  uint32_t id = 0;      // The ledger's own.
+  uint32_t origin = 0;  // Likewise.
+  DeviceOpKind kind = DeviceOpKind::kKernel;
+  int64_t duration_ns = 0;
+  int64_t bytes = 0;
+};
+
+// Where an Attributor's findings go. Threads and scopes are known by the ledger's keys and tags.
+class AttributionLedger {
+ public:
+  struct Identity {
+    uint32_t path;
+    uint32_t name;  // Small.
+    uint32_t type;
+  };
+  // Each is null if there is none, or it is not known.
+  struct Launchers {
+    const ScopeTag* call = nullptr;
+    const ScopeTag* scope = nullptr;
+    const ScopeTag* captured_under = nullptr;
+    bool is_placed = false;  // Whether it is known which scopes, if any, were around the call.
+  };
+
+  virtual Identity Identify(const ScopeTag& scope) = 0;
+  // For a thread that only its calls tell of.
+  virtual uint64_t AddBareThread(uint32_t os_id) = 0;
+  // `fresh_ns` is the part of it that no earlier call covers.
+  virtual ScopeTag AddCall(uint64_t thread, const ScopeTag* parent, const CallRecord& call,
+                           int64_t self_ns, int64_t fresh_ns) = 0;
+  virtual void AddOp(const OpTicket& op, const Launchers& launchers) = 0;
+  // It comes after the scope has ended. All of a call's GPU time comes at once, unless its
+  // launches are further apart in the stream than the Attributor remembers.
+  virtual void AddShare(uint64_t thread, const ScopeTag& scope, const DeviceShare& share) = 0;
+
+ protected:
+  ~AttributionLedger() = default;
+};
+
+// Credits device work to the scopes that launched it, in bounded memory: an operation joins its
+// runtime call by id, in either order, and the call lies inside scopes on its thread.
+class Attributor {
+ public:
+  Attributor(AttributionLedger& ledger, size_t max_bytes);
+  // A copy that reports to another ledger.
+  Attributor(const Attributor& other, AttributionLedger& ledger) : Attributor(other) {
+    ledger_ = &ledger;
+  }
+  Attributor& operator=(const Attributor&) = delete;
+
+  // These follow the Sink's calls, once the ledger has counted the scope itself.
+  void OnStart(const RecordingInfo& info) {
+    if (info.has_wrapped) threads_.NoteOverwriting();
+  }
+  void OnThread(const Track& track, uint64_t key) { threads_.AddTrack(track, key); }
+  void OnThreadEnd(const Track& track) { threads_.EndTrack(track); }
+  // `ids` has a tag's id for each edge that begins a scope.
+  void OnEdges(const Track& track, Edges edges, const uint32_t* ids);
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, bool is_counted, uint32_t extra);
+  void OnDetach(const Track& track, size_t position);
+  void OnDetachedEnd(const Scope& scope, bool is_counted, uint32_t extra);
+
+  void OnCall(const CallRecord& call);
+  void OnOp(const OpRecord& op, const OpTicket& ticket);
+  void OnGraphNode(const GraphNodeRecord& node);
+  // Hands over all that is left. Every scope must have ended.
+  void Finish();
+
+ private:
+  static constexpr uint32_t kNoNode = 0;
+
+  // A scope that device work may still be credited to. Its references are its
+  // children, its launches and, while it is open, the scope itself.
+  struct Node {
+    ScopeTag tag;
+    AttributionLedger::Identity identity;
+    uint32_t parent;
+    uint32_t references;
+    uint32_t history;
+    uint64_t serial;  // In the history.
+    uint64_t thread;
+    int64_t end_ns;
+    DeviceShare share;
+    ScopeHistory::State state;
+  };
+  // A moment on a thread: that of a launch, or of the making of a graph's node.
+  struct Moment {
+    uint32_t node;  // The innermost scope, with a reference.
+    bool is_placed;
+    int64_t time_ns;
+  };
+  struct Launch : Moment {
+    ScopeTag call;
+    uint64_t thread;
+    int64_t gpu_ns;
+  };
+  struct Waiting {
+    OpTicket ticket;
+    uint64_t graph_node;
+    bool is_settled;
+  };
+  struct Detached {
+    uint32_t history;
+    uint64_t serial;
+    uint32_t node;  // If it had one by then.
+  };
+
+  Attributor(const Attributor&) = default;
+
+  uint32_t FindThread(uint32_t os_id, int64_t time_ns);
+  // The innermost scope at a time, with a reference, or kNoNode. False if that is not known.
+  bool Place(uint32_t history, int64_t time_ns, uint32_t& node);
+  uint32_t NewNode(uint32_t history, ScopeHistory::Numbered scope, uint32_t parent);
+  bool MakeRoomForNodes(size_t count);
+  void Release(uint32_t node);
+  void NoteEnd(const ScopeHistory::Entry& entry);
+  ScopeTag AddCall(ThreadHistories::Thread& thread, uint32_t parent, const CallRecord& call);
+  void ForgetOldestLaunch();
+  void Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_node);
+  void SettleOldestWaiting();
+  void Credit(const Moment* launch, const Moment* capture, int64_t duration_ns);
+  bool HasPath(const Moment* launch, uint32_t path) const;
+
+  AttributionLedger* ledger_;
+  ThreadHistories threads_;
+  RecentById<Launch> launches_;
+  RecentById<Moment> graph_nodes_;
+  RecentById<Waiting> waiting_;
+  std::unordered_map<uint64_t, Detached> detached_;
+
+  size_t max_nodes_;
+  std::vector<Node> nodes_;
+  std::vector<uint32_t> free_nodes_;
+  std::vector<ScopeHistory::Numbered> chain_;  // Scratch.
+  std::vector<uint64_t> name_stamps_;          // By name: the last credit that counted it.
+  uint64_t stamp_ = 0;
+};
+
+}  // namespace stint

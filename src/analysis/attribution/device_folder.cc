@@ -1,0 +1,174 @@
+#include "analysis/attribution/device_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "base/text/text.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kMinHeldIntervals = 1024;
+constexpr size_t kBytesOfHeldInterval = 40;  // With the room that sorting takes.
+
+bool IsCommunication(std::string_view name) {
+  return AsciiLower(name).find("nccl") != std::string::npos;
+}
+
+void AddGpuTime(CallStats& stats, const DeviceShare& share) {
+  stats.self_ns = Elapsed(share.runtime_ns, stats.self_ns);
+  if (share.gpu_ns != 0) {
+    stats.gpu.Merge(
+        {1, share.gpu_ns, share.gpu_name_ns, share.gpu_type_ns, share.gpu_ns, share.gpu_ns});
+  }
+}
+
+}  // namespace
+
+DeviceFolder::DeviceFolder(Summary& summary, size_t max_bytes)
+    : summary_(&summary),
+      attributor_(*this, max_bytes - max_bytes / 8),
+      max_held_intervals_(max_bytes / 8 / kBytesOfHeldInterval) {}
+
+DeviceFolder::DeviceFolder(const DeviceFolder& other, Summary& summary)
+    : summary_(&summary),
+      attributor_(other.attributor_, *this),
+      max_held_intervals_(other.max_held_intervals_),
+      known_sites_(other.known_sites_),
+      loads_(other.loads_),
+      bare_threads_(other.bare_threads_),
+      shapes_(other.shapes_) {}
+
+uint32_t DeviceFolder::ShapesId(const std::string& op_type, const std::string& shapes) {
+  uint32_t& id = shapes_ids_[&summary_->ShapeStatsFor(op_type, shapes)];
+  if (id == 0) {
+    shapes_.emplace_back(op_type, shapes);
+    id = static_cast<uint32_t>(shapes_.size());
+  }
+  return id;
+}
+
+std::optional<uint32_t> DeviceFolder::TakeBareThread(uint32_t os_id) {
+  const auto found = std::find_if(bare_threads_.begin(), bare_threads_.end(), [&](uint32_t thread) {
+    return summary_->threads()[thread].info.os_id == os_id;
+  });
+  if (found == bare_threads_.end()) return std::nullopt;
+  const uint32_t thread = *found;
+  bare_threads_.erase(found);
+  return thread;
+}
+
+inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) {
+  const bool is_known = site.index < known_sites_.size() && known_sites_[site.index].site != 0;
+  return is_known ? known_sites_[site.index] : Learn(site, is_op);
+}
+
+DeviceFolder::KnownSite DeviceFolder::Learn(const Site& site, bool is_op) {
+  const KnownSite known{is_op ? summary_->OpSiteFor(site) : summary_->SiteFor(site),
+                        IsCommunication(site.name)};
+  if (site.index != Site::kTransient) {
+    if (site.index >= known_sites_.size()) known_sites_.resize(site.index + 1);
+    known_sites_[site.index] = known;
+  }
+  return known;
+}
+
+void DeviceFolder::OnOp(const OpRecord& op) {
+  const KnownSite known = Know(*op.site, /*is_op=*/true);
+  if (IsWork(op.kind)) {
+    using Activity = DeviceLoad::Activity;
+    const Activity activity = op.kind != DeviceOpKind::kKernel ? Activity::kMemory
+                              : known.is_communication         ? Activity::kCommunication
+                                                               : Activity::kCompute;
+    DeviceLoad& load = LoadOf(*op.device);
+    if (!load.Add(activity, op.begin_ns, op.end_ns, held_for_each_)) {
+      ++summary_->tally.late_device_ops;
+    }
+  }
+  const uint32_t origin = op.origin == nullptr ? 0 : Know(*op.origin).site;
+  attributor_.OnOp(op, {known.site, origin, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes});
+}
+
+DeviceLoad& DeviceFolder::LoadOf(const Site& device) {
+  if (device.index == last_device_index_ && device.index != Site::kTransient) return *last_load_;
+  auto found = loads_.find(device.name);
+  if (found == loads_.end()) {
+    const bool has_room = loads_.size() < Summary::kMaxDevices;
+    found = loads_.try_emplace(std::string(has_room ? device.name : kOtherName)).first;
+  }
+  held_for_each_ = std::max(max_held_intervals_ / loads_.size(), kMinHeldIntervals);
+  last_device_index_ = device.index;
+  return *(last_load_ = &found->second);
+}
+
+void DeviceFolder::Finish(uint64_t& highest_thread_id) {
+  attributor_.Finish();
+  for (auto& [device, load] : loads_) {
+    DeviceStats stats = load.Finish();
+    stats.device = device;
+    summary_->AddDevice(stats);
+  }
+  for (const uint32_t thread : bare_threads_) summary_->Renumber(thread, ++highest_thread_id);
+}
+
+AttributionLedger::Identity DeviceFolder::Identify(const ScopeTag& scope) {
+  return identities_.Get(scope.id, 0, [&] {
+    const uint32_t site = summary_->paths()[scope.id].site;
+    return Identity{scope.id, summary_->sites().NameIndex(site),
+                    static_cast<uint32_t>(summary_->sites()[site].type)};
+  });
+}
+
+inline CallStats& DeviceFolder::StatsOf(uint64_t thread, uint32_t path) {
+  const uint32_t home = summary_->ThreadOf(thread);
+  return *stats_.Get(home == Summary::kOtherThread ? 0 : thread, path,
+                     [&] { return &summary_->StatsAt(summary_->CellFor(home, path)); });
+}
+
+uint64_t DeviceFolder::AddBareThread(uint32_t os_id) {
+  if (bare_threads_.size() == Summary::kMaxExitedThreads) return Summary::kOtherThread;
+  bare_threads_.push_back(summary_->AddThread({1, os_id, fmt::format("thread {}", os_id)}));
+  return summary_->KeyOf(bare_threads_.back());
+}
+
+ScopeTag DeviceFolder::AddCall(uint64_t thread, const ScopeTag* parent, const CallRecord& call,
+                               int64_t self_ns, int64_t fresh_ns) {
+  const uint32_t outer = parent == nullptr ? Summary::kRootPath : parent->id;
+  const uint32_t site = Know(*call.site).site;
+  const uint32_t path =
+      paths_.Get(outer, site, [&] { return summary_->PathFor(outer, site, /*adopts=*/false); });
+  CallStats& stats = StatsOf(thread, path);
+  const int64_t duration_ns = Elapsed(call.begin_ns, call.end_ns);
+  summary_->AddCall(stats, {call.end_ns, duration_ns, self_ns, duration_ns, fresh_ns});
+  return {path, 0};
+}
+
+void DeviceFolder::AddOp(const OpTicket& op, const Launchers& launchers) {
+  const ScopeTag* const tag =
+      launchers.captured_under != nullptr ? launchers.captured_under : launchers.scope;
+  Summary::OpKey key{op.id, op.origin, op.kind, Attribution::kScope};
+  if (op.origin != 0 && IsWork(op.kind) && launchers.captured_under == nullptr) {
+    ++summary_->tally.forgotten_captures;
+  }
+  if (key.scope == 0 && tag != nullptr) key.scope = summary_->paths()[tag->id].site;
+  if (key.scope == 0) {
+    const bool is_known = launchers.is_placed || op.kind == DeviceOpKind::kAnnotation;
+    key.attribution = is_known ? Attribution::kOutsideScopes : Attribution::kUnattributed;
+  }
+  const uint64_t kinds =
+      static_cast<uint64_t>(key.kind) << 8 | static_cast<uint64_t>(key.attribution);
+  OpTotals* const totals = op_totals_.Get(kinds, uint64_t{key.site} << 32 | key.scope,
+                                          [&] { return &summary_->OpTotalsFor(key); });
+  summary_->AddOp(*totals, op.duration_ns, op.bytes);
+}
+
+void DeviceFolder::AddShare(uint64_t thread, const ScopeTag& scope, const DeviceShare& share) {
+  AddGpuTime(StatsOf(thread, scope.id), share);
+  if (scope.extra == 0) return;
+  const auto& [op_type, shapes] = shapes_[scope.extra - 1];
+  AddGpuTime(summary_->ShapeStatsFor(op_type, shapes), share);
+}
+
+}  // namespace stint

@@ -1,0 +1,200 @@
+#include "analysis/narrowing/narrowed_summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "analysis/narrowing/event_filter.h"
+#include "analysis/summary/summary_builder.h"
+#include "base/error.h"
+#include "base/text/units.h"
+#include "trace/model/tee_sink.h"
+
+namespace stint {
+namespace {
+
+class ExtentTaker final : public Sink {
+ public:
+  bool ReadsArguments() const override { return false; }
+  void OnStart(const RecordingInfo& info) override {
+    is_summary = info.mode == Mode::kSummary;
+    start_ns = info.start_ns;
+  }
+  void OnFinish(const Tally& whole) override { tally = whole; }
+
+  bool is_summary = false;
+  int64_t start_ns = 0;
+  Tally tally;
+};
+
+// A track of points is a row, which names select. A summary takes no points.
+class ListenerTee final : public TeeSink {
+ public:
+  ListenerTee(Sink& builder, Sink& listener, const Narrowing& narrowing)
+      : TeeSink(builder, listener), narrowing_(narrowing) {}
+
+  void OnPoint(const Point& point) override {
+    if (narrowing_.ShowsName(point.name)) TeeSink::OnPoint(point);
+  }
+
+ private:
+  const Narrowing& narrowing_;
+};
+
+// Filters recordings in turn, and gathers what the report must say about that.
+class Narrower {
+ public:
+  Narrower(const Narrowing& narrowing, size_t max_bytes) : max_bytes_(max_bytes) {
+    narrowed_.asked = narrowing;
+  }
+
+  void Replay(const NamedSource& input, Sink& sink) {
+    const Narrowing& asked = narrowed_.asked;
+    if (!asked.selects_events()) return input.source->Replay(sink);
+    EventSelection selection(asked, *input.source);
+    EventFilter filter(selection, sink, narrowed_, max_bytes_);
+    ExtentTaker extent;
+    TeeSink both(filter, extent);
+    input.source->Replay(both);
+    if (extent.is_summary && asked.selects_times()) {
+      throw Failure(input.name +
+                    " holds only a summary, which has no times to narrow by. Record in trace or "
+                    "ring mode for that");
+    }
+    if (const std::string lack = LackOf(selection, extent); !lack.empty()) {
+      if (lacking_++ == 0) first_lack_ = input.name + ' ' + lack;
+    }
+    unlaunched_ops_ += filter.unlaunched_ops();
+    forgotten_captures_ += extent.tally.forgotten_captures;
+    has_left_out_totals_ = has_left_out_totals_ || filter.has_left_out_totals();
+    has_left_out_captures_ = has_left_out_captures_ || filter.has_left_out_captures();
+  }
+
+  void Finish(Summary& summary) {
+    if (lacking_ != 0 && lacking_ == summary.recording_count) throw Failure(first_lack_);
+    // A capture that was narrowed away is not one that was forgotten.
+    if (has_left_out_captures_) summary.tally.forgotten_captures = forgotten_captures_;
+    summary.narrowed = std::move(narrowed_);
+    if (summary.narrowed.asked.selects_rows()) SelectListedRows(summary);
+    AddNotices(summary);
+  }
+
+ private:
+  std::string LackOf(const EventSelection& selection, const ExtentTaker& extent) const {
+    if (!selection.lack().empty()) return selection.lack();
+    const int64_t duration_ns = Elapsed(extent.start_ns, extent.tally.end_ns);
+    if (narrowed_.asked.from_ns.value_or(0) > duration_ns) {
+      return fmt::format("ends after {}, before the window begins", FormatDuration(duration_ns));
+    }
+    const TimeWindow window = selection.WindowOfAll();
+    return window.from_ns < window.to_ns ? "" : "has none of those steps in that window";
+  }
+
+  // The rows that a summary holds ready made.
+  static void SelectListedRows(Summary& summary) {
+    const Narrowing& asked = summary.narrowed.asked;
+    const auto select_calls = [&](auto& calls) {
+      const auto is_hidden = [&](const auto& call) {
+        return !asked.Shows(summary.sites()[call.site]);
+      };
+      calls.erase(std::remove_if(calls.begin(), calls.end(), is_hidden), calls.end());
+    };
+    const auto select_names = [&](auto& by_name) {
+      for (auto each = by_name.begin(); each != by_name.end();) {
+        each = asked.ShowsName(each->first) ? std::next(each) : by_name.erase(each);
+      }
+    };
+    select_calls(summary.unfinished);
+    select_calls(summary.last_calls);
+    select_names(summary.readings.counters);
+    select_names(summary.readings.metrics);
+  }
+
+  void AddNotices(Summary& summary) const {
+    const Narrowing& asked = summary.narrowed.asked;
+    std::vector<std::string>& notices = summary.narrowed.notices;
+    if (SelectsNoRow(summary)) notices.push_back("Here " + NoRowMessage(asked) + '.');
+    if (lacking_ != 0) {
+      notices.push_back(
+          fmt::format("Left out {}: {}.", FormatQuantity(lacking_, "recording"), first_lack_));
+    }
+    if (const uint64_t count = summary.narrowed.edge_call_count; count != 0) {
+      notices.push_back(fmt::format("No figure includes {} that lay only partly in the window.",
+                                    FormatQuantity(count, "call")));
+    }
+    if (unlaunched_ops_ != 0) {
+      notices.push_back(fmt::format(
+          fmt::runtime(asked.threads.empty()
+                           ? "Took {} with no known launch, for beginning in the window."
+                           : "Left out {} with no known launch, and so no thread."),
+          FormatQuantity(unlaunched_ops_, "device operation")));
+    }
+    if (has_left_out_totals_) {
+      notices.emplace_back(
+          "Left out what a summary does not keep by thread: shapes, memory, device operations and "
+          "threads that were folded together.");
+    }
+    if (asked.selects_events() &&
+        !(summary.readings.counters.empty() && summary.readings.metrics.empty())) {
+      notices.emplace_back("Counters and metrics are those of the whole recording.");
+    }
+  }
+
+  size_t max_bytes_;
+  Narrowed narrowed_;
+  size_t lacking_ = 0;
+  std::string first_lack_;
+  uint64_t unlaunched_ops_ = 0;
+  uint64_t forgotten_captures_ = 0;
+  bool has_left_out_totals_ = false;
+  bool has_left_out_captures_ = false;
+};
+
+}  // namespace
+
+Summary SummarizeNarrowed(const std::vector<NamedSource>& sources, const Narrowing& narrowing,
+                          size_t max_bytes, Sink* listener) {
+  SummaryBuilder builder(max_bytes);
+  std::optional<ListenerTee> both;
+  if (listener != nullptr) both.emplace(builder, *listener, narrowing);
+  Narrower narrower(narrowing, max_bytes);
+  for (const NamedSource& input : sources) {
+    narrower.Replay(input, both ? static_cast<Sink&>(*both) : builder);
+  }
+  Summary summary = builder.Take();
+  narrower.Finish(summary);
+  return summary;
+}
+
+bool SelectsNoRow(const Summary& summary) {
+  const Narrowing& asked = summary.narrowed.asked;
+  if (!asked.selects_rows()) return false;
+  for (const Summary::Thread& thread : summary.threads()) {
+    for (const auto& [path, index] : thread.cells) {
+      const Site& site = summary.sites()[summary.paths()[path].site];
+      if (summary.cell(index).stats.calls() != 0 && asked.Shows(site)) return false;
+    }
+  }
+  for (const auto& [key, totals] : summary.ops()) {
+    if (asked.Shows(summary.sites()[key.site].name, key.kind)) return false;
+  }
+  for (const auto& [op_type, by_shapes] : summary.shapes()) {
+    if (asked.Shows(op_type, TracerEventType::Operator)) return false;
+  }
+  // Readings have no type, so they are no answer to a question about one.
+  const bool has_readings = !summary.readings.counters.empty() || !summary.readings.metrics.empty();
+  return summary.unfinished.empty() && summary.narrowed.edge_calls.empty() &&
+         !(has_readings && asked.types == kAllTypes);
+}
+
+std::string NoRowMessage(const Narrowing& narrowing) {
+  const bool may_mean_part =
+      std::any_of(narrowing.names.begin(), narrowing.names.end(),
+                  [](const std::string& name) { return name.find('*') == std::string::npos; });
+  return fmt::format(
+      "nothing matches {}{}", Describe(narrowing),
+      may_mean_part ? ". A pattern must match a whole name; * stands for any text" : "");
+}
+
+}  // namespace stint

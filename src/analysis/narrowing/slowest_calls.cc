@@ -1,0 +1,175 @@
+#include "analysis/narrowing/slowest_calls.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/arithmetic.h"
+
+namespace stint {
+namespace {
+
+constexpr size_t kMaxKnownOsIds = size_t{1} << 16;
+
+bool IsSlower(const SlowCall& a, const SlowCall& b) {
+  return std::tie(b.duration_ns, a.recording, a.start_ns) <
+         std::tie(a.duration_ns, b.recording, b.start_ns);
+}
+
+ArgValue IdArgument(uint64_t id) {
+  return id >> 63 == 0 ? ArgValue(static_cast<int64_t>(id)) : ArgValue(id);
+}
+
+Arguments ArgumentsOfOp(const OpRecord& op) {
+  Arguments args;
+  if (op.stream != DeviceOp::kNoStream) args.emplace_back("stream", IdArgument(op.stream));
+  if (op.bytes != 0) args.emplace_back("bytes", op.bytes);
+  if (op.shape.grid[0] != 0) {
+    args.emplace_back("grid", fmt::format("{}", fmt::join(op.shape.grid, "x")));
+    args.emplace_back("block", fmt::format("{}", fmt::join(op.shape.block, "x")));
+    args.emplace_back("registers", int64_t{op.shape.registers});
+    args.emplace_back("shared_bytes", int64_t{op.shape.shared_bytes});
+  }
+  if (op.origin != nullptr) args.emplace_back("scope", std::string(op.origin->name));
+  if (op.correlation != 0) args.emplace_back("correlation", IdArgument(op.correlation));
+  return args;
+}
+
+const Arguments& ArgumentsOfScope(const Scope& scope) {
+  static const Arguments kNone;
+  return scope.details == nullptr ? kNone : scope.details->args;
+}
+
+}  // namespace
+
+void SlowestCalls::OnStart(const RecordingInfo& info) {
+  if (info.mode == Mode::kSummary && !first_summary_) first_summary_ = recordings_;
+  ++recordings_;
+  start_ns_ = info.start_ns;
+  threads_.clear();
+  threads_by_os_id_.clear();
+  shown_sites_.clear();
+}
+
+void SlowestCalls::OnThread(const Track& track) {
+  if (track.index >= threads_.size()) threads_.resize(track.index + 1);
+  std::shared_ptr<ThreadInfo>& thread = threads_[track.index];
+  if (!thread) thread = std::make_shared<ThreadInfo>();
+  *thread = track.thread;
+  if (threads_by_os_id_.size() == kMaxKnownOsIds) threads_by_os_id_.clear();
+  threads_by_os_id_[thread->os_id] = thread;
+}
+
+void SlowestCalls::OnEdges(const Track& track, Edges edges) {
+  for (const Edge& edge : edges) {
+    if (edge.ends() && HasPlace(scopes_, edge.begin_ns(), edge.duration_ns) && Shows(*edge.site)) {
+      AddScope(*edge.site, threads_[track.index], edge.begin_ns(), edge.time_ns, {});
+    }
+  }
+}
+
+void SlowestCalls::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
+  const Scope& scope = track.open[position];
+  if (!Takes(scope, end_ns, outcome)) return;
+  AddScope(*scope.site, threads_[track.index], scope.begin_ns, end_ns, ArgumentsOfScope(scope));
+}
+
+void SlowestCalls::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                                 Outcome outcome) {
+  if (!Takes(scope, end_ns, outcome)) return;
+  AddScope(*scope.site, std::make_shared<ThreadInfo>(origin), scope.begin_ns, end_ns,
+           ArgumentsOfScope(scope));
+}
+
+void SlowestCalls::OnDeviceCall(const CallRecord& call) {
+  if (!HasPlace(scopes_, call.begin_ns, Elapsed(call.begin_ns, call.end_ns))) return;
+  if (!Shows(*call.site)) return;
+  const auto known = threads_by_os_id_.find(call.thread);
+  Arguments args;
+  if (call.correlation != 0) args.emplace_back("correlation", IdArgument(call.correlation));
+  AddScope(*call.site,
+           known != threads_by_os_id_.end()
+               ? known->second
+               : std::make_shared<const ThreadInfo>(
+                     ThreadInfo{0, call.thread, fmt::format("thread {}", call.thread)}),
+           call.begin_ns, call.end_ns, args);
+}
+
+void SlowestCalls::OnDeviceOp(const OpRecord& op) {
+  if (!HasPlace(ops_, op.begin_ns, Elapsed(op.begin_ns, op.end_ns))) return;
+  if (!narrowing_.Shows(op.site->name, op.kind)) return;
+  // Waits and annotations span the work and would crowd it out, unless they are asked for.
+  if (!IsWork(op.kind) && !narrowing_.selects_rows()) return;
+  SlowCall call = MakeCall(*op.site, op.begin_ns, op.end_ns, ArgumentsOfOp(op));
+  call.kind = KindName(op.kind);
+  call.device = op.device->name;
+  Add(ops_, std::move(call));
+}
+
+std::vector<SlowCall> SlowestCalls::Sorted(Heap heap) {
+  std::sort_heap(heap.begin(), heap.end(), IsSlower);
+  return heap;
+}
+
+bool SlowestCalls::HasPlace(const Heap& heap, int64_t begin_ns, int64_t duration_ns) const {
+  if (heap.size() < count_) return true;
+  const SlowCall& fastest = heap.front();
+  if (duration_ns != fastest.duration_ns) return duration_ns > fastest.duration_ns;
+  return fastest.recording + 1 == recordings_ &&
+         WrappingSubtract(begin_ns, start_ns_) < fastest.start_ns;
+}
+
+bool SlowestCalls::Shows(const Site& site) {
+  if (site.index == Site::kTransient) return narrowing_.Shows(site);
+  if (site.index >= shown_sites_.size()) shown_sites_.resize(site.index + 1);
+  std::optional<bool>& is_shown = shown_sites_[site.index];
+  if (!is_shown) is_shown = narrowing_.Shows(site);
+  return *is_shown;
+}
+
+bool SlowestCalls::Takes(const Scope& scope, int64_t end_ns, Outcome outcome) {
+  return outcome == Outcome::kFinished &&
+         HasPlace(scopes_, scope.begin_ns, Elapsed(scope.begin_ns, end_ns)) && Shows(*scope.site);
+}
+
+SlowCall SlowestCalls::MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns,
+                                const Arguments& args) const {
+  SlowCall call;
+  call.name = site.name;
+  call.recording = recordings_ - 1;
+  call.start_ns = WrappingSubtract(begin_ns, start_ns_);
+  call.duration_ns = Elapsed(begin_ns, end_ns);
+  size_t room = kMaxArgumentBytes / count_;
+  for (const auto& arg : args) {
+    if (arg.first == kNestedKey) continue;  // The importer's mark, not the program's argument.
+    const auto* const text = std::get_if<std::string>(&arg.second);
+    const size_t bytes = sizeof arg + arg.first.size() + (text == nullptr ? 0 : text->size());
+    if (bytes > room) {
+      ++call.omitted_args;
+    } else {
+      room -= bytes;
+      call.args.push_back(arg);
+    }
+  }
+  return call;
+}
+
+void SlowestCalls::AddScope(const Site& site, std::shared_ptr<const ThreadInfo> thread,
+                            int64_t begin_ns, int64_t end_ns, const Arguments& args) {
+  SlowCall call = MakeCall(site, begin_ns, end_ns, args);
+  call.kind = TypeName(site.type);
+  call.thread = std::move(thread);
+  Add(scopes_, std::move(call));
+}
+
+void SlowestCalls::Add(Heap& heap, SlowCall call) const {
+  if (heap.size() == count_) {
+    std::pop_heap(heap.begin(), heap.end(), IsSlower);
+    heap.pop_back();
+  }
+  heap.push_back(std::move(call));
+  std::push_heap(heap.begin(), heap.end(), IsSlower);
+}
+
+}  // namespace stint

@@ -1,0 +1,202 @@
+#include "analysis/ranks/straggler.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/ranks/waiting.h"
+#include "base/arithmetic.h"
+
+namespace stint {
+namespace {
+
+constexpr int64_t kLeastExcessNs = 10'000;
+
+// A figure of the rank that has most of it, beside the others'. Ranks without it count as 0.
+class Standing {
+ public:
+  Standing(const RankSpread& spread, uint64_t ranks)
+      : spread_(spread), ranks_(std::max({ranks, spread.count(), uint64_t{2}})) {}
+
+  int64_t typical_ns() const { return At((ranks_ - 2) / 2); }
+  int64_t excess_ns() const { return spread_.max().value - typical_ns(); }
+
+  // Whether it is further from the others than chance would put the highest of so many.
+  bool IsOutlier() const {
+    const uint64_t others = ranks_ - 1;
+    const uint64_t trimmed = others < 7 ? 0 : others / 4;
+    const int64_t scatter_ns = At(others - 1 - trimmed) - At(trimmed);
+    // The highest of n normal values is below sqrt(2 ln n) deviations. Quartiles are 1.35 apart.
+    const double reach = (std::sqrt(2 * std::log(static_cast<double>(ranks_))) + 1.3) / 1.35;
+    return static_cast<double>(excess_ns()) >
+           std::max(reach, 3.0) * static_cast<double>(scatter_ns);
+  }
+
+ private:
+  int64_t At(uint64_t index) const {
+    const uint64_t absent = ranks_ - spread_.count();
+    return index < absent ? 0 : spread_.At(index - absent);
+  }
+
+  const RankSpread& spread_;
+  uint64_t ranks_;
+};
+
+int64_t RangeOf(const RankSpread& spread) { return spread.max().value - spread.min().value; }
+
+// Among two or three ranks the others show too little of the noise, so their calls must.
+int64_t LeastExcessThatCounts(const Workload& load, const Workload::Effort& effort) {
+  const uint64_t ranks = effort.work.count();
+  const int64_t share_ns = Standing(effort.work, ranks).typical_ns() / 100 * (ranks == 2 ? 5 : 3);
+  const int64_t jitter_ns = ranks <= 3 ? 4 * std::min(effort.jitter.min().value, INT64_MAX / 4) : 0;
+  return std::max({kLeastExcessNs, load.length.min().value / 1000, share_ns, jitter_ns});
+}
+
+std::optional<Straggler> FindBusiestRank(const Workload& load, const Workload::Effort& effort,
+                                         uint64_t all_ranks, bool is_device) {
+  const Standing work(effort.work, effort.work.count());
+  if (!work.IsOutlier() || work.excess_ns() < LeastExcessThatCounts(load, effort)) {
+    return std::nullopt;
+  }
+  Straggler straggler;
+  straggler.rank = effort.work.max().rank;
+  straggler.excess_ns = work.excess_ns();
+  straggler.typical_work_ns = work.typical_ns();
+  if (is_device) straggler.device_op = "";
+  for (const auto& [name, part] : effort.busiest) {
+    const auto row = load.rows.find(name);
+    if (row == load.rows.end()) continue;
+    const int64_t typical_ns = Standing(row->second.work, all_ranks).typical_ns();
+    if (part.work_ns - typical_ns <= straggler.own_ns - straggler.typical_ns) continue;
+    straggler.scope = is_device ? part.launcher : name;
+    if (is_device) straggler.device_op = name;
+    straggler.own_ns = part.work_ns;
+    straggler.typical_ns = typical_ns;
+  }
+  return straggler;
+}
+
+// Side threads count only with work that most ranks do, and that does not just grow with the length
+// of the recording, as a heartbeat's does.
+std::optional<Straggler> FindRankWithBusySideThreads(const Workload& load, uint64_t all_ranks) {
+  std::optional<Straggler> found = FindBusiestRank(load, load.all, all_ranks, /*is_device=*/false);
+  if (!found || found->typical_ns == 0 || found->excess_ns / 2 < RangeOf(load.length)) {
+    return std::nullopt;
+  }
+  return found;
+}
+
+// What each rank has in excess in the scopes where it stands out.
+std::map<uint32_t, Straggler> FindSuspects(const Workload& load, uint64_t all_ranks) {
+  std::map<uint32_t, Straggler> suspects;
+  for (const auto& [name, row] : load.rows) {
+    if (!row.leads) continue;
+    const Standing work(row.work, all_ranks);
+    const uint32_t rank = row.work.max().rank;
+    if (!work.IsOutlier() || row.total.max().rank != rank) continue;
+    // A step whose self time is waiting takes no longer for it.
+    const int64_t excess_ns =
+        std::min(work.excess_ns(), Standing(row.total, all_ranks).excess_ns());
+    Straggler& suspect = suspects[rank];
+    suspect.rank = rank;
+    suspect.excess_ns = SaturatingAdd(suspect.excess_ns, excess_ns);
+    if (excess_ns <= suspect.own_ns - suspect.typical_ns) continue;
+    suspect.scope = name;
+    suspect.own_ns = row.work.max().value;
+    suspect.typical_ns = work.typical_ns();
+  }
+  for (auto& [rank, suspect] : suspects) {
+    suspect.typical_work_ns = Elapsed(suspect.excess_ns, load.leading.work.median());
+  }
+  return suspects;
+}
+
+// Where ranks wait in a scope that does not say so, all seem to work equally long. The straggler
+// is then the one that stands out in single scopes, by more than the ranks differ in all.
+std::optional<Straggler> FindRankSlowInScopes(const Workload& load,
+                                              const std::map<uint32_t, Straggler>& suspects) {
+  Straggler worst;
+  int64_t next_worst_ns = 0;
+  for (const auto& [rank, suspect] : suspects) {
+    next_worst_ns = std::max(next_worst_ns, std::min(suspect.excess_ns, worst.excess_ns));
+    if (suspect.excess_ns > worst.excess_ns) worst = suspect;
+  }
+  if (worst.excess_ns < LeastExcessThatCounts(load, load.leading) ||
+      worst.excess_ns / 2 < std::max(next_worst_ns, RangeOf(load.leading.work))) {
+    return std::nullopt;
+  }
+  return worst;
+}
+
+// How much longer the others typically take than the rank with least, if it stands apart from them.
+int64_t ShortfallOf(const RankSpread& spread) {
+  const uint64_t ranks = spread.count();
+  if (ranks < 2) return 0;
+  const int64_t shortfall_ns = spread.At(1 + (ranks - 2) / 2) - spread.min().value;
+  return shortfall_ns / 3 > spread.max().value - spread.At(1) ? shortfall_ns : 0;
+}
+
+// The rank that comes last to a collective waits least in it. That shows even if the collective
+// has a thread of its own, or the loss is outside any scope.
+std::optional<Straggler> FindRankThatWaitsLeast(const Workload& load,
+                                                const std::map<uint32_t, Straggler>& suspects) {
+  const int64_t shortfall_ns = ShortfallOf(load.waiting);
+  const int64_t least_ns =
+      std::max(LeastExcessThatCounts(load, load.leading), load.waiting.max().value / 10);
+  if (shortfall_ns < least_ns) return std::nullopt;
+  Straggler found;
+  found.rank = load.waiting.min().rank;
+  for (const auto& [name, row] : load.rows) {
+    if (!row.waits || row.total.count() != load.waiting.count() ||
+        row.total.min().rank != found.rank || !NamesCollective(name)) {
+      continue;
+    }
+    const int64_t excess_ns = ShortfallOf(row.total);
+    if (excess_ns <= found.excess_ns) continue;
+    found.scope = name;
+    found.excess_ns = excess_ns;
+    found.own_ns = row.total.min().value;
+    found.typical_ns = found.own_ns + excess_ns;
+  }
+  if (found.excess_ns < shortfall_ns / 2) return std::nullopt;
+  const auto suspect = suspects.find(found.rank);
+  if (suspect != suspects.end() && suspect->second.excess_ns >= found.excess_ns / 2) {
+    return suspect->second;
+  }
+  // A rank that began to record later has only had less time to wait.
+  if (found.excess_ns / 2 < RangeOf(load.length)) return std::nullopt;
+  found.typical_work_ns = load.leading.work.median();
+  found.is_known_by_waiting = true;
+  return found;
+}
+
+std::optional<Straggler> FindSlowDevice(const JobSummary& job, uint64_t all_ranks) {
+  if (job.devices.all.work.count() < 2) return std::nullopt;
+  std::optional<Straggler> found =
+      FindBusiestRank(job.devices, job.devices.all, all_ranks, /*is_device=*/true);
+  // A device that is nearly always idle holds nobody up, nor does one that only a few ranks traced.
+  if (found &&
+      (found->excess_ns < job.host.leading.work.median() / 100 || found->typical_work_ns == 0)) {
+    return std::nullopt;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::optional<Straggler> FindStraggler(const JobSummary& job) {
+  const Workload& host = job.host;
+  if (host.all.work.count() < 2) return std::nullopt;
+  const uint64_t ranks = job.roll.present.count();
+  std::optional<Straggler> found = FindBusiestRank(host, host.leading, ranks, /*is_device=*/false);
+  if (!found) found = FindRankWithBusySideThreads(host, ranks);
+  std::optional<Straggler> on_device = FindSlowDevice(job, ranks);
+  if (on_device && (!found || on_device->excess_ns > found->excess_ns)) return on_device;
+  // Rows have every rank's figures, so they can accuse only if all are whole.
+  if (found || host.all.work.count() != ranks) return found;
+  const std::map<uint32_t, Straggler> suspects = FindSuspects(host, ranks);
+  found = FindRankSlowInScopes(host, suspects);
+  return found ? found : FindRankThatWaitsLeast(host, suspects);
+}
+
+}  // namespace stint

@@ -1,0 +1,360 @@
+#include "analysis/summary/call_tree.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <utility>
+
+#include "analysis/summary/numbered_steps.h"
+#include "base/arithmetic.h"
+#include "base/text/text.h"
+
+namespace stint {
+namespace {
+
+bool IsUnderAdopter(const Summary& summary, uint32_t path) {
+  while (summary.paths()[path].depth > 1) path = summary.paths()[path].parent;
+  return summary.paths()[path].adopts;
+}
+
+}  // namespace
+
+CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
+                   const ReportOptions& options)
+    : summary_(summary), options_(options), nodes_(1) {
+  if (thread == nullptr) FindAdopters();
+  for (const Summary::Thread& each : summary.threads()) {
+    if (thread != nullptr && thread != &each) continue;
+    for (const auto& [path, index] : each.cells) {
+      if (summary.cell(index).stats.calls() != 0) cells_.push_back(&summary.cell(index));
+    }
+  }
+  std::stable_sort(cells_.begin(), cells_.end(),
+                   [](const auto* a, const auto* b) { return a->path < b->path; });
+  for (const Summary::Cell* cell : cells_) AddCell(*cell);
+}
+
+// Other threads know a special scope by its name alone, so it adopts at its heaviest path.
+void CallTree::FindAdopters() {
+  std::map<uint32_t, int64_t> sums;
+  for (const Summary::Thread& thread : summary_.threads()) {
+    for (const auto& [path, index] : thread.cells) {
+      if (summary_.sites()[summary_.paths()[path].site].role == EventRole::kSpecial &&
+          !IsUnderAdopter(summary_, path)) {
+        sums[path] = SaturatingAdd(sums[path], summary_.cell(index).stats.sum_ns);
+      }
+    }
+  }
+  for (const auto& [path, sum] : sums) {
+    uint32_t& heaviest = path_of_adopter_.emplace(summary_.paths()[path].site, path).first->second;
+    if (sum > sums[heaviest]) heaviest = path;
+  }
+}
+
+void CallTree::AddCell(const Summary::Cell& cell) {
+  const Summary::Path& path = summary_.paths()[cell.path];
+  covered_ns_ = SaturatingAdd(covered_ns_, cell.stats.self_ns);
+  calls_ += cell.stats.calls();
+  if (path.parent == Summary::kOtherPath || summary_.sites()[path.site].name == kOtherName) {
+    folded_calls_ += cell.stats.calls();
+  }
+  const uint32_t index = NodeOf(cell.path);
+  AddCellTo(nodes_[index], cell);
+  uint32_t shown = cell.path;
+  while (IsHidden(shown)) shown = summary_.paths()[shown].parent;
+  if (const Summary::Path& link = summary_.paths()[shown]; link.shared != 0) {
+    nodes_[index].has_steps = true;
+    steps_[link.site].site = link.site;
+    AddCellTo(steps_[link.site], cell);
+  }
+}
+
+void CallTree::AddCellTo(Node& node, const Summary::Cell& cell) const {
+  if (IsHidden(cell.path)) {
+    AddInheritedSelf(node, cell.stats.self_ns);
+  } else {
+    node.parts.push_back(&cell.stats);
+    node.failures += cell.failures;
+  }
+}
+
+bool CallTree::IsHidden(uint32_t path) const {
+  const Summary::Path& link = summary_.paths()[path];
+  const bool has_caller =
+      link.parent > Summary::kOtherPath && !summary_.paths()[link.parent].adopts;
+  const EventRole role = summary_.sites()[link.site].role;
+  return has_caller && ((role == EventRole::kUniqueOp && options_.detail != ReportDetail::kAll) ||
+                        (role == EventRole::kInnerOp && options_.detail == ReportDetail::kNone));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): paths have a depth limit.
+uint32_t CallTree::NodeOf(uint32_t path) {
+  if (path == Summary::kRootPath) return 0;
+  if (const auto known = node_of_path_.find(path); known != node_of_path_.end()) {
+    return known->second;
+  }
+  const Summary::Path& link = summary_.paths()[path];
+  if (link.shared != 0) return NodeOf(link.shared);
+  if (link.adopts) {
+    const auto adopter = path_of_adopter_.find(link.site);
+    return adopter == path_of_adopter_.end() ? 0 : NodeOf(adopter->second);
+  }
+  uint32_t node = NodeOf(link.parent);
+  if (!IsHidden(path)) {
+    node = nodes_[node].children.emplace(link.site, nodes_.size()).first->second;
+    if (node == nodes_.size()) nodes_.emplace_back().site = link.site;
+  }
+  return node_of_path_[path] = node;
+}
+
+void CallTree::MergeInto(CallStats& stats, const Node& node) {
+  for (const CallStats* part : node.parts) stats.Merge(*part);
+  stats.self_ns = SaturatingAdd(stats.self_ns, node.inherited_self_ns);
+}
+
+Row CallTree::MakeRow(uint32_t site, const CallStats& stats, Counting counting) const {
+  Row row(summary_.sites()[site].name, stats, counting);
+  row.type = summary_.sites()[site].type;
+  row.role = summary_.sites()[site].role;
+  return row;
+}
+
+bool CallTree::IsSelected(const Node& node) const {
+  return !node.parts.empty() && summary_.narrowed.asked.Shows(summary_.sites()[node.site]);
+}
+
+// A node comes after its parent, so going backwards settles the children first.
+std::vector<CallTree::Node> CallTree::SelectedBranches(std::vector<Node> nodes) const {
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    for (auto child = node->children.begin(); child != node->children.end();) {
+      const Node& below = nodes[child->second];
+      const bool stays = !below.children.empty() || IsSelected(below);
+      child = stays ? std::next(child) : node->children.erase(child);
+    }
+  }
+  return nodes;
+}
+
+// One name may have several types and roles. The choice must not depend on the order of events.
+std::optional<uint32_t> CallTree::CommonestSite(const std::vector<const Node*>& nodes) const {
+  std::map<uint32_t, uint64_t> calls_by_site;
+  for (const Node* node : nodes) {
+    if (!IsSelected(*node)) continue;
+    for (const CallStats* part : node->parts) calls_by_site[node->site] += part->calls();
+  }
+  if (calls_by_site.empty()) return std::nullopt;
+  const auto order = [this](const auto& entry) {
+    const Site& site = summary_.sites()[entry.first];
+    return std::tuple(entry.second, site.type, site.role);
+  };
+  return std::max_element(calls_by_site.begin(), calls_by_site.end(),
+                          [&order](const auto& a, const auto& b) { return order(a) < order(b); })
+      ->first;
+}
+
+std::vector<const CallTree::Node*> CallTree::NodesWithCalls(Steps steps) const {
+  const bool are_apart = steps == Steps::kApart || !summary_.narrowed.asked.Shows(kAnyStep) ||
+                         std::any_of(steps_.begin(), steps_.end(), [this](const auto& step) {
+                           return !summary_.narrowed.asked.Shows(summary_.sites()[step.first]);
+                         });
+  std::vector<const Node*> nodes;
+  for (const Node& node : nodes_) {
+    if (!node.parts.empty() && !(are_apart && node.has_steps)) nodes.push_back(&node);
+  }
+  for (const auto& [site, step] : steps_) {
+    if (are_apart && !step.parts.empty()) nodes.push_back(&step);
+  }
+  return nodes;
+}
+
+RowList CallTree::FlatRows(Steps steps) const {
+  std::map<uint32_t, std::vector<const Node*>> by_name;
+  for (const Node* node : NodesWithCalls(steps)) {
+    by_name[summary_.sites().NameIndex(node->site)].push_back(node);
+  }
+  std::vector<Row> rows;
+  rows.reserve(by_name.size());
+  for (const auto& [name, nodes] : by_name) {
+    const std::optional<uint32_t> site = CommonestSite(nodes);
+    if (!site) continue;
+    CallStats stats;
+    for (const Node* node : nodes) MergeInto(stats, *node);
+    rows.push_back(MakeRow(*site, stats, Counting::kOncePerName));
+    for (const Node* node : nodes) rows.back().failures += node->failures;
+  }
+  return SortAndTrim(std::move(rows), options_);
+}
+
+std::vector<MetricData> CallTree::Durations(Steps steps) const {
+  const std::vector<const Node*> nodes = NodesWithCalls(steps);
+  std::map<std::string_view, CallStats> by_name;
+  for (const Node* node : nodes) {
+    if (IsSelected(*node)) by_name.try_emplace(summary_.sites()[node->site].name);
+  }
+  for (const Node* node : nodes) {
+    const auto selected = by_name.find(summary_.sites()[node->site].name);
+    if (selected != by_name.end()) MergeInto(selected->second, *node);
+  }
+  std::vector<MetricData> scopes;
+  for (const auto& [name, stats] : by_name) {
+    MetricData& data = scopes.emplace_back();
+    data.name = name;
+    data.unit = MetricUnit::kTime;
+    data.count = stats.calls();
+    data.sum = static_cast<double>(stats.sum_ns);
+    data.min = static_cast<double>(stats.durations.min());
+    data.max = static_cast<double>(stats.durations.max());
+    stats.durations.ForEachBucket([&data](uint32_t bucket, uint64_t count) {
+      data.buckets.push_back({static_cast<double>(Histogram::MiddleOf(bucket)), count});
+    });
+  }
+  return scopes;
+}
+
+RowList CallTree::TreeRows() const {
+  RowList list;
+  if (summary_.narrowed.asked.selects_rows()) {
+    const std::vector<Node> selected = SelectedBranches(nodes_);
+    AppendChildren(selected, selected.front(), 0, false, list);
+  } else {
+    AppendChildren(nodes_, nodes_.front(), 0, false, list);
+  }
+  return list;
+}
+
+RowList CallTree::PassTreeRows() const {
+  std::vector<Node> passes(1);
+  CopyPasses(nodes_.front(), 0, passes);
+  // Scopes adopted from other threads, or inside a call that is still open, are not a pass's time.
+  for (Node& pass : passes) {
+    int64_t room_ns = 0;
+    for (const CallStats* part : pass.parts) {
+      room_ns = SaturatingAdd(room_ns, Elapsed(part->self_ns, part->sum_ns));
+    }
+    for (const auto& [site, child] : pass.children) {
+      for (const CallStats* part : passes[child].parts) room_ns = Elapsed(part->sum_ns, room_ns);
+    }
+    pass.inherited_self_ns = std::min(pass.inherited_self_ns, room_ns);
+  }
+  if (summary_.narrowed.asked.selects_rows()) passes = SelectedBranches(std::move(passes));
+  RowList list;
+  AppendChildren(passes, passes.front(), 0, false, list);
+  return list;
+}
+
+bool CallTree::IsPass(const Node& node) const {
+  return summary_.sites()[node.site].type == TracerEventType::Pass;
+}
+
+// Adds the nearest passes under `from` to the children of `parent`, and so on down.
+// NOLINTNEXTLINE(misc-no-recursion): paths have a depth limit.
+void CallTree::CopyPasses(const Node& from, uint32_t parent, std::vector<Node>& passes) const {
+  for (const auto& [site, index] : from.children) {
+    const Node& node = nodes_[index];
+    // Passes whose paths were folded stay under "(other)", so as not to look like outermost ones.
+    const bool is_fold = &from == &nodes_.front() && summary_.sites()[site].name == kOtherName &&
+                         std::any_of(node.children.begin(), node.children.end(),
+                                     [this](auto child) { return IsPass(nodes_[child.second]); });
+    if (!IsPass(node) && !is_fold) {
+      for (const CallStats* part : node.parts) AddInheritedSelf(passes[parent], part->self_ns);
+      AddInheritedSelf(passes[parent], node.inherited_self_ns);
+      CopyPasses(node, parent, passes);
+      continue;
+    }
+    const uint32_t pass = passes[parent].children.emplace(site, passes.size()).first->second;
+    if (pass == passes.size()) passes.emplace_back().site = site;
+    if (IsPass(node)) {
+      passes[pass].parts.insert(passes[pass].parts.end(), node.parts.begin(), node.parts.end());
+      passes[pass].failures += node.failures;
+      AddInheritedSelf(passes[pass], node.inherited_self_ns);
+    }
+    CopyPasses(node, pass, passes);
+  }
+}
+
+void CallTree::AddInheritedSelf(Node& node, int64_t self_ns) {
+  node.inherited_self_ns = SaturatingAdd(node.inherited_self_ns, self_ns);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): paths have a depth limit.
+void CallTree::AppendChildren(const std::vector<Node>& nodes, const Node& parent, size_t depth,
+                              bool is_folded, RowList& list) const {
+  struct Child {
+    Row row;
+    const Node* node;
+  };
+  std::vector<Child> children;
+  for (const auto& [site, index] : parent.children) {
+    CallStats stats;
+    MergeInto(stats, nodes[index]);
+    // Only where paths were folded can a row's calls lie inside each other.
+    children.push_back(
+        {MakeRow(site, stats, is_folded ? Counting::kOncePerName : Counting::kEveryCall),
+         &nodes[index]});
+    children.back().row.failures = nodes[index].failures;
+  }
+  // A scope that is still open has no figures, but probably holds the most.
+  std::sort(children.begin(), children.end(), [this](const Child& a, const Child& b) {
+    if ((a.row.calls == 0) != (b.row.calls == 0)) return a.row.calls == 0;
+    return ComesBefore(a.row, b.row, options_.sort);
+  });
+
+  const size_t kept = options_.top == 0 ? children.size() : std::min(children.size(), options_.top);
+  list.omitted += children.size() - kept;
+  for (size_t i = 0; i < kept; ++i) {
+    const bool folds = depth == 0 && children[i].row.name == kOtherName;
+    list.rows.push_back(std::move(children[i].row));
+    list.rows.back().depth = depth;
+    AppendChildren(nodes, *children[i].node, depth + 1, folds, list);
+  }
+}
+
+RowList CallTree::TypeRows() const {
+  std::array<CallStats, kTypeCount> by_type;
+  std::array<bool, kTypeCount> is_selected{};
+  for (const Summary::Cell* cell : cells_) {
+    const Site& site = summary_.sites()[summary_.paths()[cell->path].site];
+    const auto index = static_cast<size_t>(site.type);
+    by_type[index].Merge(cell->stats);
+    is_selected[index] = is_selected[index] || summary_.narrowed.asked.Shows(site);
+  }
+  std::vector<Row> rows;
+  for (size_t index = 0; index < kTypeCount; ++index) {
+    if (!is_selected[index]) continue;
+    const auto type = static_cast<TracerEventType>(index);
+    rows.emplace_back(TypeName(type), by_type[index], Counting::kOncePerType).type = type;
+  }
+  ReportOptions untrimmed = options_;
+  untrimmed.top = 0;
+  return SortAndTrim(std::move(rows), untrimmed);
+}
+
+RowList ShapeRows(const Summary& summary, const ReportOptions& options) {
+  std::vector<Row> rows;
+  for (const auto& [op_type, by_shapes] : summary.shapes()) {
+    if (!summary.narrowed.asked.Shows(op_type, TracerEventType::Operator)) continue;
+    for (const auto& [shapes, stats] : by_shapes) {
+      Row& row = rows.emplace_back(op_type, stats, Counting::kEveryCall);
+      row.type = TracerEventType::Operator;
+      row.shapes = shapes;
+    }
+  }
+  return SortAndTrim(std::move(rows), options);
+}
+
+std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary) {
+  std::vector<const Summary::Thread*> threads;
+  for (const Summary::Thread& thread : summary.threads()) {
+    if (std::any_of(thread.cells.begin(), thread.cells.end(), [&summary](const auto& entry) {
+          return summary.cell(entry.second).stats.calls() != 0;
+        })) {
+      threads.push_back(&thread);
+    }
+  }
+  // Id 0, less one, is the largest.
+  std::stable_sort(threads.begin(), threads.end(),
+                   [](const auto* a, const auto* b) { return a->info.id - 1 < b->info.id - 1; });
+  return threads;
+}
+
+}  // namespace stint

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/summary/row.h"
+#include "analysis/summary/summary.h"
+
+namespace stint {
+
+// The calls of one thread, or of all merged, with the roles applied. It borrows the summary.
+// It gives the rows that the summary's narrowing selects and, in a tree, those above them.
+class CallTree {
+ public:
+  // A null `thread` merges them all.
+  CallTree(const Summary& summary, const Summary::Thread* thread, const ReportOptions& options);
+
+  // Whether numbered steps share a row. They never do where only some of them are selected.
+  enum class Steps : uint8_t { kApart, kTogether };
+
+  RowList FlatRows(Steps steps = Steps::kApart) const;
+  RowList TreeRows() const;  // Depth first. A row without calls is there for its children.
+  // The same for scopes of type Pass alone. Any other scope is part of the pass around it.
+  RowList PassTreeRows() const;
+  RowList TypeRows() const;
+  std::vector<MetricData> Durations(Steps steps = Steps::kApart) const;  // In order of name.
+
+  // The time that finished scopes cover, summed over threads. Shares are of this.
+  int64_t covered_ns() const { return covered_ns_; }
+  uint64_t calls() const { return calls_; }
+  // Calls whose name or path the summary had no room for.
+  uint64_t folded_calls() const { return folded_calls_; }
+
+ private:
+  struct Node {
+    uint32_t site = 0;
+    std::vector<const CallStats*> parts;
+    uint64_t failures = 0;
+    int64_t inherited_self_ns = 0;          // From scopes without a row.
+    std::map<uint32_t, uint32_t> children;  // By site.
+    bool has_steps = false;                 // Its calls are in `steps_` too.
+  };
+
+  void FindAdopters();
+  void AddCell(const Summary::Cell& cell);
+  void AddCellTo(Node& node, const Summary::Cell& cell) const;
+  std::vector<const Node*> NodesWithCalls(Steps steps) const;
+  bool IsHidden(uint32_t path) const;
+  uint32_t NodeOf(uint32_t path);
+  static void AddInheritedSelf(Node& node, int64_t self_ns);
+  static void MergeInto(CallStats& stats, const Node& node);
+  Row MakeRow(uint32_t site, const CallStats& stats, Counting counting) const;
+  void AppendChildren(const std::vector<Node>& nodes, const Node& parent, size_t depth,
+                      bool is_folded, RowList& list) const;
+  void CopyPasses(const Node& from, uint32_t parent, std::vector<Node>& passes) const;
+  bool IsPass(const Node& node) const;
+  bool IsSelected(const Node& node) const;
+  std::optional<uint32_t> CommonestSite(const std::vector<const Node*>& nodes) const;
+  std::vector<Node> SelectedBranches(std::vector<Node> nodes) const;
+
+  const Summary& summary_;
+  ReportOptions options_;
+  std::vector<Node> nodes_;
+  std::map<uint32_t, Node> steps_;  // Each numbered step, by site. They are not in the tree.
+  std::unordered_map<uint32_t, uint32_t> node_of_path_;
+  std::unordered_map<uint32_t, uint32_t> path_of_adopter_;  // By site.
+  std::vector<const Summary::Cell*> cells_;
+  int64_t covered_ns_ = 0;
+  uint64_t calls_ = 0;
+  uint64_t folded_calls_ = 0;
+};
+
+// A row for each operator type and set of input shapes.
+RowList ShapeRows(const Summary& summary, const ReportOptions& options);
+
+// The threads that finished a call, in the order that they first recorded, and "(other)" last.
+std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary);
+
+}  // namespace stint

@@ -1,0 +1,310 @@
+#include "analysis/summary/summary.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/summary/numbered_steps.h"
+#include "base/arithmetic.h"
+#include "base/text/text.h"
+#include "trace/model/stream.h"
+
+namespace stint {
+namespace {
+
+// How full the summary may be and still take in each kind of thing. The rest is for histograms.
+constexpr size_t kExitedThreadPercent = 40;
+constexpr size_t kThreadCellPercent = 55;
+constexpr size_t kPathPercent = 65;
+constexpr size_t kNamePercent = 75;
+
+constexpr size_t kShapePercent = 20;  // Their own share: shapes that vary must not crowd out paths.
+
+constexpr size_t kOpPercent = 45;  // Likewise for device operations, whose names can be very long.
+
+// A report holds this many more copies of each name that it shows.
+constexpr size_t kReportCopies = 5;
+constexpr size_t kNodeBytes = 80;  // An entry in a map, with the heap's overhead.
+constexpr size_t kCellBytes = sizeof(Summary::Cell) + kNodeBytes;
+// A path pays in advance for its cell on the thread "(other)", so that one is never refused.
+constexpr size_t kPathBytes = sizeof(Summary::Path) + kNodeBytes + kCellBytes;
+
+template <typename T>
+T& EntryFor(Summary::ByName<T>& entries, std::string_view name, bool has_room, size_t& bytes) {
+  auto found = entries.find(name);
+  if (found == entries.end() && !has_room) found = entries.find(name = kOtherName);
+  if (found != entries.end()) return found->second;
+  bytes += kNodeBytes + sizeof(T) + (1 + kReportCopies) * name.size();
+  return entries[std::string(name)];
+}
+
+}  // namespace
+
+Summary::Summary(size_t max_bytes) : max_bytes_(max_bytes) {
+  paths_.push_back({kRootPath, 0, 0, false});
+  FindPath(kRootPath, OtherSite(TracerEventType::UserDefined), false, true);
+  threads_.push_back({{0, 0, std::string(kOtherName)}, {}});
+}
+
+uint32_t Summary::SiteFor(const Site& site) {
+  if (const Site* const known = sites_.Find(site.name, site.kind())) return known->index;
+  if (!IsBelowPercent(kNamePercent)) return OtherSite(site.type);
+  return sites_.Add(site.name, site.kind()).index;
+}
+
+uint32_t Summary::OpSiteFor(const Site& site) {
+  if (const Site* const known = sites_.Find(site.name, site.kind())) return known->index;
+  if (!HasRoomForOps()) return OtherSite(TracerEventType::UserDefined);
+  // A report holds two more copies.
+  op_bytes_ += kNodeBytes + 3 * site.name.size();
+  bytes_ += 2 * site.name.size();
+  return SiteFor(site);
+}
+
+bool Summary::HasRoomForOps() const {
+  return op_bytes_ < max_bytes_ / 100 * kOpPercent && IsBelowPercent(kPathPercent);
+}
+
+uint32_t Summary::OtherSite(TracerEventType type) { return KeptSite({kOtherName, type}); }
+
+uint32_t Summary::KeptSite(const Site& site) {
+  const Site* const known = sites_.Find(site.name, site.kind());
+  return (known != nullptr ? *known : sites_.Add(site.name, site.kind())).index;
+}
+
+uint32_t Summary::PathFor(uint32_t parent, uint32_t site, bool adopts) {
+  // One that a report may hide stays with its own step, which then gets its self time.
+  if (paths_[parent].shared != 0 && sites_[site].role == EventRole::kOrdinary) {
+    parent = paths_[parent].shared;
+  }
+  if (parent != kOtherPath && paths_[parent].parent != kOtherPath) {
+    const bool may_add = IsBelowPercent(kPathPercent) && paths_[parent].depth < kMaxPathDepth;
+    if (const uint32_t path = FindPath(parent, site, adopts, may_add)) return path;
+  }
+  if (adopts) return parent;
+  if (const uint32_t path = FindPath(kOtherPath, site, false, IsBelowPercent(kNamePercent))) {
+    return path;
+  }
+  return FindPath(kOtherPath, OtherSite(sites_[site].type), false, true);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the shared step is not itself numbered.
+uint32_t Summary::FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add) {
+  const uint64_t key = uint64_t{parent} << 33 | uint64_t{site} << 1 | (adopts ? 1 : 0);
+  if (const auto found = path_index_.find(key); found != path_index_.end()) return found->second;
+  if (!may_add) return kRootPath;
+  const uint32_t shared =
+      IsNumberedStep(sites_[site]) ? FindPath(parent, KeptSite(kAnyStep), false, true) : 0;
+  paths_.push_back({parent, site, static_cast<uint16_t>(paths_[parent].depth + 1), adopts, shared});
+  bytes_ += kPathBytes + kReportCopies * sites_[site].name.size();
+  return path_index_[key] = static_cast<uint32_t>(paths_.size() - 1);
+}
+
+uint32_t Summary::CellFor(uint32_t thread, uint32_t path) {
+  if (!IsBelowPercent(kThreadCellPercent) && threads_[thread].cells.count(path) == 0) {
+    thread = kOtherThread;
+  }
+  std::unordered_map<uint32_t, uint32_t>& cells = threads_[thread].cells;
+  if (const auto found = cells.find(path); found != cells.end()) return found->second;
+
+  if (free_cells_.empty()) {
+    const auto first = static_cast<uint32_t>(pages_.size() * kPageSize);
+    pages_.emplace_back(kPageSize);
+    for (uint32_t offset = kPageSize; offset-- > 0;) free_cells_.push_back(first + offset);
+  }
+  const uint32_t index = free_cells_.back();
+  free_cells_.pop_back();
+  CellAt(index).path = path;
+  if (thread != kOtherThread) bytes_ += kCellBytes;
+  return cells[path] = index;
+}
+
+CallStats& Summary::ShapeStatsFor(std::string_view op_type, std::string_view shapes) {
+  const size_t before = bytes_;
+  const bool has_room =
+      IsBelowPercent(kNamePercent) && shape_bytes_ < max_bytes_ / 100 * kShapePercent;
+  CallStats& stats =
+      EntryFor(EntryFor(shapes_, op_type, has_room, bytes_), shapes, has_room, bytes_);
+  constexpr size_t kUsualHistogramBytes = 1024;
+  if (bytes_ != before) shape_bytes_ += bytes_ - before + kUsualHistogramBytes;
+  return stats;
+}
+
+MemoryTotals& Summary::MemoryTotalsFor(std::string_view place) {
+  constexpr size_t kMaxPlaces = 1024;
+  return EntryFor(memory_, place, memory_.size() < kMaxPlaces, bytes_);
+}
+
+void Summary::AddCall(CallStats& stats, const Call& call) {
+  stats.sum_ns = SaturatingAdd(stats.sum_ns, call.duration_ns);
+  stats.self_ns = SaturatingAdd(stats.self_ns, call.self_ns);
+  stats.name_total_ns = SaturatingAdd(stats.name_total_ns, call.name_total_ns);
+  stats.type_total_ns = SaturatingAdd(stats.type_total_ns, call.type_total_ns);
+  stats.first_end_ns = std::min(stats.first_end_ns, call.end_ns);
+  AddDuration(stats.durations, call.duration_ns);
+}
+
+void Summary::AddDuration(Histogram& durations, int64_t duration_ns) {
+  if (durations.TryAdd(duration_ns)) return;
+  bytes_ -= durations.heap_bytes();
+  if (IsBelowPercent(100)) {
+    durations.Add(duration_ns);
+  } else if (!durations.AddWithoutGrowing(duration_ns)) {
+    ++tally.rough_calls;
+  }
+  bytes_ += durations.heap_bytes();
+}
+
+// Short of room it gives up the launching scope.
+OpTotals& Summary::OpTotalsFor(OpKey key) {
+  if (const auto known = ops_.find(key); known != ops_.end()) return known->second;
+  if (!HasRoomForOps() && key.scope != 0) key.scope = OtherSite(TracerEventType::UserDefined);
+  const auto [entry, is_new] = ops_.try_emplace(key);
+  const size_t bytes = is_new ? kNodeBytes + sizeof(OpTotals) + sites_[key.site].name.size() : 0;
+  bytes_ += bytes;
+  op_bytes_ += bytes;
+  return entry->second;
+}
+
+void Summary::AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes) {
+  totals.sum_ns = SaturatingAdd(totals.sum_ns, duration_ns);
+  totals.bytes = SaturatingAdd(totals.bytes, bytes);
+  AddDuration(totals.durations, duration_ns);
+}
+
+void Summary::AddOps(const OpKey& key, const OpTotals& totals) {
+  OpTotals& own = OpTotalsFor(key);
+  bytes_ -= own.durations.heap_bytes();
+  own.Merge(totals);
+  bytes_ += own.durations.heap_bytes();
+}
+
+void Summary::AddDevice(const DeviceStats& stats) {
+  const bool has_room = devices_.size() < kMaxDevices || devices_.count(stats.device) != 0;
+  DeviceStats& own = EntryFor(devices_, stats.device, has_room, bytes_);
+  own.device = has_room ? stats.device : kOtherName;
+  for (const auto& [key, figure] : kDeviceFigures) {
+    own.*figure = SaturatingAdd(own.*figure, stats.*figure);
+  }
+}
+
+void Summary::Merge(CallStats& stats, const CallStats& other) {
+  bytes_ -= stats.durations.heap_bytes();
+  stats.Merge(other);
+  bytes_ += stats.durations.heap_bytes();
+}
+
+void Summary::AddProcess(const ProcessInfo& process) {
+  if (process_names_.size() == kMaxProcesses && process_names_.count(process.pid) == 0) return;
+  constexpr size_t kMaxNameBytes = 256;
+  std::string name(KeptPrefix(process.name, kMaxNameBytes));
+  if (name.size() < process.name.size()) name += kCutMark;
+  const auto [known, is_new] = process_names_.try_emplace(process.pid, name);
+  // Where two recordings have different processes of one id, neither name is right for both.
+  if (!is_new && known->second != name) known->second = recording_count > 1 ? "" : name;
+}
+
+std::string_view Summary::ProcessName(uint32_t pid) const {
+  const auto known = process_names_.find(pid);
+  return known == process_names_.end() ? std::string_view() : known->second;
+}
+
+uint32_t Summary::AddThread(const ThreadInfo& thread_info) {
+  if (thread_info.id == 0) return kOtherThread;
+  if (free_threads_.empty()) {
+    free_threads_.push_back(static_cast<uint32_t>(threads_.size()));
+    threads_.emplace_back();
+    bytes_ += sizeof(Thread) + 2 * kNodeBytes;
+  }
+  const uint32_t thread = free_threads_.back();
+  free_threads_.pop_back();
+  threads_[thread].info = thread_info;
+  return thread;
+}
+
+void Summary::EndThread(uint32_t thread) {
+  if (thread == kOtherThread) return;
+  if (!threads_[thread].cells.empty() && exited_threads_ < kMaxExitedThreads &&
+      IsBelowPercent(kExitedThreadPercent)) {
+    ++exited_threads_;
+    return;
+  }
+  for (const auto& [path, index] : std::exchange(threads_[thread].cells, {})) {
+    const CallStats stats = std::exchange(StatsAt(index), {});
+    bytes_ -= kCellBytes + stats.durations.heap_bytes();
+    const uint32_t failures = std::exchange(CellAt(index).failures, 0);
+    free_cells_.push_back(index);
+    Cell& folded = CellAt(CellFor(kOtherThread, path));
+    folded.failures += failures;
+    Merge(folded.stats, stats);
+  }
+  threads_[thread].info = {};
+  ++threads_[thread].generation;
+  free_threads_.push_back(thread);
+}
+
+void Summary::ReplayDevices(Sink& sink) const {
+  std::map<std::tuple<uint32_t, uint32_t, DeviceOpKind, Attribution>, const OpTotals*> in_order;
+  for (const auto& [key, totals] : ops_) {
+    in_order[{key.site, key.scope, key.kind, key.attribution}] = &totals;
+  }
+  for (const auto& [key, totals] : in_order) {
+    const auto [site, scope, kind, attribution] = key;
+    sink.OnOpTotals({&sites_[site], kind, attribution, scope == 0 ? nullptr : &sites_[scope]},
+                    *totals);
+  }
+  for (const auto& [name, stats] : devices_) sink.OnDeviceTotals(stats);
+}
+
+void Summary::Replay(Sink& sink) const {
+  RecordingInfo as_summary = info;
+  as_summary.mode = Mode::kSummary;
+
+  Stream stream(sink, as_summary, unfinished.size());
+  for (const auto& [pid, name] : process_names_) sink.OnProcess({pid, name});
+
+  std::map<uint64_t, Track*> tracks;
+  const auto track_of = [&](const ThreadInfo& thread) -> Track& {
+    Track*& track = tracks[thread.id];
+    if (track == nullptr) track = &stream.AddThread(thread);
+    return *track;
+  };
+
+  CallPath steps;
+  for (const Thread& thread : threads_) {
+    // In order of creation, so that parents come first and equal summaries give equal files.
+    for (const auto& [path, index] : std::map(thread.cells.begin(), thread.cells.end())) {
+      // A special scope that is still open has no calls, but its path is where it adopts.
+      const bool is_special = sites_[paths_[path].site].role == EventRole::kSpecial;
+      if (cell(index).stats.calls() == 0 && !is_special) continue;
+      steps.clear();
+      for (uint32_t step = path; step != kRootPath; step = paths_[step].parent) {
+        steps.push_back({&sites_[paths_[step].site], paths_[step].adopts});
+      }
+      std::reverse(steps.begin(), steps.end());
+      sink.OnPathTotals(track_of(thread.info), steps, cell(index).stats);
+    }
+  }
+  for (const auto& [op_type, by_shapes] : shapes_) {
+    for (const auto& [shapes, stats] : by_shapes) sink.OnShapeTotals(op_type, shapes, stats);
+  }
+  for (const auto& [place, totals] : memory_) sink.OnMemoryTotals(place, totals);
+  ReplayDevices(sink);
+  // They are in order of thread. Threads are ended as they go, since a reader holds only so many.
+  for (size_t i = 0; i < unfinished.size(); ++i) {
+    const Unfinished& scope = unfinished[i];
+    Track& track = track_of(scope.thread);
+    stream.Begin(track, sites_[scope.site], scope.begin_ns, i);
+    if (i + 1 < unfinished.size() && unfinished[i + 1].thread.id == scope.thread.id) continue;
+    if (tracks.size() > 2 * kMaxExitedThreads) {
+      stream.EndThread(track, scope.begin_ns);
+      tracks.erase(scope.thread.id);
+    }
+  }
+
+  Ending ending;
+  ending.tally = tally;
+  ending.readings = std::make_shared<Readings>(readings);
+  stream.Finish(ending);
+}
+
+}  // namespace stint

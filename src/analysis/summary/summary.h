@@ -1,0 +1,191 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/narrowing/narrowing.h"
+#include "trace/model/sink.h"
+#include "trace/model/site_table.h"
+
+namespace stint {
+
+// Statistics for each call path on each thread, in bounded memory.
+//
+// As memory runs short it gives up detail, never calls: first exited threads fold into the thread
+// "(other)", then live threads' new paths do, then new paths fold under the path "(other)" by name,
+// and last new names become "(other)". Copies are independent.
+class Summary final : public Source {
+ public:
+  static constexpr uint32_t kRootPath = 0;
+  static constexpr uint32_t kOtherPath = 1;
+  static constexpr uint32_t kOtherThread = 0;
+  static constexpr size_t kMaxPathDepth = 256;
+  static constexpr size_t kMaxExitedThreads = 1024;
+  static constexpr size_t kMaxDevices = 128;
+  static constexpr size_t kMaxProcesses = 4096;  // Further ones have no name.
+
+  struct Path {
+    uint32_t parent;
+    uint32_t site;
+    uint16_t depth;
+    bool adopts;          // See PathLink.
+    uint32_t shared = 0;  // For a numbered link, the path that has all such links' children.
+  };
+
+  // One path on one thread.
+  struct Cell {
+    uint32_t path = kRootPath;
+    uint32_t failures = 0;  // Passes that ended with the argument "failed".
+    CallStats stats;
+  };
+
+  struct Thread {
+    ThreadInfo info;
+    std::unordered_map<uint32_t, uint32_t> cells;  // By path.
+    uint32_t generation = 0;                       // How many threads have given up this number.
+  };
+
+  struct Call {
+    int64_t end_ns;
+    int64_t duration_ns;
+    int64_t self_ns;
+    int64_t name_total_ns;
+    int64_t type_total_ns;
+  };
+
+  // An OpGroup, by this summary's sites.
+  struct OpKey {
+    bool operator==(const OpKey& other) const {
+      return std::tie(site, scope, kind, attribution) ==
+             std::tie(other.site, other.scope, other.kind, other.attribution);
+    }
+
+    uint32_t site = 0;
+    uint32_t scope = 0;
+    DeviceOpKind kind = DeviceOpKind::kKernel;
+    Attribution attribution = Attribution::kScope;
+  };
+  struct OpHash {
+    size_t operator()(const OpKey& key) const noexcept {
+      return uint64_t{key.site} << 32 | key.scope;
+    }
+  };
+  using Ops = std::unordered_map<OpKey, OpTotals, OpHash>;
+
+  struct Unfinished {
+    uint32_t site;
+    ThreadInfo thread;
+    int64_t begin_ns;
+    int64_t open_ns;
+    bool is_detached = false;
+  };
+
+  struct LastCall {
+    uint32_t site;
+    ThreadInfo thread;
+    int64_t end_ns;
+    int64_t duration_ns;
+    int64_t ago_ns;  // From its end to the recording's.
+  };
+
+  template <typename T>
+  using ByName = std::map<std::string, T, std::less<>>;
+
+  explicit Summary(size_t max_bytes);
+
+  // Gives the statistics as totals, and the unfinished scopes as events.
+  void Replay(Sink& sink) const override;
+
+  const SiteTable& sites() const { return sites_; }
+  const std::vector<Path>& paths() const { return paths_; }
+  const std::vector<Thread>& threads() const { return threads_; }  // Some may have no cells.
+  const Cell& cell(uint32_t index) const { return pages_[index / kPageSize][index % kPageSize]; }
+  const ByName<ByName<CallStats>>& shapes() const { return shapes_; }  // By operator type first.
+  const ByName<MemoryTotals>& memory() const { return memory_; }
+  const Ops& ops() const { return ops_; }
+  const ByName<DeviceStats>& devices() const { return devices_; }
+  std::string_view ProcessName(uint32_t pid) const;  // Empty if it is not known.
+
+  // For the builder. Each returns the nearest thing that there is room for.
+  uint32_t SiteFor(const Site& site);
+  uint32_t OpSiteFor(const Site& site);
+  uint32_t PathFor(uint32_t parent, uint32_t site, bool adopts);
+  uint32_t CellFor(uint32_t thread, uint32_t path);
+  CallStats& StatsAt(uint32_t index) { return CellAt(index).stats; }
+  CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);
+  MemoryTotals& MemoryTotalsFor(std::string_view place);
+
+  void AddCall(CallStats& stats, const Call& call);
+  void AddFailure(uint32_t index) { ++CellAt(index).failures; }
+  void Merge(CallStats& stats, const CallStats& other);
+  OpTotals& OpTotalsFor(OpKey key);
+  void AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes);
+  void AddOps(const OpKey& key, const OpTotals& totals);
+  void AddDevice(const DeviceStats& stats);
+
+  void AddProcess(const ProcessInfo& process);
+  uint32_t AddThread(const ThreadInfo& info);
+  void RenameThread(uint32_t thread, const std::string& name) { threads_[thread].info.name = name; }
+  void Renumber(uint32_t thread, uint64_t id) { threads_[thread].info.id = id; }
+  void EndThread(uint32_t thread);
+  // A key stays good when its thread has ended, and may have been folded into "(other)".
+  uint64_t KeyOf(uint32_t thread) const {
+    return uint64_t{threads_[thread].generation} << 32 | thread;
+  }
+  uint32_t ThreadOf(uint64_t key) const {
+    const auto thread = static_cast<uint32_t>(key);
+    return KeyOf(thread) == key ? thread : kOtherThread;
+  }
+
+  RecordingInfo info;  // Of the first recording, if there are several.
+  size_t recording_count = 0;
+  int64_t duration_ns = 0;  // Of the longest.
+  Tally tally;
+  std::vector<Unfinished> unfinished;
+  std::vector<LastCall> last_calls;  // Of the last recording, if that is a ring. Newest first.
+  std::vector<std::string> notes;    // Of the first few recordings that have one.
+  Readings readings;
+  // The summary keeps every cell, shape and operation. Names and types apply when rows are made.
+  Narrowed narrowed;
+
+ private:
+  static constexpr uint32_t kPageSize = 32;
+
+  Cell& CellAt(uint32_t index) { return pages_[index / kPageSize][index % kPageSize]; }
+  bool IsBelowPercent(size_t percent) const {
+    return bytes_ + sites_.bytes() < max_bytes_ / 100 * percent;
+  }
+  void AddDuration(Histogram& durations, int64_t duration_ns);
+  bool HasRoomForOps() const;
+  void ReplayDevices(Sink& sink) const;
+  uint32_t OtherSite(TracerEventType type);
+  uint32_t KeptSite(const Site& site);  // Whether or not there is room.
+  uint32_t FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add);
+
+  size_t max_bytes_;
+  size_t bytes_ = 0;  // Apart from the sites'.
+  size_t shape_bytes_ = 0;
+  size_t op_bytes_ = 0;
+  SiteTable sites_;
+  std::vector<Path> paths_;
+  std::unordered_map<uint64_t, uint32_t> path_index_;
+  std::vector<std::vector<Cell>> pages_;  // Paged, so that a cell never moves.
+  std::vector<uint32_t> free_cells_;
+  std::vector<Thread> threads_;
+  std::vector<uint32_t> free_threads_;
+  size_t exited_threads_ = 0;
+  ByName<ByName<CallStats>> shapes_;
+  ByName<MemoryTotals> memory_;
+  Ops ops_;
+  ByName<DeviceStats> devices_;
+  std::map<uint32_t, std::string> process_names_;
+};
+
+}  // namespace stint

@@ -1,0 +1,424 @@
+#include "analysis/summary/summary_builder.h"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+
+#include "base/arithmetic.h"
+
+namespace stint {
+namespace {
+
+// Counts a call, unless that needs memory or would take the sum out of its range. No other total
+// is above the sum, so the caller can then add to them unchecked.
+STINT_INLINE bool TryCount(CallStats& stats, const Edge& edge) {
+  const int64_t sum_ns = WrappingAdd(stats.sum_ns, edge.duration_ns);
+  if (STINT_UNLIKELY(sum_ns < 0) || STINT_UNLIKELY(edge.time_ns < stats.first_end_ns) ||
+      STINT_UNLIKELY(!stats.durations.TryAdd(edge.duration_ns))) {
+    return false;
+  }
+  stats.sum_ns = sum_ns;
+  return true;
+}
+
+STINT_INLINE bool IsPartOf(int64_t part_ns, int64_t whole_ns) {
+  return static_cast<uint64_t>(part_ns) <= static_cast<uint64_t>(whole_ns);
+}
+
+STINT_INLINE void AddParts(CallStats& stats, int64_t self_ns, int64_t name_ns, int64_t type_ns) {
+  stats.self_ns = WrappingAdd(stats.self_ns, self_ns);
+  stats.name_total_ns = WrappingAdd(stats.name_total_ns, name_ns);
+  stats.type_total_ns = WrappingAdd(stats.type_total_ns, type_ns);
+}
+
+bool IsFailedPass(const Scope& scope) {
+  if (scope.site->type != TracerEventType::Pass || scope.details == nullptr) return false;
+  const Arguments& args = scope.details->args;
+  return std::any_of(args.begin(), args.end(), [](const auto& arg) {
+    return arg.first == kFailedKey && arg.second == ArgValue(true);
+  });
+}
+
+}  // namespace
+
+SummaryBuilder::SummaryBuilder(size_t max_bytes)
+    : summary_(max_bytes), cache_(max_bytes / 32), device_bytes_(max_bytes) {}
+
+SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
+    : Sink(other),
+      summary_(other.summary_),
+      start_ns_(other.start_ns_),
+      thread_id_base_(other.thread_id_base_),
+      highest_thread_id_(other.highest_thread_id_),
+      tracks_(other.tracks_),
+      current_(other.current_),
+      last_serial_(other.last_serial_),
+      cache_(0),
+      name_totals_(other.name_totals_),
+      type_totals_(other.type_totals_),
+      detached_(other.detached_),
+      last_calls_(other.last_calls_),
+      device_bytes_(other.device_bytes_) {
+  if (other.devices_) devices_.emplace(*other.devices_, summary_);
+  if (other.attributor_ != nullptr) attributor_ = &devices_->attributor();
+  for (TrackState& state : tracks_) {
+    for (Frame& frame : state.frames) frame.target.stats = &summary_.StatsAt(frame.target.cell);
+  }
+}
+
+Summary SummaryBuilder::Take() {
+  for (const auto& [process, latest] : readings_by_process_) {
+    for (const auto& [name, value] : latest.second.counters)
+      summary_.readings.AddCounter(name, value);
+    for (const auto& [name, data] : latest.second.metrics) summary_.readings.AddMetric(data);
+  }
+  return std::move(summary_);
+}
+
+void SummaryBuilder::OnStart(const RecordingInfo& info) {
+  if (summary_.recording_count++ == 0) summary_.info = info;
+  start_ns_ = info.start_ns;
+  process_key_ = info.process_key != 0 ? info.process_key : summary_.recording_count;
+  thread_id_base_ = highest_thread_id_;
+  tracks_.assign(1, {});
+  current_ = 0;
+  constexpr size_t kMaxNotes = 20;
+  if (!info.note.empty() && summary_.notes.size() < kMaxNotes) summary_.notes.push_back(info.note);
+  if (info.process_key != 0 && !recordings_.emplace(info.process_key, info.start_ns).second &&
+      !std::exchange(has_repeat_, true)) {
+    summary_.notes.emplace_back(
+        "Some of these files are of the same recording. Calls that they share count more than "
+        "once.");
+  }
+  last_calls_ = info.mode == Mode::kRing ? std::optional(LastCalls()) : std::nullopt;
+  if (!info.traces_devices) return;
+  attributor_ = &Devices().attributor();
+  attributor_->OnStart(info);
+}
+
+void SummaryBuilder::OnThread(const Track& track) {
+  if (track.index >= tracks_.size()) tracks_.resize(track.index + 1);
+  TrackState& state = tracks_[track.index];
+  if (last_calls_) last_calls_->SetThread(track, Renumbered(track.thread));
+  if (state.serial != 0) {
+    summary_.RenameThread(state.thread, track.thread.name);
+    return;
+  }
+  state.serial = ++last_serial_;
+  const ThreadInfo info = Renumbered(track.thread);
+  const std::optional<uint32_t> bare =
+      devices_ ? devices_->TakeBareThread(info.os_id) : std::nullopt;
+  state.thread = bare ? *bare : summary_.AddThread(info);
+  if (bare) {
+    summary_.Renumber(*bare, info.id);
+    summary_.RenameThread(*bare, info.name);
+  }
+  if (attributor_ != nullptr) attributor_->OnThread(track, summary_.KeyOf(state.thread));
+}
+
+// Each recording's threads follow those of the ones before.
+ThreadInfo SummaryBuilder::Renumbered(ThreadInfo thread) {
+  if (thread.id != 0) thread.id += thread_id_base_;
+  highest_thread_id_ = std::max(highest_thread_id_, thread.id);
+  return thread;
+}
+
+void SummaryBuilder::OnThreadEnd(const Track& track) {
+  TrackState& state = tracks_[track.index];
+  summary_.EndThread(state.thread);
+  if (last_calls_) last_calls_->EndThread(track);
+  if (attributor_ != nullptr) attributor_->OnThreadEnd(track);
+  state = {};
+}
+
+SummaryBuilder::Call SummaryBuilder::MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns,
+                                              int64_t name_gain, int64_t type_gain) {
+  return {end_ns, duration_ns, std::max<int64_t>(self_ns, 0), Elapsed(name_gain, duration_ns),
+          Elapsed(type_gain, duration_ns)};
+}
+
+SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns, int64_t duration_ns,
+                                           int64_t self_ns) {
+  int64_t& name_total = name_totals_[frame.target.name];
+  int64_t& type_total = type_totals_[frame.target.type];
+  const Call call =
+      MakeCall(end_ns, duration_ns, self_ns, WrappingSubtract(name_total, frame.name_mark),
+               WrappingSubtract(type_total, frame.type_mark));
+  name_total = WrappingAdd(name_total, call.name_total_ns);
+  type_total = WrappingAdd(type_total, call.type_total_ns);
+  return call;
+}
+
+void SummaryBuilder::OnEdges(const Track& track, Edges edges) {
+  TrackState& state = Select(track);
+  Target& root = state.frames.sentinel().target;
+  root.path =
+      track.adopter == nullptr
+          ? Summary::kRootPath
+          : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+  root.context = TargetCache::ContextOf(state.serial, root.path);
+  if (last_calls_) last_calls_->AddEdges(track, edges, summary_);
+  if (attributor_ == nullptr) return Fold<false>(state, edges);
+  if (edges.size() > edge_paths_.size()) edge_paths_.resize(edges.size());
+  Fold<true>(state, edges);
+  attributor_->OnEdges(track, edges, edge_paths_.data());
+}
+
+template <bool kNotesPaths>
+void SummaryBuilder::Fold(TrackState& state, Edges edges) {
+  for (const Edge* edge = FoldEdges<kNotesPaths>(state, edges.begin(), edges); edge != edges.end();
+       edge = FoldEdges<kNotesPaths>(state, edge + 1, edges)) {
+    const uint32_t path = FoldSlowly(state, *edge);
+    if (kNotesPaths) edge_paths_[static_cast<size_t>(edge - edges.begin())] = path;
+  }
+}
+
+// FoldSlowly() for the usual case, in a loop that makes no call. It stops at an edge that needs a
+// look-up, more memory, or a figure held within its range.
+template <bool kNotesPaths>
+const Edge* SummaryBuilder::FoldEdges(TrackState& state, const Edge* edge, Edges edges) {
+  const Edge* const end = edges.end();
+  Frame* top = state.frames.top();
+  const Frame* const limit = state.frames.limit();
+  const TargetCache::View cache = cache_.view();
+  int64_t* const name_totals = name_totals_.data();
+  for (; edge != end; ++edge) {
+    if (edge->kind == Edge::kEnd) {
+      int64_t& name_total = name_totals[top->target.name];
+      int64_t& type_total = type_totals_[top->target.type];
+      const int64_t name_after = WrappingAdd(top->name_mark, edge->duration_ns);
+      const int64_t type_after = WrappingAdd(top->type_mark, edge->duration_ns);
+      const int64_t name_ns = WrappingSubtract(name_after, name_total);
+      const int64_t type_ns = WrappingSubtract(type_after, type_total);
+      const int64_t duration_ns = edge->duration_ns;
+      CallStats& stats = *top->target.stats;
+      if (STINT_UNLIKELY(!IsPartOf(name_ns, duration_ns) || !IsPartOf(type_ns, duration_ns) ||
+                         !IsPartOf(edge->self_ns, duration_ns) || !TryCount(stats, *edge))) {
+        break;
+      }
+      AddParts(stats, edge->self_ns, name_ns, type_ns);
+      name_total = name_after;
+      type_total = type_after;
+      --top;
+      continue;
+    }
+    const Target* const target = cache.Find(top->target.context, edge->site);
+    if (STINT_UNLIKELY(target == nullptr)) break;
+    if (kNotesPaths) edge_paths_[static_cast<size_t>(edge - edges.begin())] = target->path;
+    int64_t& name_total = name_totals[target->name];
+    int64_t& type_total = type_totals_[target->type];
+    if (edge->kind == Edge::kLeaf) {
+      CallStats& stats = *target->stats;
+      const int64_t sum_before_ns = stats.sum_ns;
+      if (!TryCount(stats, *edge)) break;
+      // A scope in a tight loop, where calls come fastest, needs one look-up for all of them.
+      while (!kNotesPaths && edge + 1 != end && edge[1].site == edge->site &&
+             edge[1].kind == Edge::kLeaf && TryCount(stats, edge[1])) {
+        ++edge;
+      }
+      const int64_t added_ns = stats.sum_ns - sum_before_ns;
+      AddParts(stats, added_ns, added_ns, added_ns);
+      name_total = WrappingAdd(name_total, added_ns);
+      type_total = WrappingAdd(type_total, added_ns);
+    } else {
+      if (STINT_UNLIKELY(top == limit)) break;
+      ++top;
+      top->name_mark = name_total;
+      top->type_mark = type_total;
+      top->target = *target;
+    }
+  }
+  state.frames.SetTop(top);
+  return edge;
+}
+
+uint32_t SummaryBuilder::FoldSlowly(TrackState& state, const Edge& edge) {
+  state.frames.Reserve();
+  Frame* top = state.frames.top();
+  if (edge.begins()) {
+    const Target* const known = cache_.view().Find(top->target.context, edge.site);
+    const Target target = known != nullptr ? *known : Locate(state, top->target.path, *edge.site);
+    if (known == nullptr && edge.site->index != Site::kTransient) {
+      cache_.Add(top->target.context, edge.site, target);
+    }
+    *++top = {target, name_totals_[target.name], type_totals_[target.type]};
+  }
+  const uint32_t path = top->target.path;
+  if (edge.ends()) {
+    summary_.AddCall(*top->target.stats, Close(*top, edge.time_ns, edge.duration_ns, edge.self_ns));
+    --top;
+  }
+  state.frames.SetTop(top);
+  return path;
+}
+
+Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent, const Site& site) {
+  const uint32_t path = summary_.PathFor(parent, summary_.SiteFor(site), /*adopts=*/false);
+  name_totals_.resize(summary_.sites().size() + 1);
+  const uint32_t cell = summary_.CellFor(state.thread, path);
+  return {TargetCache::ContextOf(state.serial, path),
+          &summary_.StatsAt(cell),
+          cell,
+          path,
+          summary_.sites().NameIndex(summary_.paths()[path].site),
+          static_cast<uint32_t>(site.type)};
+}
+
+void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
+  Stack<Frame>& frames = Select(track).frames;
+  const Scope& scope = track.open[position];
+  uint32_t shapes = 0;
+  if (outcome == Outcome::kFinished) {
+    const Frame& frame = frames[position];
+    const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
+    summary_.AddCall(*frame.target.stats, call);
+    if (IsFailedPass(scope)) summary_.AddFailure(frame.target.cell);
+    shapes = AddToShapes(scope, call);
+    MarkOverlap(track, position, end_ns);
+    if (last_calls_)
+      last_calls_->Add(track, summary_.SiteFor(*scope.site), end_ns, call.duration_ns);
+  } else if (outcome == Outcome::kUnfinished) {
+    AddUnfinished(scope, track.thread, end_ns);
+  }
+  frames.Erase(position);
+  if (attributor_ != nullptr) {
+    attributor_->OnEnd(track, position, end_ns, outcome == Outcome::kFinished, shapes);
+  }
+}
+
+// A scope has ended before newer ones, and so has counted all their time until now.
+void SummaryBuilder::MarkOverlap(const Track& track, size_t position, int64_t end_ns) {
+  Stack<Frame>& frames = tracks_[current_].frames;
+  const Target ended = frames[position].target;
+  for (size_t newer = position + 1; newer < frames.size(); ++newer) {
+    const int64_t overlap = Elapsed(track.open[newer].begin_ns, end_ns);
+    if (frames[newer].target.name == ended.name) {
+      frames[newer].name_mark = WrappingSubtract(name_totals_[ended.name], overlap);
+    }
+    if (frames[newer].target.type == ended.type) {
+      frames[newer].type_mark = WrappingSubtract(type_totals_[ended.type], overlap);
+    }
+  }
+}
+
+void SummaryBuilder::OnDetach(const Track& track, size_t position) {
+  TrackState& state = Select(track);
+  Frame frame = state.frames[position];
+  FlipMarks(frame);
+  detached_[track.open[position].key] = {frame, summary_.KeyOf(state.thread)};
+  state.frames.Erase(position);
+  if (attributor_ != nullptr) attributor_->OnDetach(track, position);
+}
+
+void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                                   Outcome outcome) {
+  const auto [frame, thread_key] = detached_.extract(scope.key).mapped();
+  uint32_t shapes = 0;
+  if (outcome == Outcome::kFinished) {
+    Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns, frame.name_mark,
+                         frame.type_mark);
+    if (scope.FindText(kNestedKey) != nullptr) call.name_total_ns = call.type_total_ns = 0;
+    const uint32_t cell = summary_.CellFor(summary_.ThreadOf(thread_key), frame.target.path);
+    summary_.AddCall(summary_.StatsAt(cell), call);
+    if (last_calls_)
+      last_calls_->AddDetached(Renumbered(origin), summary_.SiteFor(*scope.site), end_ns,
+                               call.duration_ns);
+    shapes = AddToShapes(scope, call);
+  } else if (outcome == Outcome::kUnfinished) {
+    AddUnfinished(scope, origin, end_ns);
+    summary_.unfinished.back().is_detached = true;
+  }
+  if (attributor_ != nullptr) {
+    attributor_->OnDetachedEnd(scope, outcome == Outcome::kFinished, shapes);
+  }
+}
+
+uint32_t SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
+  const std::string* const op_type = scope.FindText(kOpTypeKey);
+  const std::string* const shapes = scope.FindText(kInputShapesKey);
+  if (op_type == nullptr || shapes == nullptr) return 0;
+  summary_.AddCall(summary_.ShapeStatsFor(*op_type, *shapes), call);
+  return attributor_ == nullptr ? 0 : devices_->ShapesId(*op_type, *shapes);
+}
+
+void SummaryBuilder::AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns) {
+  summary_.unfinished.push_back({summary_.SiteFor(*scope.site), Renumbered(thread), scope.begin_ns,
+                                 Elapsed(scope.begin_ns, end_ns)});
+}
+
+void SummaryBuilder::OnMemory(const Track& /*track*/, const MemoryEvent& event) {
+  MemoryTotals& totals = summary_.MemoryTotalsFor(event.place);
+  const MemoryFlow change = IsFree(event.type) ? MemoryFlow{0, 1, 0, event.bytes, event.peak_bytes}
+                                               : MemoryFlow{1, 0, event.bytes, 0, event.peak_bytes};
+  (IsReserved(event.type) ? totals.reserved : totals.allocated).Merge(change);
+}
+
+void SummaryBuilder::OnPathTotals(const Track& track, const CallPath& path,
+                                  const CallStats& stats) {
+  uint32_t index = Summary::kRootPath;
+  for (const PathLink& link : path) {
+    const bool adopts = link.adopts && &link == &path.front() && path.size() > 1;
+    index = summary_.PathFor(index, summary_.SiteFor(*link.site), adopts);
+  }
+  summary_.Merge(summary_.StatsAt(summary_.CellFor(tracks_[track.index].thread, index)), stats);
+}
+
+void SummaryBuilder::OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                                   const CallStats& stats) {
+  summary_.Merge(summary_.ShapeStatsFor(op_type, shapes), stats);
+}
+
+void SummaryBuilder::OnMemoryTotals(std::string_view place, const MemoryTotals& totals) {
+  MemoryTotals& own = summary_.MemoryTotalsFor(place);
+  own.allocated.Merge(totals.allocated);
+  own.reserved.Merge(totals.reserved);
+}
+
+void SummaryBuilder::OnOpTotals(const OpGroup& group, const OpTotals& totals) {
+  const uint32_t scope = group.scope == nullptr ? 0 : summary_.SiteFor(*group.scope);
+  summary_.AddOps({summary_.OpSiteFor(*group.site), scope, group.kind, group.attribution}, totals);
+}
+
+void SummaryBuilder::OnFinish(const Tally& tally) {
+  if (devices_) devices_->Finish(highest_thread_id_);
+  devices_.reset();
+  attributor_ = nullptr;
+  if (const auto known = readings_by_process_.find(process_key_);
+      known == readings_by_process_.end() || known->second.first <= start_ns_) {
+    readings_by_process_[process_key_] = {start_ns_, std::move(readings_)};
+  }
+  readings_ = {};
+  for (const auto counter : kTallyCounters) summary_.tally.*counter += tally.*counter;
+  summary_.tally.end_ns = tally.end_ns;
+  if (summary_.recording_count == 1) summary_.tally.alignment = tally.alignment;  // As `info` is.
+  if (last_calls_) summary_.last_calls = last_calls_->Take(tally.end_ns);
+  summary_.duration_ns = std::max(summary_.duration_ns, Elapsed(start_ns_, tally.end_ns));
+  // Those on a thread ended newest first, and detached ones in no order.
+  std::reverse(summary_.unfinished.begin(), summary_.unfinished.end());
+  const auto order = [this](const Summary::Unfinished& scope) {
+    return std::tuple(scope.thread.id, scope.begin_ns, scope.is_detached,
+                      scope.is_detached ? summary_.sites()[scope.site].name : std::string_view());
+  };
+  std::stable_sort(summary_.unfinished.begin(), summary_.unfinished.end(),
+                   [&order](const auto& a, const auto& b) { return order(a) < order(b); });
+}
+
+void SummaryBuilder::SwitchTo(size_t index) {
+  for (Frame& frame : tracks_[current_].frames) FlipMarks(frame);
+  current_ = index;
+  for (Frame& frame : tracks_[current_].frames) FlipMarks(frame);
+}
+
+// Turns marks into gains, and gains back into marks.
+void SummaryBuilder::FlipMarks(Frame& frame) const {
+  frame.name_mark = WrappingSubtract(name_totals_[frame.target.name], frame.name_mark);
+  frame.type_mark = WrappingSubtract(type_totals_[frame.target.type], frame.type_mark);
+}
+
+Summary Summarize(const Source& source, size_t max_bytes) {
+  SummaryBuilder builder(max_bytes);
+  source.Replay(builder);
+  return builder.Take();
+}
+
+}  // namespace stint

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "analysis/attribution/device_folder.h"
+#include "analysis/summary/last_calls.h"
+#include "analysis/summary/summary.h"
+#include "analysis/summary/target_cache.h"
+#include "trace/model/sink.h"
+
+namespace stint {
+
+// Folds one recording, or several in turn, into a Summary. A copy carries on independently.
+class SummaryBuilder final : public Sink {
+ public:
+  // Attributing device records takes up to as much again.
+  explicit SummaryBuilder(size_t max_bytes);
+  SummaryBuilder(const SummaryBuilder& other);
+  SummaryBuilder& operator=(const SummaryBuilder&) = delete;
+
+  Summary Take();
+
+  bool ReadsArguments() const override { return false; }
+  void OnStart(const RecordingInfo& info) override;
+  void OnProcess(const ProcessInfo& process) override { summary_.AddProcess(process); }
+  void OnThread(const Track& track) override;
+  void OnThreadEnd(const Track& track) override;
+  void OnEdges(const Track& track, Edges edges) override;
+  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
+  void OnDetach(const Track& track, size_t position) override;
+  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
+                     Outcome outcome) override;
+  void OnMemory(const Track& track, const MemoryEvent& event) override;
+  void OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) override;
+  void OnShapeTotals(std::string_view op_type, std::string_view shapes,
+                     const CallStats& stats) override;
+  void OnMemoryTotals(std::string_view place, const MemoryTotals& totals) override;
+  void OnDeviceCall(const CallRecord& call) override { Devices().attributor().OnCall(call); }
+  void OnDeviceOp(const OpRecord& op) override { Devices().OnOp(op); }
+  void OnGraphNode(const GraphNodeRecord& node) override {
+    Devices().attributor().OnGraphNode(node);
+  }
+  void OnCounter(std::string_view name, int64_t value) override {
+    readings_.AddCounter(name, value);
+  }
+  void OnMetric(const MetricData& data) override { readings_.AddMetric(data); }
+  void OnOpTotals(const OpGroup& group, const OpTotals& totals) override;
+  void OnDeviceTotals(const DeviceStats& totals) override { summary_.AddDevice(totals); }
+  void OnFinish(const Tally& tally) override;
+
+ private:
+  // Nested time is counted once through a running total for each name and each type. A scope notes
+  // both totals when it begins; what they have gained by its end was counted by calls inside it.
+  // All threads share the totals, so the marks of a thread that is not current hold that gain.
+  struct Frame {
+    Target target;
+    int64_t name_mark;
+    int64_t type_mark;
+  };
+
+  struct TrackState {
+    uint64_t serial = 0;  // 0 while there is no thread.
+    uint32_t thread = Summary::kOtherThread;
+    Stack<Frame> frames;  // The sentinel's path is the root, or the adopter.
+  };
+
+  struct DetachedFrame {
+    Frame frame;  // Its marks hold gains.
+    uint64_t thread_key;
+  };
+
+  using Call = Summary::Call;
+
+  TrackState& Select(const Track& track) {
+    if (__builtin_expect(track.index != current_, 0)) SwitchTo(track.index);
+    return tracks_[current_];
+  }
+  DeviceFolder& Devices() {
+    return devices_ ? *devices_ : devices_.emplace(summary_, device_bytes_);
+  }
+  ThreadInfo Renumbered(ThreadInfo thread);
+  void SwitchTo(size_t index);
+  void FlipMarks(Frame& frame) const;
+  // With kNotesPaths, these note in edge_paths_ the path of each edge that begins a scope.
+  template <bool kNotesPaths>
+  void Fold(TrackState& state, Edges edges);
+  template <bool kNotesPaths>
+  const Edge* FoldEdges(TrackState& state, const Edge* edge, Edges edges);
+  uint32_t FoldSlowly(TrackState& state, const Edge& edge);
+  Target Locate(const TrackState& state, uint32_t parent, const Site& site);
+  static Call MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns, int64_t name_gain,
+                       int64_t type_gain);
+  // Also adds the call to the running totals.
+  Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
+  // Returns what goes in the scope's tag.
+  uint32_t AddToShapes(const Scope& scope, const Call& call);
+  void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
+  void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);
+
+  Summary summary_;
+  int64_t start_ns_ = 0;
+  uint64_t thread_id_base_ = 0;
+  uint64_t highest_thread_id_ = 0;
+  std::vector<TrackState> tracks_;  // By Track::index.
+  size_t current_ = 0;
+  uint64_t last_serial_ = 0;
+  TargetCache cache_;
+  std::vector<int64_t> name_totals_;
+  std::array<int64_t, kTypeCount> type_totals_{};
+  std::unordered_map<uint64_t, DetachedFrame> detached_;
+  std::optional<LastCalls> last_calls_;  // For a ring.
+
+  // Each of a process's recordings has all its counts so far, so only its latest is kept.
+  uint64_t process_key_ = 0;
+  Readings readings_;
+  std::map<uint64_t, std::pair<int64_t, Readings>> readings_by_process_;  // With the start.
+  std::set<std::pair<uint64_t, int64_t>> recordings_;                     // By process and start.
+  bool has_repeat_ = false;
+
+  size_t device_bytes_;
+  std::optional<DeviceFolder> devices_;  // Of the current recording.
+  Attributor* attributor_ = nullptr;     // Set if the recording's scopes must be remembered.
+  std::vector<uint32_t> edge_paths_;
+};
+
+Summary Summarize(const Source& source, size_t max_bytes);
+
+}  // namespace stint

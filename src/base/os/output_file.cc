@@ -1,0 +1,150 @@
+#include "base/os/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text/text.h"
+
+namespace stint {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool FileSystemHasLocks(const File& file) {
+  struct flock range {};
+  range.l_type = F_RDLCK;
+  return fcntl(file.Descriptor(), F_OFD_GETLK, &range) == 0;
+}
+
+}  // namespace
+
+std::string ResolveOutput(const std::string& path) {
+  if (path.find('\0') != std::string::npos) {
+    throw Failure(fmt::format("cannot write {}: its name has a zero byte", Printable(path)));
+  }
+  std::error_code error;
+  fs::path resolved = fs::absolute(path, error);
+  if (!error && fs::is_symlink(resolved, error)) resolved = fs::weakly_canonical(resolved, error);
+  if (fs::exists(resolved, error) && !fs::is_regular_file(resolved, error)) {
+    throw Failure(fmt::format("cannot write {}: it is not a regular file", path));
+  }
+  return resolved.empty() ? path : resolved.string();
+}
+
+void CheckFolderOf(const std::string& path) {
+  if (path.empty()) return;
+  const fs::path folder = fs::path(ResolveOutput(path)).parent_path() / "";
+  if (faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
+    throw Failure(fmt::format("cannot create {}: {}", path, ErrnoText(errno)));
+  }
+}
+
+std::string WithInfix(const std::string& path, std::string_view infix) {
+  fs::path changed(path);
+  return changed.replace_extension(fmt::format("{}{}", infix, changed.extension().string()));
+}
+
+OutputFile::OutputFile(const std::string& path, Access access) {
+  const std::string wanted = ResolveOutput(path);
+  if (TryClaim(wanted, access)) return;
+  // Processes on other hosts, or in other containers, may have the same id.
+  constexpr int kMaxNamesakes = 1000;
+  for (int namesake = 0; namesake < kMaxNamesakes; ++namesake) {
+    const std::string id =
+        namesake == 0 ? std::to_string(getpid()) : fmt::format("{}-{}", getpid(), namesake);
+    const std::string own = WithInfix(wanted, id);
+    if (std::error_code error; !fs::exists(own, error) && TryClaim(own, access)) return;
+  }
+  throw Failure(fmt::format("cannot write {}: it is in use", wanted));
+}
+
+std::unique_ptr<File> ClaimPartial(const std::string& partial, Access access, Leftover leftover) {
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    // Anyone might have a file open that was there before, so only a new one is used.
+    std::error_code error;
+    const bool is_new = !fs::exists(fs::symlink_status(partial, error));
+    std::unique_ptr<File> file;
+    try {
+      file = std::make_unique<File>(partial, O_RDWR | O_CREAT | O_NOFOLLOW | (is_new ? O_EXCL : 0),
+                                    access);
+    } catch (const Failure&) {
+      if (is_new && fs::exists(partial, error)) continue;  // Another process has just made it.
+      throw;
+    }
+    if (!file->TryLock()) return nullptr;
+    if (!file->IsAt(partial)) continue;  // Its writer renamed it between our open and our lock.
+    if (is_new) return file;
+    if (!FileSystemHasLocks(*file)) return nullptr;  // Nothing shows that its writer is dead.
+    const bool keeps = leftover == Leftover::kKeep && file->Size() != 0;
+    if ((keeps ? std::rename(partial.c_str(), (partial + ".old").c_str())
+               : unlink(partial.c_str())) != 0)
+      break;
+  }
+  return nullptr;
+}
+
+bool OutputFile::TryClaim(const std::string& path, Access access) {
+  path_ = path;
+  file_ = ClaimPartial(path + ".partial", access, Leftover::kKeep);
+  return file_ != nullptr;
+}
+
+void OutputFile::Write(std::string_view bytes) {
+  WriteAtEnd(bytes);
+  size_ += bytes.size();
+  if (std::exchange(has_provisional_end_, false)) file_->Truncate(size_);
+}
+
+void OutputFile::WriteProvisionalEnd(std::string_view bytes) {
+  WriteAtEnd(bytes);
+  provisional_end_ = bytes;
+  has_provisional_end_ = true;
+  file_->Truncate(size_ + bytes.size());
+}
+
+void OutputFile::WriteAtEnd(std::string_view bytes) {
+  try {
+    file_->WriteAt(size_, bytes);
+  } catch (const Failure&) {
+    try {
+      // Leave a file that opens: no half-written piece, and the ending, whose space it has had.
+      file_->WriteAt(size_, provisional_end_);
+      file_->Truncate(size_ + provisional_end_.size());
+    } catch (const Failure&) {
+      // The first error names the cause.
+    }
+    throw;
+  }
+}
+
+void OutputFile::Commit() {
+  file_->Truncate(size_);
+  if (std::rename(file_->path().c_str(), path_.c_str()) != 0) {
+    throw Failure(
+        fmt::format("cannot rename {} to {}: {}", file_->path(), path_, ErrnoText(errno)));
+  }
+  file_->Unlock();
+}
+
+std::string MoveAside(const std::string& path) {
+  for (int number = 1;; ++number) {
+    std::string aside = WithInfix(path, std::to_string(number));
+    if (access(aside.c_str(), F_OK) == 0) continue;
+    // It fails if its user has taken the file away.
+    return std::rename(path.c_str(), aside.c_str()) == 0 ? aside : "";
+  }
+}
+
+void OutputFile::Discard() {
+  if (file_->IsAt(file_->path())) unlink(file_->path().c_str());
+}
+
+}  // namespace stint

@@ -1,0 +1,155 @@
+#include "cli/commands/command_line.h"
+
+#include "analysis/narrowing/narrowing.h"
+#include "base/os/file.h"
+#include "base/text/units.h"
+
+namespace stint {
+namespace {
+
+const Choices<ReportView>& ViewChoices() {
+  static const Choices<ReportView> kChoices = {
+      {"overview", ReportView::kOverview}, {"flat", ReportView::kFlat},
+      {"tree", ReportView::kTree},         {"types", ReportView::kTypes},
+      {"shapes", ReportView::kShapes},     {"memory", ReportView::kMemory},
+      {"kernels", ReportView::kKernels},   {"devices", ReportView::kDevices},
+      {"counters", ReportView::kCounters}, {"metrics", ReportView::kMetrics},
+      {"passes", ReportView::kPasses},     {"threads", ReportView::kThreads}};
+  return kChoices;
+}
+
+const Choices<SortKey>& SortChoices() {
+  static const Choices<SortKey> kChoices = {
+      {"total", SortKey::kTotal},    {"self", SortKey::kSelf},
+      {"calls", SortKey::kCalls},    {"min", SortKey::kMin},
+      {"mean", SortKey::kMean},      {"max", SortKey::kMax},
+      {"p50", SortKey::kP50},        {"p90", SortKey::kP90},
+      {"p99", SortKey::kP99},        {"first", SortKey::kFirstEnd},
+      {"name", SortKey::kName},      {"cpu_total", SortKey::kTotal},
+      {"cpu_min", SortKey::kCpuMin}, {"cpu_mean", SortKey::kMean},
+      {"cpu_max", SortKey::kMax},    {"gpu_total", SortKey::kGpuTotal},
+      {"gpu_min", SortKey::kGpuMin}, {"gpu_mean", SortKey::kGpuMean},
+      {"gpu_max", SortKey::kGpuMax}};
+  return kChoices;
+}
+
+const Choices<ReportDetail>& DetailChoices() {
+  static const Choices<ReportDetail> kChoices = {{"all", ReportDetail::kAll},
+                                                 {"inner", ReportDetail::kInnerOps},
+                                                 {"none", ReportDetail::kNone}};
+  return kChoices;
+}
+
+void AddPatterns(CLI::App& command, const std::string& flag, std::vector<std::string>& target,
+                 const std::string& help) {
+  command.add_option(flag, target, help)->allow_extra_args(false)->type_name("PATTERN");
+}
+
+TypeSet TypesOf(const std::string& word) {
+  const std::optional<TypeSet> types = ParseTypes(word);
+  if (types.value_or(0) != 0) return *types;
+  std::vector<std::string_view> names(kTypeCount);
+  for (size_t type = 0; type < kTypeCount; ++type) {
+    names[type] = TypeName(static_cast<TracerEventType>(type));
+  }
+  throw CLI::ValidationError(fmt::format("--type cannot be \"{}\": it must list some of {}", word,
+                                         fmt::join(names, ", ")));
+}
+
+StepRange StepsOf(const std::string& word) {
+  if (const std::optional<StepRange> steps = ParseStepRange(word)) return *steps;
+  throw CLI::ValidationError(fmt::format(
+      "--step cannot be \"{}\": it must be a number or a range, such as 3, 3-5 or 3-", word));
+}
+
+}  // namespace
+
+const Choices<ReportFormat>& FormatChoices() {
+  static const Choices<ReportFormat> kChoices = {
+      {"text", ReportFormat::kText}, {"json", ReportFormat::kJson}, {"csv", ReportFormat::kCsv}};
+  return kChoices;
+}
+
+void AddCount(CLI::App& command, const std::string& flag, size_t& target, const std::string& help) {
+  const CLI::Validator is_count(
+      [](const std::string& text) -> std::string {
+        const bool is_valid = !text.empty() && text.size() < 10 &&
+                              text.find_first_not_of("0123456789") == std::string::npos;
+        return is_valid ? "" : "it must be a whole number from 0 to 999999999, not " + text;
+      },
+      "");
+  command.add_option(flag, target, help)->check(is_count)->type_name("N");
+}
+
+CLI::Option* AddDuration(CLI::App& command, const std::string& flag, std::optional<int64_t>& target,
+                         const std::string& help) {
+  const auto parse = [flag, &target](const std::string& word) {
+    target = word == "0" ? 0 : ParseDuration(word);
+    if (target) return;
+    throw CLI::ValidationError(
+        fmt::format("{} cannot be \"{}\": it must be a time in ns, us, ms, s, m or h, such as 1.5s",
+                    flag, word));
+  };
+  return command.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
+}
+
+void AddNarrowingOptions(CLI::App& command, Narrowing& narrowing) {
+  AddPatterns(command, "--name", narrowing.names,
+              "Only rows with this name. * is any text, ? any\n"
+              "character, and a leading ! leaves out. It may repeat");
+  command
+      .add_option_function<std::string>(
+          "--type", [&narrowing](const std::string& word) { narrowing.types = TypesOf(word); },
+          "Only rows of these types: Operator,Kernel or -Pass")
+      ->type_name("TYPES");
+  AddPatterns(command, "--thread", narrowing.threads,
+              "Only threads with this name, number or system id,\n"
+              "and the device work that they launched. It may repeat");
+  AddDuration(command, "--from", narrowing.from_ns,
+              "Only calls that begin this long after the\nrecording's start, or later: 1.5s");
+  AddDuration(command, "--to", narrowing.to_ns, "Only calls that end by then");
+  command
+      .add_option_function<std::string>(
+          "--step", [&narrowing](const std::string& word) { narrowing.steps = StepsOf(word); },
+          "Only the time of these steps: 3, 3-5 or 3-")
+      ->type_name("STEPS");
+  command.parse_complete_callback([&narrowing] {
+    if (narrowing.to_ns && *narrowing.to_ns <= narrowing.from_ns.value_or(0)) {
+      throw CLI::ValidationError("the window is empty: --to must be later than --from");
+    }
+  });
+}
+
+void AddWidthOption(CLI::App& command, ReportOptions& options, int descriptor) {
+  options.width = TerminalWidth(descriptor);
+  AddCount(command, "--width", options.width,
+           "Fit text in N columns; 0 to cut only huge names.\nThe default is the terminal's width");
+}
+
+void AddFormatOption(CLI::App& command, ReportFormat& format) {
+  AddChoice(command, "--format", FormatChoices(), format, "text (the default), json or csv");
+}
+
+void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) {
+  AddChoice(command, "--view", ViewChoices(), options.view,
+            "overview (the default), flat, tree, types,\n"
+            "shapes, memory, kernels, devices, counters,\n"
+            "metrics, passes or threads. JSON has them all");
+  command
+      .add_flag_callback(
+          "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree")
+      ->excludes("--view");
+  command.add_flag("--per-thread", options.per_thread, "Show each thread apart");
+  AddChoice(command, "--sort", SortChoices(), options.sort,
+            "Largest first: total (the default), self, calls,\n"
+            "min, mean, max, p50, p90, p99, cpu_total, cpu_mean,\n"
+            "cpu_max, gpu_total, gpu_mean or gpu_max. Smallest\n"
+            "first: cpu_min, gpu_min, name or first (to finish)");
+  AddChoice(command, "--detail", DetailChoices(), options.detail,
+            "Which steps inside operators get rows: all (the\n"
+            "default), inner (not those of role kUniqueOp) or none");
+  AddCount(command, "--top", options.top, "At most N rows, or N under each parent in a tree");
+  AddWidthOption(command, options, descriptor);
+}
+
+}  // namespace stint

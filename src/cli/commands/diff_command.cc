@@ -1,0 +1,124 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "analysis/narrowing/narrowed_summary.h"
+#include "base/error.h"
+#include "base/text/text.h"
+#include "cli/commands/command_line.h"
+#include "cli/commands/option_values.h"
+#include "cli/commands/report_request.h"
+#include "cli/output/console.h"
+#include "render/diff/diff_report.h"
+#include "render/export.h"
+
+namespace stint {
+namespace {
+
+struct DiffArguments {
+  std::vector<std::string> pair;
+  std::array<std::vector<std::string>, 2> sides;
+  DiffOptions diff;
+  std::optional<int64_t> min_change_ns;
+  Narrowing narrowing;
+  ReportOptions options;
+};
+
+std::array<std::vector<std::string>, 2> SidesOf(const DiffArguments& arguments) {
+  const auto& [before, after] = arguments.sides;
+  if (arguments.pair.size() == 2 && before.empty() && after.empty()) {
+    return {std::vector{arguments.pair[0]}, std::vector{arguments.pair[1]}};
+  }
+  if (arguments.pair.empty() && !before.empty() && !after.empty()) return arguments.sides;
+  throw CLI::ValidationError(
+      "diff takes two files or folders, or else lists of files after --before and --after");
+}
+
+DiffReport CompareSides(const DiffArguments& arguments) {
+  DiffOptions options = arguments.diff;
+  options.min_change_ns = arguments.min_change_ns.value_or(0);
+  DiffBuilder builder(options);
+  DiffReport report;
+  report.narrowing = arguments.narrowing;
+  const std::array<std::vector<std::string>, 2> sides = SidesOf(arguments);
+  const auto count_pipes = [](const auto& paths) {
+    return std::count(paths.begin(), paths.end(), "-");
+  };
+  if (count_pipes(sides[0]) + count_pipes(sides[1]) > 1) {
+    throw Failure("standard input can be only one of the runs");
+  }
+  bool has_rows = false;
+  for (const DiffBuilder::Side side : {DiffBuilder::kBefore, DiffBuilder::kAfter}) {
+    for (const InputFile& input : InputFile::Group(sides[side])) {
+      const Summary summary = SummarizeInputs({input}, arguments.narrowing, kCommandSummaryBytes);
+      has_rows = has_rows || !SelectsNoRow(summary);
+      builder.AddRun(side, summary);
+      report.runs[side].emplace_back(NameOfInput(input), summary);
+    }
+  }
+  if (!has_rows) throw Failure(NoRowMessage(arguments.narrowing));
+  report.diff = builder.Compare();
+  if (options.threshold && !report.diff.HasGatedRow()) {
+    throw Failure("the gate has nothing to judge: no row that it looks at is on both sides");
+  }
+  return report;
+}
+
+void RunDiff(const DiffArguments& arguments) {
+  const DiffReport report = CompareSides(arguments);
+  try {
+    StandardOutput().Write(RenderDiff(report, arguments.options));
+  } catch (const ReaderGone&) {
+    if (!arguments.diff.threshold) throw;  // A gate's status must outlast `| head`.
+  }
+  if (report.diff.FailsGate()) throw GateFailed();
+}
+
+}  // namespace
+
+void AddDiffCommand(CLI::App& app) {
+  static const Choices<DiffFigure> kFigures(kDiffFigures.begin(), kDiffFigures.end());
+  const auto arguments = std::make_shared<DiffArguments>();
+  CLI::App& command = *app.add_subcommand("diff", "Show what got slower or faster, or gate on it");
+  command
+      .add_option("BEFORE_AND_AFTER", arguments->pair,
+                  "Two of: a recording, a Chrome trace, a folder\n"
+                  "with one for each run, or - for standard input")
+      ->type_name("");
+  command
+      .add_option("--before", arguments->sides[DiffBuilder::kBefore], "Or list each side's runs")
+      ->type_name("FILE");
+  command.add_option("--after", arguments->sides[DiffBuilder::kAfter])->type_name("FILE");
+  AddChoice(command, "--figure", kFigures, arguments->diff.figure,
+            "The time to compare: total (the default), self\n"
+            "or gpu for a run; mean, p50, p90 or p99 for a call");
+  command
+      .add_option_function<std::string>(
+          "--threshold",
+          [&diff = arguments->diff](const std::string& word) {
+            diff.threshold = ParseThreshold(word);
+          },
+          "Exit with status 1 if something is slower by\n"
+          "more than this, and beyond the noise")
+      ->type_name("PERCENT");
+  AddDuration(command, "--min-change", arguments->min_change_ns,
+              "The gate lets smaller slowdowns pass")
+      ->needs("--threshold");
+  command
+      .add_flag("--gate-counters", arguments->diff.gates_counters,
+                "A counter that rises fails the gate too")
+      ->needs("--threshold");
+  AddNarrowingOptions(command, arguments->narrowing);
+  AddFormatOption(command, arguments->options.format);
+  AddCount(command, "--top", arguments->options.top, "At most N rows in each table");
+  AddWidthOption(command, arguments->options, STDOUT_FILENO);
+  command.footer(
+      "Examples:\n"
+      "  stint diff old.stint new.stint\n"
+      "  stint diff old-runs/ new-runs/ --threshold 5%\n"
+      "  stint diff --before old-*.json --after new-*.json --step 2- --type Kernel");
+  command.callback([arguments] { RunDiff(*arguments); });
+}
+
+}  // namespace stint

@@ -1,0 +1,75 @@
+#include <memory>
+
+#include "base/error.h"
+#include "cli/commands/command_line.h"
+#include "cli/commands/option_values.h"
+#include "cli/input/input_file.h"
+#include "cli/output/export_target.h"
+
+namespace stint {
+namespace {
+
+struct ExportArguments {
+  std::vector<std::string> paths;
+  std::string output;
+  ExportOptions options;
+};
+
+void RunExport(ExportArguments arguments) {
+  arguments.options.inputs = InputFile::ExpandFolders(arguments.paths);
+  const std::vector<InputFile> inputs = InputFile::Group(arguments.options.inputs);
+  if (inputs.size() > 1) {
+    throw Failure(fmt::format(
+        "{} and {} are not parts of one recording. `stint merge` puts several on one timeline",
+        inputs[0].path(), inputs[1].path()));
+  }
+  WriteExport(inputs.front(), arguments.output, arguments.options);
+}
+
+}  // namespace
+
+void AddExportCommand(CLI::App& app) {
+  const auto arguments = std::make_shared<ExportArguments>();
+  CLI::App& command = *app.add_subcommand("export", "Convert a recording for another tool");
+  command
+      .add_option("FILE", arguments->paths,
+                  "A .stint file, a ring file or a Chrome trace, the\n"
+                  "parts of one, or - for standard input")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("-o,--output", arguments->output,
+                  "A file, whose ending picks the format, or - for\nstandard output")
+      ->required()
+      ->type_name("OUT");
+  command
+      .add_option("--format", arguments->options.format,
+                  "An ending without its dot, such as perfetto or\n"
+                  "csv.gz. With -o - the default is json")
+      ->type_name("WORD");
+  command
+      .add_option_function<std::string>(
+          "--split",
+          [arguments](const std::string& size) {
+            arguments->options.split_bytes = ParseSplitSize(size);
+          },
+          "Write Chrome JSON as NAME.split-0001.json and on,\n"
+          "each at most SIZE before gzip, such as 64MiB")
+      ->type_name("SIZE");
+  command.footer(
+      "Endings, of which all but the last may add .gz:\n"
+      "  .json      Chrome's trace format, for DevTools, speedscope and PyTorch's tools\n"
+      "  .pftrace   Perfetto's protobuf, for https://ui.perfetto.dev\n"
+      "  .pprof     Calls, self time and GPU time by call path, for pprof; or .pb.gz\n"
+      "  .folded    Self time by call path, for flame graphs\n"
+      "  .csv       A row for each event, for DuckDB or Spark\n"
+      "  .txt       The report\n"
+      "  .stint     A clean copy\n"
+      "Examples:\n"
+      "  stint export run.stint -o run.pftrace\n"
+      "  stint export run.stint -o run.json.gz --split 256MiB\n"
+      "  stint export run.stint -o - --format folded | flamegraph.pl >run.svg");
+  command.callback([arguments] { RunExport(*arguments); });
+}
+
+}  // namespace stint

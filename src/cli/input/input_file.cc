@@ -1,0 +1,172 @@
+#include "cli/input/input_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <tuple>
+
+#include "base/text/text.h"
+#include "cli/input/opened_input.h"
+#include "cli/output/console.h"
+#include "import/chrome/chrome_importer.h"
+#include "render/table/notices.h"
+#include "trace/file/file_reader.h"
+#include "trace/model/tee_sink.h"
+#include "trace/ring/ring_reader.h"
+
+namespace stint {
+namespace {
+
+// The bytes of a .stint file that came through a pipe.
+class KeptStintFile final : public Source {
+ public:
+  KeptStintFile(std::string_view bytes, std::string name) : bytes_(bytes), name_(std::move(name)) {}
+
+  void Replay(Sink& sink) const override {
+    StringInput input(bytes_);
+    ReadStintFile(input, name_, sink);
+  }
+
+ private:
+  std::string bytes_;
+  std::string name_;
+};
+
+Tally ReplayWithTally(const Source& source, Sink& sink) {
+  struct TallyTaker final : Sink {
+    void OnFinish(const Tally& whole) override { tally = whole; }
+    Tally tally;
+  } taker;
+  TeeSink both(sink, taker);
+  source.Replay(both);
+  return taker.tally;
+}
+
+bool IsNamedAsRecording(const std::string& path) {
+  std::string name = AsciiLower(path);
+  for (const std::string_view ending : {".gz", ".partial"}) {
+    if (EndsWith(name, ending)) name.resize(name.size() - ending.size());
+  }
+  return EndsWith(name, ".stint") || EndsWith(name, ".ring") || EndsWith(name, ".json");
+}
+
+bool StartsAsRecording(const std::filesystem::directory_entry& entry) {
+  if (std::error_code error; !entry.is_regular_file(error)) return false;
+  std::string start(file::kMagic.size(), '\0');
+  std::ifstream(entry.path(), std::ios::binary).read(start.data(), file::kMagic.size());
+  return start == file::kMagic || IsRingFile(start);
+}
+
+// Which recording a file is a part of, if it is one. A pipe can be read only once.
+std::optional<file::BlockHeader> HeaderOfPart(const std::string& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+  std::optional<file::BlockHeader> header;
+  try {
+    OpenedInput input(path, /*shows_progress=*/false);
+    if (input.kind() == OpenedInput::kChromeTrace) {
+      constexpr size_t kHeaderBytes = size_t{64} << 10;
+      StringInput start(input.bytes().Peek(kHeaderBytes).substr(0, kHeaderBytes));
+      ChromeImporter importer(/*keeps_arguments=*/false);
+      importer.Read(start, path);
+      header.emplace().part = importer.first_part();
+      header->info = importer.Finish()->info;
+    } else {
+      header = PeekBlockHeader(input.bytes());
+    }
+  } catch (const Failure&) {
+    // Reading it whole will say what is wrong.
+  }
+  return header && header->part != 0 ? header : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> InputFile::ExpandFolders(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (std::error_code error; !std::filesystem::is_directory(path, error)) {
+      files.push_back(path);
+      continue;
+    }
+    const auto first = static_cast<ptrdiff_t>(files.size());
+    for (const auto& entry : std::filesystem::directory_iterator(path)) {
+      if (entry.is_directory()) continue;
+      if (IsNamedAsRecording(entry.path()) || StartsAsRecording(entry))
+        files.push_back(entry.path());
+    }
+    if (files.begin() + first == files.end()) {
+      throw Failure(
+          fmt::format("the folder {} has no .stint file, ring file or .json trace", path));
+    }
+    std::sort(files.begin() + first, files.end());
+  }
+  return files;
+}
+
+std::vector<InputFile> InputFile::Group(const std::vector<std::string>& named, Manner manner) {
+  const std::vector<std::string> paths = ExpandFolders(named);
+  struct Parts {
+    size_t input;
+    std::map<uint64_t, std::string> by_number;
+  };
+  std::vector<InputFile> inputs;
+  std::map<std::tuple<uint32_t, int64_t, int64_t>, Parts> rotated;
+  for (const std::string& path : paths) {
+    const std::optional<file::BlockHeader> header =
+        paths.size() > 1 ? HeaderOfPart(path) : std::nullopt;
+    if (header) {
+      const RecordingInfo& info = header->info;
+      const auto [parts, is_new] = rotated.try_emplace(
+          {info.pid, info.start_ns, info.start_wall_ns}, Parts{inputs.size(), {}});
+      parts->second.by_number[header->part] = path;
+      if (!is_new) continue;
+    }
+    inputs.emplace_back(path, manner);
+  }
+  for (const auto& [recording, parts] : rotated) {
+    std::vector<std::string>& joined = inputs[parts.input].paths_;
+    joined.clear();
+    for (const auto& [number, path] : parts.by_number) joined.push_back(path);
+  }
+  return inputs;
+}
+
+Tally InputFile::Read(Sink& sink) const {
+  if (kept_) return ReplayWithTally(*kept_, sink);
+  PartsReader reader(sink);
+  std::optional<ChromeImporter> importer;
+  std::shared_ptr<const Source> whole;
+  for (const std::string& path : paths_) {
+    OpenedInput input(path, /*shows_progress=*/manner_ == kWarns);
+    if (input.kind() == OpenedInput::kChromeTrace) {
+      if (!importer) importer.emplace(/*keeps_arguments=*/keeps_ || sink.ReadsArguments());
+      importer->Read(input.bytes(), input.name());
+    } else if (input.kind() == OpenedInput::kRingFile) {
+      whole = input.plain_file() != nullptr
+                  ? ReadRingFile(*input.plain_file())
+                  : ReadRingFile(input.bytes().Peek(std::string::npos), input.name());
+    } else if (keeps_ && paths_.size() == 1 && input.plain_file() == nullptr) {
+      whole = std::make_shared<KeptStintFile>(input.bytes().Peek(std::string::npos), input.name());
+    } else {
+      reader.Read(input.bytes(), input.name(), /*is_followed=*/&path != &paths_.back());
+    }
+  }
+  if (importer) whole = importer->Finish();
+  if (!whole) return reader.Finish();
+  if (keeps_) kept_ = whole;
+  return ReplayWithTally(*whole, sink);
+}
+
+void InputFile::Replay(Sink& sink) const {
+  const Tally tally = Read(sink);
+  if (manner_ == kQuiet || !tally.incomplete() || std::exchange(has_warned_, true)) return;
+  for (const std::string& notice : Notices(tally)) {
+    Complain(fmt::format("warning: {}{}: {}", OpenedInput::NameOf(paths_.front()),
+                         paths_.size() > 1 ? " and on" : "", notice));
+  }
+}
+
+}  // namespace stint

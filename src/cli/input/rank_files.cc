@@ -1,0 +1,134 @@
+#include "cli/input/rank_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "cli/input/in_parallel.h"
+
+namespace stint {
+namespace {
+
+class RankFileSurveyor final : public Sink {
+ public:
+  struct SeenEnough {};
+
+  RankFileSurveyor(RankFile& file, Survey survey) : file_(file), survey_(survey) {}
+
+  void OnStart(const RecordingInfo& info) override {
+    file_.info = info;
+    if (survey_ == Survey::kToStart) throw SeenEnough();
+  }
+  void OnFinish(const Tally& tally) override { file_.tally = tally; }
+
+ private:
+  RankFile& file_;
+  Survey survey_;
+};
+
+RankFile SurveyOne(const InputFile& input, Survey survey) {
+  RankFile file{input};
+  file.has_tally = survey == Survey::kToEnd;
+  try {
+    RankFileSurveyor surveyor(file, survey);
+    input.Replay(surveyor);
+  } catch (const RankFileSurveyor::SeenEnough&) {
+    // The start says whose it is.
+  } catch (const Failure& failure) {
+    file.error = failure.what();
+  }
+  file.rank = file.info.rank ? file.info.rank->index : RankInFileName(input.path());
+  return file;
+}
+
+}  // namespace
+
+std::optional<uint32_t> RankInFileName(const std::string& path) {
+  constexpr std::string_view kWord = "rank";
+  const std::string name = AsciiLower(std::filesystem::path(path).filename().string());
+  const size_t word = name.rfind(kWord);
+  if (word == std::string::npos || (word != 0 && name[word - 1] >= 'a' && name[word - 1] <= 'z')) {
+    return std::nullopt;
+  }
+  const char* digits = name.c_str() + word + kWord.size();
+  if (*digits == '-' || *digits == '_') ++digits;
+  uint32_t rank = 0;
+  if (std::from_chars(digits, name.c_str() + name.size(), rank).ec != std::errc())
+    return std::nullopt;
+  return rank;
+}
+
+bool RankFile::is_lost_recording() const {
+  return !is_readable() && (rank || !EndsWith(AsciiLower(input.path()), ".json"));
+}
+
+void SurveyToEnd(RankFile& file) {
+  if (!file.has_tally) file = SurveyOne(file.input, Survey::kToEnd);
+}
+
+std::optional<std::string> FindPipe(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    std::error_code error;
+    if (path == "-" || std::filesystem::is_other(path, error)) return path;
+  }
+  return std::nullopt;
+}
+
+std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Survey survey) {
+  const std::vector<InputFile> inputs = InputFile::Group(paths, InputFile::kQuiet);
+  std::vector<RankFile> files;
+  files.reserve(inputs.size());
+  MakeInParallel(
+      inputs.size(), [&](size_t i) { return SurveyOne(inputs[i], survey); },
+      [&files](size_t /*i*/, RankFile& file) { files.push_back(std::move(file)); });
+  const auto order = [](const RankFile& file) {
+    return std::tuple(!file.rank, file.rank.value_or(0), file.info.start_wall_ns);
+  };
+  std::stable_sort(files.begin(), files.end(),
+                   [&order](const RankFile& a, const RankFile& b) { return order(a) < order(b); });
+  return files;
+}
+
+Roll CallRoll(const std::vector<RankFile>& files, std::vector<std::string> remarks) {
+  constexpr size_t kMaxCauses = 10;
+  Roll roll;
+  roll.remarks = std::move(remarks);
+  std::map<uint32_t, bool> is_readable;  // By rank.
+  std::set<uint32_t> world_sizes;
+  size_t unreadable = 0;
+  for (const RankFile& file : files) {
+    if (file.rank) is_readable[*file.rank] |= file.is_readable();
+    if (file.info.rank && file.info.rank->world_size != 0) {
+      world_sizes.insert(file.info.rank->world_size);
+    }
+    if (!file.is_readable() && ++unreadable <= kMaxCauses) {
+      roll.remarks.push_back(fmt::format("Left out a file: {}.", file.error));
+    }
+  }
+  if (unreadable > kMaxCauses) {
+    roll.remarks.push_back(
+        fmt::format("Left out {}.", FormatQuantity(unreadable - kMaxCauses, "more such file")));
+  }
+  if (world_sizes.size() > 1) {
+    roll.remarks.push_back(
+        fmt::format("These are not one job's files: world sizes go from {} to {}.",
+                    *world_sizes.begin(), *world_sizes.rbegin()));
+  }
+  RankSet seen;
+  for (const auto& [rank, has_figures] : is_readable) {
+    seen.Add(rank);
+    if (!has_figures) roll.damaged.Add(rank);
+  }
+  roll.world_size = world_sizes.empty() ? 0 : *world_sizes.rbegin();
+  const uint64_t highest = is_readable.empty() ? 0 : is_readable.rbegin()->first;
+  roll.missing = seen.Complement(std::max(roll.world_size, highest));
+  return roll;
+}
+
+}  // namespace stint

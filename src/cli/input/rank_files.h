@@ -1,0 +1,42 @@
+// Finds out which rank each of a job's files is, and which ranks there is no file for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/ranks/job_summary.h"
+#include "cli/input/input_file.h"
+
+namespace stint {
+
+struct RankFile {
+  bool is_readable() const { return error.empty(); }
+  // JSON that has no rank and is no trace, such as a job's settings, is not a loss.
+  bool is_lost_recording() const;
+
+  InputFile input;
+  std::optional<uint32_t> rank = {};  // As stored, or else as in a name like "run.rank3.stint".
+  RecordingInfo info = {};
+  Tally tally = {};  // Only from a survey to the end.
+  bool has_tally = false;
+  std::string error = {};
+};
+
+enum class Survey : uint8_t { kToStart, kToEnd };
+
+std::optional<uint32_t> RankInFileName(const std::string& path);
+
+// The first of the paths that can be read only once, such as a pipe.
+std::optional<std::string> FindPipe(const std::vector<std::string>& paths);
+
+// Reads the files in parallel. They come back by rank, with those that have none last.
+std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Survey survey);
+
+void SurveyToEnd(RankFile& file);
+
+// All but who is present and incomplete.
+Roll CallRoll(const std::vector<RankFile>& files, std::vector<std::string> remarks);
+
+}  // namespace stint

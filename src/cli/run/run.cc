@@ -1,0 +1,233 @@
+#include "cli/run/run.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "analysis/summary/summary_builder.h"
+#include "base/error.h"
+#include "base/os/file.h"
+#include "base/os/output_file.h"
+#include "base/os/output_path.h"
+#include "base/text/text.h"
+#include "cli/commands/report_request.h"
+#include "cli/input/input_file.h"
+#include "cli/output/console.h"
+#include "cli/run/child_process.h"
+#include "options/option_table.h"
+#include "render/export.h"
+#include "render/report.h"
+#include "render/text/job_report.h"
+
+// The command has one thread.
+// NOLINTBEGIN(concurrency-mt-unsafe)
+
+namespace stint {
+namespace {
+
+namespace fs = std::filesystem;
+
+long LeadingNumber(const fs::path& path) {
+  return std::strtol(path.filename().c_str(), nullptr, 10);
+}
+
+// Each process records to a file of its own here. It is beside the output, to save a copy.
+class Workroom {
+ public:
+  explicit Workroom(const std::string& output) {
+    const char* const temporary = std::getenv("TMPDIR");
+    fs::path parent = temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
+    parent = output.empty() ? fs::absolute(parent) : fs::absolute(output).parent_path();
+    if (fs::is_directory(output))
+      throw Failure(fmt::format("cannot write {}: it is a folder", output));
+    std::string pattern = (parent / ".stint-run-XXXXXX").string();
+    if (mkdtemp(pattern.data()) == nullptr) {
+      throw Failure(fmt::format("cannot write in {}: {}", parent.string(), ErrnoText(errno)));
+    }
+    path_ = pattern;
+  }
+  ~Workroom() {
+    std::error_code ignored;
+    if (!path_.empty()) fs::remove_all(path_, ignored);
+  }
+  Workroom(const Workroom&) = delete;
+  Workroom& operator=(const Workroom&) = delete;
+
+  std::string Pattern() const { return EscapePattern(path_.string()) + "/%p.%r.stint"; }
+  std::string Keep() { return std::exchange(path_, {}).string(); }
+
+  // By process id. A killed process leaves a partial file, and one that has called exec an old one.
+  std::vector<fs::path> Recordings() const {
+    std::vector<fs::path> paths;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+      if (entry.file_size() != 0) paths.push_back(entry.path());
+    }
+    std::sort(paths.begin(), paths.end(), [](const fs::path& a, const fs::path& b) {
+      return std::pair(LeadingNumber(a), a) < std::pair(LeadingNumber(b), b);
+    });
+    return paths;
+  }
+
+ private:
+  fs::path path_;
+};
+
+// The user's variables, which the program would ignore with a warning if they were bad.
+Options ReadOptions(const std::string& output) {
+  if (!output.empty() && !FormatOfPath(output)) {
+    throw Failure(
+        fmt::format("cannot write {}: its name must end in .json, .stint or .txt", output));
+  }
+  Options options;
+  for (const OptionSpec& spec : AllOptions()) {
+    const char* const value = std::getenv(spec.Variable().c_str());
+    if (value != nullptr && *value != '\0' && !spec.parse(value, options)) {
+      throw Failure(spec.Refusal(spec.Variable(), value));
+    }
+  }
+  if (options.rotate_mb.value_or(0) != 0) Complain("warning: stint run ignores STINT_ROTATE_MB");
+  if (!output.empty()) options.output = output;
+  const std::optional<OutputFormat> format = FormatOfPath(options.output.value_or(""));
+  if (!options.mode && ImpliedMode(options) == Mode::kRing) options.mode = Mode::kRing;
+  if (!options.mode) {
+    options.mode = !format || format == OutputFormat::kText ? Mode::kSummary : Mode::kTrace;
+  }
+  if (options.mode == Mode::kSummary && format == OutputFormat::kChromeJson) {
+    throw Failure(
+        "summary mode keeps no events for a Chrome trace: change STINT_MODE or the output");
+  }
+  return options;
+}
+
+// One of Stint's own, or "" if it was not built.
+std::string FindOwnLibrary(const char* name) {
+  std::error_code error;
+  const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();
+  for (const char* lib : {STINT_BIN_TO_LIB, "../lib"}) {
+    const fs::path library = fs::canonical(bin / lib / name, error);
+    if (!error) return library.string();
+  }
+  return {};
+}
+
+void PreloadForTorch() {
+  const std::string library = FindOwnLibrary("libstint_torch_preload.so");
+  if (library.empty()) {
+    throw Failure("--torch needs a Stint that was built as shared libraries, with libtorch");
+  }
+  if (library.find_first_of(" :$") != std::string::npos) {
+    throw Failure(fmt::format(
+        "--torch cannot preload {}: the loader takes no path with a space, a colon or a $",
+        library));
+  }
+  // Last, since an allocator or a sanitizer may have to come first.
+  const char* const others = std::getenv("LD_PRELOAD");
+  const bool has_others = others != nullptr && *others != '\0';
+  setenv("LD_PRELOAD", (has_others ? fmt::format("{}:{}", others, library) : library).c_str(), 1);
+}
+
+void PrepareEnvironment(const Options& options, const Workroom& room) {
+  setenv("STINT_OUTPUT", room.Pattern().c_str(), 1);
+  unsetenv("STINT_ROTATE_MB");  // Each process must leave one whole file here.
+  setenv("STINT_MODE", std::string(ModeName(*options.mode)).c_str(), 1);
+  const std::string injection = FindOwnLibrary("libstint_inject.so");
+  if (injection.empty()) {
+    return Complain(
+        "no NVTX ranges and no GPU data: this Stint was built without the CUDA Toolkit");
+  }
+  setenv("NVTX_INJECTION64_PATH", injection.c_str(), 1);
+  setenv("CUDA_INJECTION64_PATH", injection.c_str(), 1);
+  if (options.gpu) return;
+  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) {
+    return Complain("no GPU data: there is no NVIDIA driver");
+  }
+  setenv("STINT_GPU", "true", 1);
+}
+
+std::string PidOf(const fs::path& recording) { return std::to_string(LeadingNumber(recording)); }
+
+std::string RankOf(const fs::path& recording) {
+  const std::string rest = recording.filename().string().substr(PidOf(recording).size() + 1);
+  return rest.substr(0, rest.find('.'));
+}
+
+// The first recording takes the output's name, and the others add their process ids.
+void Deliver(const std::vector<fs::path>& recordings, const std::string& pattern, bool is_job) {
+  std::vector<std::string> written;
+  for (const fs::path& recording : recordings) {
+    const std::string pid = PidOf(recording);
+    const std::string wanted = ExpandPattern(pattern, pid, RankOf(recording), is_job);
+    std::string path = wanted;
+    for (int more = 0; std::count(written.begin(), written.end(), path) != 0; ++more) {
+      path = WithInfix(wanted, more == 0 ? pid : fmt::format("{}.{}", pid, more));
+    }
+    written.push_back(path);
+    std::error_code error;
+    const bool may_move = FormatOfPath(path) == OutputFormat::kStint &&
+                          fs::symlink_status(path, error).type() <= fs::file_type::regular;
+    if (may_move) fs::rename(recording, path, error);
+    if (!may_move || error) {
+      path = ExportToFile(InputFile(recording, InputFile::kQuiet), path, kCommandSummaryBytes);
+    }
+    Complain("wrote " + path);
+  }
+}
+
+void Conclude(Workroom& room, const std::string& output, ReportOptions options, bool torch) {
+  try {
+    const std::vector<fs::path> recordings = room.Recordings();
+    if (recordings.empty()) {
+      return Complain(fmt::format(
+          "nothing was recorded: the program used {}no NVTX range, no CUDA and no scope, or had "
+          "recording off or an output of its own",
+          torch ? "no PyTorch that Stint can follow, " : ""));
+    }
+    const std::optional<JobSummary> job =
+        CompareRanks({recordings.begin(), recordings.end()}, {}, Runs::kOne);
+    SummaryBuilder builder(kCommandSummaryBytes);
+    for (const fs::path& path : recordings) {
+      if (!job) InputFile(path, InputFile::kQuiet).Replay(builder);
+    }
+    const Summary summary = builder.Take();
+    const auto render = [&] {
+      return job ? RenderJobReport(*job, options) : RenderReport(summary, options);
+    };
+    WriteToDescriptor(STDERR_FILENO, render());
+    if (FormatOfPath(output) == OutputFormat::kText) {
+      OutputFile file(ExpandPattern(output, PidOf(recordings[0]), RankOf(recordings[0])));
+      options.width = 0;
+      file.Write(render());
+      file.Commit();
+      Complain("wrote " + file.path());
+    } else if (!output.empty()) {
+      Deliver(recordings, output, job.has_value());
+    }
+  } catch (const std::exception& exception) {
+    Complain(fmt::format("{}. The recordings are in {}", exception.what(), room.Keep()));
+  }
+}
+
+}  // namespace
+
+void RunProgram(const std::vector<std::string>& command, std::string output,
+                const ReportOptions& options, bool torch) {
+  const Options recording = ReadOptions(output);
+  if (torch) PreloadForTorch();
+  output = recording.output.value_or("");
+  int status = 0;
+  {
+    Workroom room(ExpandPattern(output, "0", OwnRank()));
+    PrepareEnvironment(recording, room);
+    status = RunChild(command);
+    Conclude(room, output, options, torch);
+  }
+  ExitAs(status);
+}
+
+}  // namespace stint
+
+// NOLINTEND(concurrency-mt-unsafe)

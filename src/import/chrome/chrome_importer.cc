@@ -1,0 +1,283 @@
+#include "import/chrome/chrome_importer.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "import/chrome/trace_text.h"
+#include "import/replay/ordering.h"
+#include "trace/model/chrome_names.h"
+
+namespace stint {
+namespace {
+
+int64_t TimeIn(const JsonToken& token, std::string_view key) {
+  if (const std::optional<int64_t> ns = token.Nanoseconds()) return *ns;
+  if (!token.is_present()) throw BadEvent(fmt::format(R"(the event has no "{}")", key));
+  throw BadEvent(fmt::format(R"(the event's "{}" is {}, which is {})", key,
+                             Abbreviate(Printable(KeptPrefix(token.text, 256)), 40),
+                             KindOfWord(token.text) == JsonToken::kNumber
+                                 ? "beyond 292 years in microseconds"
+                                 : "not a number"));
+}
+
+int64_t BeginOf(const RawEvent& event) { return TimeIn(event.main.time, "ts"); }
+
+// clang's totals, and Kineto's span for the whole trace, only cover the other events again.
+bool IsBookkeeping(const RawEvent& event) {
+  const std::string_view name = event.main.name.text;
+  return (StartsWith(name, "Total ") && event.args["avg ms"].is_present()) ||
+         (event.main.category.text == "Trace" && event.args["Op count"].is_present());
+}
+
+uint64_t HashInto(uint64_t hash, std::string_view text) {
+  return (hash ^ std::hash<std::string_view>()(text)) * 0x9e3779b97f4a7c15 + 1;
+}
+
+uint32_t OrderIn(const JsonToken& token) {
+  return static_cast<uint32_t>(token.Unsigned().value_or(0)) & ImportedEvent::kOrderMask;
+}
+
+}  // namespace
+
+void ChromeImporter::Read(ByteInput& utf8, const std::string& name) {
+  if (ReadTraceText(utf8, name, *this) == TextEnd::kCutShort) trace_->tally.cut_short = 1;
+  if (event_count_ == 0 && trace_->tally.skipped_events != 0) {
+    throw Failure(fmt::format(R"({} is JSON, but not a Chrome trace: no event has a "ph")", name));
+  }
+}
+
+std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
+  ImportedTrace& trace = *trace_;
+  std::vector<Nesting> nestings;
+  for (ImportedThread& thread : trace.threads) {
+    const bool is_orderly = PairThreadEvents(thread, trace);
+    nestings.push_back(facts_.is_own() ? Nesting::kByOwnOrder
+                       : is_orderly    ? Nesting::kByFileOrder
+                                       : Nesting::kByTimes);
+  }
+  PairAsyncEdges(std::move(async_edges_), trace);
+  if (!facts_.is_own()) DropUntimedOps(trace);
+  const uint64_t unlinked_ops = UnlinkAmbiguousOps(trace, threads_.ProcessOfEachThread());
+  facts_.Finish(ShiftTimes(trace, facts_.origin_ns()));
+  if (unlinked_ops != 0) {
+    facts_.AddNote(fmt::format(
+        "Several processes use the same correlation ids, so the launch of {} is not known. "
+        "`stint merge` joins traces without that.",
+        FormatQuantity(unlinked_ops, "device operation")));
+  }
+  threads_.Finish(facts_.is_own());
+  PutInOrder(trace, nestings);
+  counters_.Finish();
+  trace.tally.dropped_details += trace.details.dropped_arguments();
+  return std::move(trace_);
+}
+
+void ChromeImporter::OnEvent(const RawEvent& event) {
+  const JsonToken& phase = event.main.phase;
+  if (!phase.is_present()) return facts_.NoteSkipped("without a phase");
+  if (phase.kind != JsonToken::kString || phase.text.size() != 1) {
+    throw BadEvent(R"(the event's "ph" is not one letter)");
+  }
+  ++event_count_;
+  if (!event.own.empty()) {
+    if (event.own["told"].is_present()) return;
+    if (const JsonToken& until = event.own["until"]; until.is_present()) {
+      return AddWhole(event, BeginOf(event), TimeIn(until, "until"));
+    }
+  }
+  switch (phase.text.front()) {
+    case 'X':
+      return AddComplete(event);
+    case 'B':
+      return AddEdge(event, ImportedEvent::kBegin, /*is_async=*/false);
+    case 'E':
+      return AddEdge(event, ImportedEvent::kEnd, /*is_async=*/false);
+    case 'b':
+    case 'S':
+      return AddEdge(event, ImportedEvent::kBegin, /*is_async=*/true);
+    case 'e':
+    case 'F':
+      return AddEdge(event, ImportedEvent::kEnd, /*is_async=*/true);
+    case 'i':
+    case 'I':
+    case 'n':
+    case 'R':
+      return AddInstant(event);
+    case 's':
+      return AddFlow(event, event.main.id, FlowPoint::kStart);
+    case 't':
+      return AddFlow(event, event.main.id, FlowPoint::kStep);
+    case 'f':
+      return AddFlow(event, event.main.id, FlowPoint::kEnd);
+    case 'C':
+      if (!counters_.Add(event, BeginOf(event)))
+        facts_.NoteSkipped("of counters, as far as they have no number");
+      return;
+    case 'M':
+      return AddMetadata(event);
+    default:
+      facts_.NoteSkipped("of phase " + Printable(phase.text));
+  }
+}
+
+void ChromeImporter::AddComplete(const RawEvent& event) {
+  const int64_t begin_ns = BeginOf(event);
+  // Chrome leaves the duration out, or writes -1, for a span that had not ended.
+  constexpr int64_t kNotEndedNs = -1000;
+  const JsonToken& duration = event.main.duration;
+  const int64_t duration_ns = duration.is_present() ? TimeIn(duration, "dur") : kNotEndedNs;
+  int64_t end_ns = 0;
+  if (__builtin_add_overflow(begin_ns, duration_ns, &end_ns)) {
+    // An export has whatever times a damaged recording had, and must open as that did.
+    if (!facts_.is_own()) throw BadEvent("the event ends beyond 292 years");
+    end_ns = SaturatingAdd(begin_ns, duration_ns);
+  }
+  AddWhole(event, begin_ns, duration_ns == kNotEndedNs ? std::nullopt : std::optional(end_ns));
+  if (event.rare.empty()) return;
+  const bool is_in = event.rare["flow_in"].kind == JsonToken::kTrue;
+  const bool is_out = event.rare["flow_out"].kind == JsonToken::kTrue;
+  if (is_in || is_out) {
+    AddFlow(event, event.rare["bind_id"],
+            !is_in ? FlowPoint::kStart : (is_out ? FlowPoint::kStep : FlowPoint::kEnd));
+  }
+}
+
+void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
+                              std::optional<int64_t> end_ns) {
+  const Category category = CategoryOf(event);
+  const bool is_devices =
+      category.use == Category::kRuntimeCall || category.use == Category::kDeviceOp;
+  if (end_ns ? *end_ns < begin_ns : is_devices) {
+    ++(is_devices ? trace_->tally.invalid_device_records : trace_->tally.dropped);
+    return;
+  }
+  if (category.use == Category::kRuntimeCall) return AddCall(event, begin_ns, *end_ns);
+  if (category.use == Category::kDeviceOp) return AddOp(event, category.op_kind, begin_ns, *end_ns);
+
+  const bool is_apart = !end_ns || IsBookkeeping(event);
+  std::deque<ImportedEvent>& events = EventsOf(event);
+  ImportedEvent span =
+      MakeEvent(event, category, is_apart ? ImportedEvent::kAsync : ImportedEvent::kScope, begin_ns,
+                end_ns.value_or(begin_ns));
+  // Kineto numbers operators as they begin, which tells an outer one from an inner of equal times.
+  if (!span.has_own_order)
+    span.order = category.is_kinetos ? OrderIn(event.args["External id"]) : 0;
+  if (!end_ns || event.rare["unfinished"].kind == JsonToken::kTrue)
+    span.outcome = Outcome::kUnfinished;
+  events.push_back(span);
+}
+
+void ChromeImporter::AddEdge(const RawEvent& event, ImportedEvent::Kind kind, bool is_async) {
+  const int64_t time_ns = BeginOf(event);
+  if (!event.own.empty()) throw BadEvent(R"(the event's "stint" has no "until")");
+  const uint32_t thread = threads_.ThreadOf(event);
+  ImportedEvent edge = MakeEvent(event, CategoryOf(event), kind, time_ns, time_ns);
+  if (kind == ImportedEvent::kEnd && event.main.name.text.empty()) edge.site = 0;
+  if (!is_async) return trace_->threads[thread].events.push_back(edge);
+  async_edges_.push_back({KeyOf(event, event.main.id, /*is_in_process=*/true), thread, edge});
+}
+
+void ChromeImporter::AddInstant(const RawEvent& event) {
+  const int64_t time_ns = BeginOf(event);
+  if (AddMemory(event, time_ns)) return;
+  std::deque<ImportedEvent>& events = EventsOf(event);
+  events.push_back(MakeEvent(event, CategoryOf(event), ImportedEvent::kInstant, time_ns, time_ns));
+}
+
+// A launch's flow says what its correlation id says, and exports make it again from that.
+void ChromeImporter::AddFlow(const RawEvent& event, const JsonToken& id, FlowPoint::Phase phase) {
+  const int64_t time_ns = BeginOf(event);
+  if (CategoryOf(event).use == Category::kLaunchFlow) return;
+  std::deque<ImportedEvent>& events = EventsOf(event);
+  ImportedEvent& point = events.emplace_back();
+  point.begin_ns = point.end_ns = time_ns;
+  point.kind = ImportedEvent::kFlow;
+  point.site = trace_->SiteOf(event.main.name.text).index;
+  point.order = event_count_ & ImportedEvent::kOrderMask;
+  trace_->details.fields().Varint(KeyOf(event, id, /*is_in_process=*/false) >> 1 | 1);
+  trace_->details.fields().Varint(phase);
+  point.details = trace_->details.Keep();
+}
+
+void ChromeImporter::AddMetadata(const RawEvent& event) {
+  const std::string_view name = event.main.name.text;
+  if (name == "thread_name") return threads_.NameThread(event);
+  if (name == "process_name") return threads_.NameProcess(event);
+  if (name != chrome::kGraphNodeEvent) return facts_.ReadMetadata(event);
+  const int64_t time_ns = BeginOf(event);
+  trace_->calls.push_back(
+      {time_ns, time_ns, event.args["node"].Unsigned().value_or(0), 0, threads_.ThreadOf(event)});
+}
+
+uint64_t ChromeImporter::KeyOf(const RawEvent& event, const JsonToken& id, bool is_in_process) {
+  const JsonToken& local = event.id2["local"];
+  const JsonToken& global = event.id2["global"];
+  const JsonToken& chosen = local.is_present() ? local : (global.is_present() ? global : id);
+  const std::optional<int64_t> number = chosen.Integer();
+  uint64_t key = number ? HashInto(0, std::to_string(*number)) : HashInto(0, chosen.text);
+  if (&id == &event.main.id) key = HashInto(key, event.main.category.text);
+  if (local.is_present() || (is_in_process && !global.is_present())) {
+    key = HashInto(key, threads_.TextOf(threads_.LabelOf(event.main.pid)));
+  }
+  return HashInto(key, event.rare["scope"].text);
+}
+
+ImportedEvent ChromeImporter::MakeEvent(const RawEvent& event, const Category& category,
+                                        ImportedEvent::Kind kind, int64_t begin_ns,
+                                        int64_t end_ns) {
+  const std::string_view name = event.main.name.text;
+  ImportedEvent made{};
+  made.begin_ns = begin_ns;
+  made.end_ns = end_ns;
+  made.kind = kind;
+  const TracerEventType type = facts_.is_own() ? category.type : TypeOf(category, name);
+  made.site = trace_->SiteOf(name, type, RoleNamed(event.main.role.text)).index;
+  made.order = event_count_ & ImportedEvent::kOrderMask;
+  if (!event.own.empty()) {
+    made.has_own_order = true;
+    made.order = OrderIn(event.own["tie"]);
+    made.end_order = OrderIn(event.own["end_tie"]);
+    made.has_placement = PutPlacement(event, end_ns);
+  }
+  PutArguments(event);
+  if (keeps_arguments_ && !category.is_known && kind != ImportedEvent::kEnd &&
+      !event.main.category.text.empty() && !event.args["cat"].is_present()) {
+    trace_->details.AddArgument("cat", event.main.category);
+  }
+  made.details = trace_->details.Keep();
+  return made;
+}
+
+bool ChromeImporter::PutPlacement(const RawEvent& event, int64_t end_ns) {
+  const JsonToken& left = event.own["left"];
+  const JsonToken& adopter = event.own["adopter"];
+  if (!left.is_present() && !adopter.is_present()) return false;
+  Placement placement;
+  if (left.is_present()) placement.early_ns = WrappingSubtract(end_ns, TimeIn(left, "left"));
+  placement.is_detached = event.own["detached"].kind == JsonToken::kTrue ? 1 : 0;
+  if (adopter.is_present()) {
+    placement.adopter =
+        trace_->SiteOf(adopter.text, TypeNamed(event.own["adopter_cat"].text), EventRole::kSpecial)
+            .index;
+  }
+  trace_->details.fields().Append({reinterpret_cast<const char*>(&placement), sizeof placement});
+  return true;
+}
+
+void ChromeImporter::PutArguments(const RawEvent& event) {
+  DetailStore& details = trace_->details;
+  for (const auto& [key, value] : event.args) {
+    if (keeps_arguments_ || StatisticsDependOn(key)) details.AddArgument(key, value);
+    if ((key == "Input Dims" || key == "Input dims") && value.kind == JsonToken::kNested &&
+        !event.args[kOpTypeKey].is_present()) {
+      details.AddArgument(kOpTypeKey, event.main.name);
+      details.AddArgument(kInputShapesKey,
+                          {value.text.substr(1, value.text.size() - 2), JsonToken::kNested});
+    }
+  }
+}
+
+}  // namespace stint

@@ -1,0 +1,114 @@
+// The ChromeImporter's reading of runtime calls, device work and memory events.
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text/text.h"
+#include "import/chrome/chrome_importer.h"
+
+namespace stint {
+namespace {
+
+uint32_t SmallNumberIn(const JsonToken& token) {
+  return static_cast<uint32_t>(std::min<uint64_t>(token.Unsigned().value_or(0), UINT32_MAX));
+}
+
+std::array<uint32_t, 3> DimensionsIn(const JsonToken& token) {
+  std::array<uint32_t, 3> sizes{};
+  const std::vector<JsonToken> items = token.Items();
+  for (size_t i = 0; i < std::min(items.size(), sizes.size()); ++i)
+    sizes[i] = SmallNumberIn(items[i]);
+  return sizes;
+}
+
+// An old Kineto's tid is "stream 7". Stint's own is just a row.
+uint64_t StreamOf(const RawEvent& event) {
+  JsonToken stream = event.args["stream"];
+  if (!stream.is_present() && !event.args["device"].is_present()) stream = event.main.tid;
+  constexpr std::string_view kWord = "stream ";
+  if (StartsWith(stream.text, kWord)) stream.text.remove_prefix(kWord.size());
+  const uint64_t number = stream.Unsigned().value_or(DeviceOp::kNoStream);
+  return number == UINT32_MAX ? DeviceOp::kNoStream : number;
+}
+
+uint64_t AddressIn(const JsonToken& token) {
+  if (!StartsWith(token.text, "0x")) return static_cast<uint64_t>(token.Integer().value_or(0));
+  uint64_t address = 0;
+  std::from_chars(token.text.data() + 2, token.text.data() + token.text.size(), address, 16);
+  return address;
+}
+
+// By c10's DeviceType.
+std::string KinetoPlace(const JsonFields& args) {
+  const uint64_t type = args["Device Type"].Unsigned().value_or(0);
+  if (type == 0) return "cpu";
+  return (type == 1 ? "cuda:" : "device " + std::to_string(type) + ":") +
+         std::to_string(args["Device Id"].Integer().value_or(0));
+}
+
+}  // namespace
+
+void ChromeImporter::AddCall(const RawEvent& event, int64_t begin_ns, int64_t end_ns) {
+  trace_->calls.push_back({begin_ns, end_ns, event.args["correlation"].Unsigned().value_or(0),
+                           trace_->SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index,
+                           threads_.ThreadOf(event)});
+}
+
+void ChromeImporter::AddOp(const RawEvent& event, DeviceOpKind kind, int64_t begin_ns,
+                           int64_t end_ns) {
+  const JsonFields& args = event.args;
+  const JsonToken& device = args["device"].is_present() ? args["device"] : event.main.pid;
+  OpRecord op;
+  op.kind = kind;
+  op.device = &trace_->SiteOf(threads_.TextOf(threads_.LabelOf(device)));
+  if (const JsonToken& origin = args["scope"]; origin.kind == JsonToken::kString) {
+    op.origin = &trace_->SiteOf(origin.text, TypeNamed(args["scope type"].text),
+                                RoleNamed(args["scope role"].text));
+  }
+  op.stream = StreamOf(event);
+  op.graph_node = args["graph node id"].Unsigned().value_or(0);
+  op.bytes = std::max<int64_t>(args["bytes"].Integer().value_or(0), 0);
+  if (kind == DeviceOpKind::kKernel && keeps_arguments_) {
+    op.shape = {DimensionsIn(args["grid"]), DimensionsIn(args["block"]),
+                SmallNumberIn(args["registers per thread"]), SmallNumberIn(args["shared memory"])};
+  }
+  PutOpDetails(op, trace_->details.fields());
+  trace_->ops.push_back({begin_ns, end_ns, args["correlation"].Unsigned().value_or(0),
+                         trace_->SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index,
+                         trace_->details.Keep()});
+}
+
+bool ChromeImporter::AddMemory(const RawEvent& event, int64_t time_ns) {
+  if (event.main.name.text != "[memory]") return false;
+  const JsonFields& args = event.args;
+  const std::optional<uint64_t> own_type = event.own["memory"].Unsigned();
+  const std::optional<int64_t> change = args[own_type ? "bytes" : "Bytes"].Integer();
+  if (!change || *change == INT64_MIN) return false;
+
+  std::deque<ImportedEvent>& events = EventsOf(event);
+  MemoryEvent memory{};
+  memory.time_ns = time_ns;
+  memory.bytes = std::abs(*change);
+  if (own_type) {
+    memory.place = trace_->SiteOf(args["place"].text).name;
+    memory.type = static_cast<TracerMemEventType>(*own_type & 3);
+    memory.address = AddressIn(args["address"]);
+    memory.current_bytes = args["current"].Integer().value_or(0);
+    memory.peak_bytes = std::max<int64_t>(args["peak"].Integer().value_or(0), 0);
+  } else {
+    memory.place = trace_->SiteOf(KinetoPlace(args)).name;
+    memory.type = *change < 0 ? TracerMemEventType::Free : TracerMemEventType::Allocate;
+    memory.address = AddressIn(args["Addr"]);
+    memory.current_bytes = args["Total Allocated"].Integer().value_or(kUnknownBytes);
+    memory.peak_bytes = kUnknownBytes;
+  }
+  ImportedEvent& mark = events.emplace_back();
+  mark.begin_ns = mark.end_ns = time_ns;
+  mark.kind = ImportedEvent::kMemory;
+  mark.order = event_count_ & ImportedEvent::kOrderMask;
+  mark.details = static_cast<uint32_t>(trace_->memory.size());
+  trace_->memory.push_back(memory);
+  return true;
+}
+
+}  // namespace stint

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.h"
+#include "import/json/json_token.h"
+
+namespace stint {
+
+// An event of Chrome's format, not yet interpreted. It borrows its text.
+struct RawEvent {
+  struct Members {
+    JsonToken phase, name, category, time, duration, pid, tid, id, role;
+  };
+
+  Members main;
+  JsonFields rare;  // All other members but these:
+  JsonFields args;
+  JsonFields id2;
+  JsonFields own;  // What Stint adds to its own exports.
+};
+
+// The event is good JSON, and makes no sense. The message is the cause.
+class BadEvent : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+// Takes what a trace's text holds.
+class RawEventSink {
+ public:
+  // If it throws BadEvent, the event must have had no effect.
+  virtual void OnEvent(const RawEvent& event) = 0;
+
+  // For the members beside traceEvents. A wanted one comes as a scalar, or as an object's fields.
+  virtual bool WantsMember(std::string_view key) = 0;
+  virtual void OnMember(std::string_view key, const JsonToken& value, const JsonFields& fields) = 0;
+
+ protected:
+  ~RawEventSink() = default;
+};
+
+}  // namespace stint

@@ -1,0 +1,24 @@
+// Finds the events in the text of a Chrome trace.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/os/stream_io.h"
+#include "import/chrome/raw_event.h"
+
+namespace stint {
+
+inline constexpr size_t kMaxEventBytes = size_t{64} << 20;
+inline constexpr uint64_t kMaxMemberBytes = uint64_t{1} << 30;  // Of one beside traceEvents.
+
+bool LooksLikeJson(std::string_view start);
+
+enum class TextEnd : uint8_t { kWhole, kCutShort };
+
+// Reads an object with traceEvents, an array of events that need not be closed, or events one after
+// another, in one pass. Throws Failure with `name`, the place and the cause.
+TextEnd ReadTraceText(ByteInput& utf8, const std::string& name, RawEventSink& sink);
+
+}  // namespace stint

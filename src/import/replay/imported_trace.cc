@@ -1,0 +1,144 @@
+#include "import/replay/imported_trace.h"
+
+#include <functional>
+#include <queue>
+
+#include "import/replay/thread_player.h"
+#include "trace/file/file_format.h"
+
+namespace stint {
+namespace {
+
+// Replays all of a trace's lists in rough order of time, so that attribution's bounded memory has
+// what each record needs.
+class TracePlayer {
+ public:
+  TracePlayer(const ImportedTrace& trace, Sink& sink)
+      : trace_(trace), sink_(sink), stream_(sink, trace.info, file::kMaxOpenScopes) {
+    for (const ImportedThread& thread : trace.threads) {
+      threads_.emplace_back(trace, thread, stream_, last_key_);
+    }
+    calls_left_.resize(threads_.size());
+    for (const ImportedCall& call : trace.calls) ++calls_left_[call.thread];
+  }
+
+  void Play() {
+    for (const ProcessInfo& process : trace_.processes) sink_.OnProcess(process);
+    for (size_t index = 0; index < threads_.size(); ++index) QueueThread(index);
+    Queue(kCalls, trace_.calls, next_call_);
+    Queue(kOps, trace_.ops, next_op_);
+    Queue(kPoints, trace_.points, next_point_);
+    while (!turns_.empty()) {
+      const size_t list = turns_.top().second;
+      turns_.pop();
+      if (list == kCalls) PlayTurn(list, trace_.calls, next_call_);
+      if (list == kOps) PlayTurn(list, trace_.ops, next_op_);
+      if (list == kPoints) PlayTurn(list, trace_.points, next_point_);
+      if (list >= kFirstThread) PlayThread(list - kFirstThread);
+    }
+    Ending ending;
+    ending.tally = trace_.tally;
+    ending.readings = trace_.readings;
+    stream_.Finish(ending);
+  }
+
+ private:
+  enum List : size_t { kCalls, kOps, kPoints, kFirstThread };
+  using Turn = std::pair<int64_t, size_t>;  // A time and a list.
+  static constexpr size_t kTurnEvents = 256;
+  // A summary folds ended threads together, so they end only where there are too many to keep.
+  static constexpr size_t kMaxLiveThreads = 4096;
+
+  template <typename Record>
+  void Queue(size_t list, const std::deque<Record>& records, size_t next) {
+    if (next != records.size()) turns_.emplace(records[next].begin_ns, list);
+  }
+
+  void QueueThread(size_t index) {
+    if (!threads_[index].is_done()) turns_.emplace(threads_[index].next_ns(), kFirstThread + index);
+  }
+
+  template <typename Record>
+  void PlayTurn(size_t list, const std::deque<Record>& records, size_t& next) {
+    for (const size_t end = std::min(next + kTurnEvents, records.size()); next != end; ++next) {
+      Play(records[next]);
+    }
+    Queue(list, records, next);
+  }
+
+  void PlayThread(size_t index) {
+    threads_[index].PlaySome(kTurnEvents);
+    QueueThread(index);
+    if (threads_.size() > kMaxLiveThreads && threads_[index].is_done() && calls_left_[index] == 0) {
+      threads_[index].EndThread();
+    }
+  }
+
+  void Play(const ImportedCall& call) {
+    --calls_left_[call.thread];
+    threads_[call.thread].PlayThrough(call.begin_ns + Elapsed(call.begin_ns, call.end_ns) / 2);
+    const uint32_t os_id = trace_.threads[call.thread].info.os_id;
+    if (call.site == 0) return sink_.OnGraphNode({call.id, os_id, call.begin_ns});
+    sink_.OnDeviceCall({{os_id, call.begin_ns, call.end_ns, call.id}, &trace_.sites[call.site]});
+  }
+
+  void Play(const ImportedOp& imported) {
+    OpRecord op;
+    op.begin_ns = imported.begin_ns;
+    op.end_ns = imported.end_ns;
+    op.correlation = imported.correlation;
+    op.site = &trace_.sites[imported.site];
+    GetOpDetails(trace_.details.Read(imported.details), trace_.sites, op);
+    sink_.OnDeviceOp(op);
+  }
+
+  void Play(const ImportedPoint& point) {
+    sink_.OnPoint({trace_.sites[point.name].name, point.begin_ns, point.is_metric, point.bits});
+  }
+
+  const ImportedTrace& trace_;
+  Sink& sink_;
+  Stream stream_;
+  uint64_t last_key_ = 0;
+  std::deque<ThreadPlayer> threads_;
+  std::vector<uint64_t> calls_left_;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  size_t next_call_ = 0;
+  size_t next_op_ = 0;
+  size_t next_point_ = 0;
+};
+
+}  // namespace
+
+void ImportedTrace::Replay(Sink& sink) const { TracePlayer(*this, sink).Play(); }
+
+const Site& ImportedTrace::SiteOf(std::string_view name, TracerEventType type, EventRole role) {
+  std::string buffer;
+  name = WithinTextLimit(name, buffer);
+  const uint32_t kind = Site{{}, type, role}.kind();
+  if (const Site* const known = sites.Find(name, kind)) return *known;
+  if (sites.size() + 1 == size_t{1} << 28) throw Failure("the trace has too many names");
+  return sites.Add(name, kind);
+}
+
+void PutOpDetails(const OpRecord& op, ByteWriter& out) {
+  out.Varint(op.device->index);
+  out.Varint(op.origin == nullptr ? 0 : op.origin->index);
+  out.Varint(static_cast<uint64_t>(op.kind));
+  out.Varint(op.stream + 1);
+  out.Varint(op.graph_node);
+  out.Signed(op.bytes);
+  file::Put(out, op.shape);
+}
+
+void GetOpDetails(ByteReader in, const SiteTable& sites, OpRecord& op) {
+  op.device = &sites[static_cast<uint32_t>(in.Varint())];
+  if (const uint64_t origin = in.Varint()) op.origin = &sites[static_cast<uint32_t>(origin)];
+  op.kind = static_cast<DeviceOpKind>(in.Varint());
+  op.stream = in.Varint() - 1;
+  op.graph_node = in.Varint();
+  op.bytes = in.Signed();
+  op.shape = file::GetKernelShape(in);
+}
+
+}  // namespace stint

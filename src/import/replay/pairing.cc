@@ -1,0 +1,215 @@
+#include "import/replay/pairing.h"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+namespace stint {
+namespace {
+
+using EventsToPair = std::vector<ImportedEvent*>;
+
+constexpr ptrdiff_t kMaxSearch = 256;
+
+bool IsEarlierEdge(const ImportedEvent* a, const ImportedEvent* b) {
+  return std::pair(a->begin_ns, uint32_t{a->order}) < std::pair(b->begin_ns, uint32_t{b->order});
+}
+
+// Returns whether they were in order already.
+bool SortEdges(EventsToPair& edges) {
+  if (std::is_sorted(edges.begin(), edges.end(), IsEarlierEdge)) return true;
+  std::sort(edges.begin(), edges.end(), IsEarlierEdge);
+  return false;
+}
+
+// An end closes the newest open begin of its name. Without one it closes the newest of all, unless
+// its name shows it to be a stray.
+class Pairer {
+ public:
+  explicit Pairer(ImportedTrace& trace) : trace_(trace) {}
+
+  // Returns whether each end closed the newest begin. Only if the file `was_sorted` does its order
+  // say anything about edges of one time.
+  bool Pair(EventsToPair& edges, ImportedEvent::Kind kind, bool was_sorted) {
+    bool is_orderly = true;
+    open_.clear();
+    balance_.reset();
+    for (auto edge = edges.begin(); edge != edges.end(); ++edge) {
+      if ((*edge)->kind == ImportedEvent::kEnd && FindOpen(**edge) == open_.rend()) {
+        is_orderly &= !PullBeginForward(edge, edges.end());
+      }
+      ImportedEvent& event = **edge;
+      if (event.kind == ImportedEvent::kBegin) {
+        open_.push_back(&event);
+        continue;
+      }
+      auto begin = FindOpen(event);
+      if (begin == open_.rend()) {
+        if (IsStray(event, edge, edges.end())) {
+          ++trace_.tally.dropped;
+          continue;
+        }
+        begin = open_.rbegin();
+      } else if (!was_sorted && FollowsItsLike(begin, event)) {
+        ++begin;
+      }
+      is_orderly &= begin == open_.rbegin();
+      Close(**begin, event, kind);
+      open_.erase(std::next(begin).base());
+    }
+    return is_orderly;
+  }
+
+ private:
+  // Begins less ends, from the first end that was in doubt.
+  struct Balance {
+    int64_t all = 0;
+    std::unordered_map<uint32_t, int64_t> by_name;
+  };
+
+  uint32_t NameOf(const ImportedEvent& event) const {
+    return event.site == 0 ? 0 : trace_.sites.NameIndex(event.site);
+  }
+
+  // Some tools name an end otherwise than its begin. Then that begin lacks an end of its own.
+  bool IsStray(const ImportedEvent& end, EventsToPair::iterator first,
+               EventsToPair::iterator last) {
+    if (!balance_ && end.site != 0 && !open_.empty()) {
+      balance_ = Balance();
+      const auto count = [this](const ImportedEvent* edge) {
+        const int change = edge->kind == ImportedEvent::kBegin ? 1 : -1;
+        balance_->all += change;
+        balance_->by_name[NameOf(*edge)] += change;
+      };
+      std::for_each(open_.begin(), open_.end(), count);
+      std::for_each(first, last, count);
+    }
+    if (!balance_) return open_.empty();
+    const bool is_stray =
+        open_.empty() ||
+        (end.site != 0 && (balance_->all < 0 || balance_->by_name[NameOf(*open_.back())] <= 0));
+    ++balance_->by_name[NameOf(end)];
+    is_stray ? ++balance_->all : --balance_->by_name[NameOf(*open_.back())];
+    return is_stray;
+  }
+
+  // Whether it begins just as `end` closes the one before, rather than lasting no time inside that.
+  bool FollowsItsLike(const EventsToPair::reverse_iterator& begin, const ImportedEvent& end) {
+    const auto before = std::next(begin);
+    return (*begin)->begin_ns == end.begin_ns && before != open_.rend() &&
+           HaveOneName(**before, end) && (*before)->begin_ns != end.begin_ns;
+  }
+
+  bool HaveOneName(const ImportedEvent& a, const ImportedEvent& b) const {
+    return a.site != 0 && NameOf(a) == NameOf(b);
+  }
+
+  EventsToPair::reverse_iterator FindOpen(const ImportedEvent& end) {
+    const auto last = open_.rbegin() + std::min(open_.rend() - open_.rbegin(), kMaxSearch);
+    const auto found = std::find_if(
+        open_.rbegin(), last, [&](const ImportedEvent* each) { return HaveOneName(*each, end); });
+    return found == last ? open_.rend() : found;
+  }
+
+  // In an unsorted file, a span of no length may have its end first.
+  bool PullBeginForward(EventsToPair::iterator end, EventsToPair::iterator last) const {
+    last = end + std::min(last - end, kMaxSearch);
+    for (auto later = end; later != last && (*later)->begin_ns == (*end)->begin_ns; ++later) {
+      if ((*later)->kind == ImportedEvent::kBegin && HaveOneName(**later, **end)) {
+        std::rotate(end, later, later + 1);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void Close(ImportedEvent& begin, const ImportedEvent& end, ImportedEvent::Kind kind) {
+    begin.kind = kind;
+    begin.end_ns = end.begin_ns;
+    begin.end_order = end.order;
+    begin.details = trace_.details.Join(begin.details, end.details);
+  }
+
+  ImportedTrace& trace_;
+  EventsToPair open_;
+  std::optional<Balance> balance_;
+};
+
+// As clang writes them: each pair together, once it has ended. Times alone could not tell two that
+// begin together apart.
+bool AreWrittenInPairs(const EventsToPair& edges) {
+  for (size_t i = 0; i < edges.size(); i += 2) {
+    if (i + 1 == edges.size() || edges[i]->kind != ImportedEvent::kBegin ||
+        edges[i + 1]->kind != ImportedEvent::kEnd || edges[i + 1]->begin_ns < edges[i]->begin_ns ||
+        (i != 0 && edges[i + 1]->begin_ns < edges[i - 1]->begin_ns)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Marks each span that lies inside another of its name.
+void MarkNested(EventsToPair& edges) {
+  edges.erase(
+      std::remove_if(edges.begin(), edges.end(),
+                     [](const ImportedEvent* each) { return each->kind != ImportedEvent::kAsync; }),
+      edges.end());
+  std::sort(edges.begin(), edges.end(), [](const ImportedEvent* a, const ImportedEvent* b) {
+    return std::tuple(uint32_t{a->site}, a->begin_ns, b->end_ns) <
+           std::tuple(uint32_t{b->site}, b->begin_ns, a->end_ns);
+  });
+  const ImportedEvent* outer = nullptr;
+  for (ImportedEvent* span : edges) {
+    span->is_nested =
+        outer != nullptr && outer->site == span->site && span->end_ns <= outer->end_ns;
+    if (!span->is_nested) outer = span;
+  }
+}
+
+}  // namespace
+
+bool PairThreadEvents(ImportedThread& thread, ImportedTrace& trace) {
+  EventsToPair edges;
+  bool has_whole_spans = false;
+  for (ImportedEvent& event : thread.events) {
+    has_whole_spans |= event.kind == ImportedEvent::kScope;
+    if (event.kind == ImportedEvent::kBegin || event.kind == ImportedEvent::kEnd)
+      edges.push_back(&event);
+  }
+  if (edges.empty()) return false;
+  const bool was_sorted = SortEdges(edges);
+  const bool is_orderly = Pairer(trace).Pair(edges, ImportedEvent::kScope, was_sorted);
+  thread.events.erase(
+      std::remove_if(thread.events.begin(), thread.events.end(),
+                     [](const ImportedEvent& each) { return each.kind == ImportedEvent::kEnd; }),
+      thread.events.end());
+  return is_orderly && !has_whole_spans;
+}
+
+void PairAsyncEdges(std::deque<AsyncEdge> edges, ImportedTrace& trace) {
+  std::stable_sort(edges.begin(), edges.end(),
+                   [](const AsyncEdge& a, const AsyncEdge& b) { return a.key < b.key; });
+  Pairer pairer(trace);
+  EventsToPair chain;
+  while (!edges.empty()) {
+    chain.clear();
+    for (auto edge = edges.begin(); edge != edges.end() && edge->key == edges.front().key; ++edge) {
+      chain.push_back(&edge->event);
+    }
+    const size_t count = chain.size();
+    const bool was_sorted = AreWrittenInPairs(chain) || SortEdges(chain);
+    pairer.Pair(chain, ImportedEvent::kAsync, was_sorted);
+    MarkNested(chain);
+    for (size_t i = 0; i < count; ++i, edges.pop_front()) {
+      ImportedEvent& event = edges.front().event;
+      if (event.kind == ImportedEvent::kEnd) continue;
+      if (event.kind == ImportedEvent::kBegin) event.outcome = Outcome::kUnfinished;
+      event.kind = ImportedEvent::kAsync;
+      trace.threads[edges.front().thread].events.push_back(event);
+    }
+  }
+}
+
+}  // namespace stint

@@ -1,0 +1,243 @@
+#include "options/option_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <climits>
+
+#include "base/error.h"
+#include "base/text/text.h"
+#include "base/text/type_names.h"
+#include "base/text/units.h"
+#include "options/percentile_list.h"
+#include "options/trigger_list.h"
+
+namespace stint {
+namespace {
+
+constexpr std::array<std::string_view, 4> kModeNames = {"off", "trace", "ring", "summary"};
+
+bool ParseMode(std::string_view text, Options& options) {
+  const auto* const found = std::find(kModeNames.begin(), kModeNames.end(), AsciiLower(text));
+  if (found == kModeNames.end()) return false;
+  options.mode = static_cast<Mode>(found - kModeNames.begin());
+  return true;
+}
+
+// The system would read only up to a zero byte, and so take different paths for one.
+bool IsPath(std::string_view text) { return text.find('\0') == std::string_view::npos; }
+bool IsOutput(std::string_view text) { return IsPath(text) && FormatOfPath(text).has_value(); }
+bool IsOutputOrNone(std::string_view text) { return text.empty() || IsOutput(text); }
+template <auto kParse>
+bool Parses(std::string_view text) {
+  return kParse(text).has_value();
+}
+
+template <std::optional<std::string> Options::*kField, bool (*kIsAllowed)(std::string_view)>
+bool ParseText(std::string_view text, Options& options) {
+  if (!kIsAllowed(text)) return false;
+  options.*kField = std::string(text);
+  return true;
+}
+
+template <std::optional<int> Options::*kField, int kLowest, int kHighest>
+bool ParseInteger(std::string_view text, Options& options) {
+  int value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < kLowest || value > kHighest) return false;
+  options.*kField = value;
+  return true;
+}
+
+template <std::optional<bool> Options::*kField>
+bool ParseSwitch(std::string_view text, Options& options) {
+  static constexpr std::array<std::string_view, 12> kOffThenOn = {
+      "false", "true", "0", "1", "no", "yes", "off", "on", "f", "t", "n", "y"};
+  const auto* const found = std::find(kOffThenOn.begin(), kOffThenOn.end(), AsciiLower(text));
+  if (found == kOffThenOn.end()) return false;
+  options.*kField = (found - kOffThenOn.begin()) % 2 == 1;
+  return true;
+}
+
+std::string_view AsPrintable(Mode mode) { return ModeName(mode); }
+template <typename T>
+T AsPrintable(const T& value) {
+  return value;
+}
+
+template <auto kField>
+std::optional<std::string> Print(const Options& options) {
+  const auto& field = options.*kField;
+  if (!field) return std::nullopt;
+  return fmt::format("{}", AsPrintable(*field));
+}
+
+template <std::optional<bool> Options::*kField>
+constexpr OptionSpec Switch(const char* flag, const char* meaning) {
+  return {flag, meaning, "true or false", "false", true, &ParseSwitch<kField>, &Print<kField>};
+}
+
+template <std::optional<int> Options::*kField, int kLowest, int kHighest>
+constexpr OptionSpec Integer(const char* flag, const char* meaning, const char* allowed,
+                             const char* default_text) {
+  return {flag,          meaning, allowed,
+          default_text,  false,   &ParseInteger<kField, kLowest, kHighest>,
+          &Print<kField>};
+}
+
+template <std::optional<std::string> Options::*kField,
+          bool (*kIsAllowed)(std::string_view) = &IsPath>
+constexpr OptionSpec Text(const char* flag, const char* meaning, const char* allowed,
+                          const char* default_text = "") {
+  return {flag,          meaning, allowed, default_text, false, &ParseText<kField, kIsAllowed>,
+          &Print<kField>};
+}
+
+constexpr const char* kUpToAMillion = "a whole number from 0 to 1000000";
+constexpr const char* kOneToAMillion = "a whole number from 1 to 1000000";
+constexpr const char* kNotNegative = "a whole number from 0 to 2147483647";
+
+constexpr OptionTable kOptions = {{
+    {"stint_mode", "What to keep: every event, the latest events, or statistics only",
+     "off, trace, ring or summary", "off", false, &ParseMode, &Print<&Options::mode>},
+    Text<&Options::output, &IsOutputOrNone>(
+        "stint_output",
+        "Where to write the recording (%p, %h and %r are the process id, the host and the rank)",
+        "a path that ends in .stint, .json or .txt, or nothing"),
+    Integer<&Options::level, 0, 1'000'000>("stint_level", "Record scopes up to this level",
+                                           kUpToAMillion, "1"),
+    Integer<&Options::memory_mb, 1, 65536>("stint_memory_mb",
+                                           "The memory budget of a recording, in MiB",
+                                           "a whole number from 1 to 65536", "64"),
+    Switch<&Options::op_info>("stint_op_info", "Record operator types, shapes and attributes"),
+    Switch<&Options::memory_events>("stint_memory_events", "Record allocations and frees"),
+    Switch<&Options::gpu>("stint_gpu", "Record kernels, copies and the calls that launch them"),
+    Switch<&Options::nvtx>("stint_nvtx", "Make every scope an NVTX range, recording or not"),
+    Integer<&Options::metrics_samples, 1, kMaxMetricSamples>(
+        "stint_metrics_samples", "How many of its latest samples a metric keeps", kOneToAMillion,
+        "1024"),
+    Text<&Options::metrics_percentiles, &Parses<&ParsePercentiles>>(
+        "stint_metrics_percentiles", "The percentiles in a metrics report",
+        "numbers strictly between 0 and 1, joined by colons", kDefaultPercentiles),
+
+    Text<&Options::types, &Parses<&ParseTypes>>("stint_types", "Record only scopes of these types",
+                                                "values of TracerEventType joined by commas, such "
+                                                "as Operator,Forward or, to leave one out, "
+                                                "-Pass; or nothing for all"),
+    Integer<&Options::skip_steps, 0, INT_MAX>(
+        "stint_skip_steps", "Record nothing until this many ProfileStep scopes have passed",
+        kNotNegative, "0"),
+    Integer<&Options::record_steps, 0, INT_MAX>(
+        "stint_record_steps", "Record only this many ProfileStep scopes (0 is all)", kNotNegative,
+        "0"),
+    Switch<&Options::repeat_steps>("stint_repeat_steps", "Skip and record steps over and over"),
+    Integer<&Options::rotate_mb, 0, 1'000'000>(
+        "stint_rotate_mb", "Write a trace in parts of this many MiB (0 is one file)", kUpToAMillion,
+        "0"),
+    Integer<&Options::rotate_files, 1, 1'000'000>(
+        "stint_rotate_files", "How many of a trace's latest parts to keep", kOneToAMillion, "10"),
+
+    Text<&Options::ring_file>("stint_ring_file",
+                              "Keep the ring in this file, where it outlives the process",
+                              "a path, best on tmpfs, or nothing"),
+    Text<&Options::trigger, &Parses<&ParseTriggers>>(
+        "stint_trigger",
+        "Save the ring when a scope of one of these names takes longer than its limit",
+        "names with limits in ns, us, ms, s, m or h, such as request:20ms,query:1.5s, or nothing"),
+    Text<&Options::dump_output, &IsOutput>(
+        "stint_dump_output", "Where triggers save the ring (each dump adds a number)",
+        "a path that ends in .stint, .json or .txt", "ring.stint"),
+    Integer<&Options::dump_files, 1, 1'000'000>(
+        "stint_dump_files", "How many of the triggers' latest dumps to keep", kOneToAMillion, "8"),
+    Text<&Options::dump_interval, &Parses<&ParseDuration>>(
+        "stint_dump_interval", "The least time between two triggers' dumps",
+        "a number with ns, us, ms, s, m or h", "10s"),
+    Switch<&Options::control>("stint_control",
+                              "Let the same user control recording with `stint ctl`"),
+    Text<&Options::control_dir>("stint_control_dir",
+                                "The private folder for the socket of `stint ctl`",
+                                "a path, or nothing for /tmp/stint-UID"),
+
+    Text<&Options::self_check_accuracy>("stint_self_check_accuracy",
+                                        "Print each instruction's arguments after it has run",
+                                        "false, true for standard error, or the path of a file"),
+    Integer<&Options::self_check_accuracy_num, INT_MIN, INT_MAX>(
+        "stint_self_check_accuracy_num",
+        "How many elements to print from each end of a tensor (0 is 5, and a negative number all)",
+        "a whole number", "0"),
+    Switch<&Options::stop_at_nan>("stint_stop_at_nan",
+                                  "Throw from the first instruction that makes a NaN or an Inf"),
+    Switch<&Options::sync_run>("stint_sync_run", "Wait for the device after each instruction"),
+}};
+
+}  // namespace
+
+std::string OptionSpec::Variable() const {
+  std::string variable = flag;
+  for (char& letter : variable) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return variable;
+}
+
+std::string OptionSpec::Refusal(std::string_view name, std::string_view text) const {
+  return fmt::format("{} cannot be \"{}\": it must be {}", name, Printable(text), allowed);
+}
+
+const OptionTable& AllOptions() { return kOptions; }
+
+const OptionSpec* FindOption(std::string_view flag) {
+  const auto* const found =
+      std::find_if(kOptions.begin(), kOptions.end(),
+                   [flag](const OptionSpec& spec) { return spec.flag == flag; });
+  return found == kOptions.end() ? nullptr : found;
+}
+
+Options WithFallback(Options options, const Options& fallback) {
+  for (const OptionSpec& spec : kOptions) {
+    if (spec.print(options)) continue;
+    if (const std::optional<std::string> text = spec.print(fallback)) spec.parse(*text, options);
+  }
+  return options;
+}
+
+Options WithDefaults(const Options& options) {
+  Options defaults;
+  for (const OptionSpec& spec : kOptions) spec.parse(spec.default_text, defaults);
+  return WithFallback(options, defaults);
+}
+
+void CheckOptions(const Options& options) {
+  constexpr size_t kPrefixSize = std::string_view("stint_").size();
+  for (const OptionSpec& spec : kOptions) {
+    Options scratch;
+    const std::optional<std::string> text = spec.print(options);
+    if (text && !spec.parse(*text, scratch)) {
+      throw Failure(spec.Refusal(fmt::format("Options::{}", spec.flag + kPrefixSize), *text));
+    }
+  }
+}
+
+std::optional<Mode> ImpliedMode(const Options& options) {
+  const auto has = [](const std::optional<std::string>& text) { return text && !text->empty(); };
+  if (has(options.ring_file) || has(options.trigger)) return Mode::kRing;
+  if (has(options.output)) return Mode::kTrace;
+  return std::nullopt;
+}
+
+std::string_view ModeName(Mode mode) {
+  const auto index = static_cast<size_t>(mode);
+  return index < kModeNames.size() ? kModeNames[index] : "unknown";
+}
+
+std::optional<OutputFormat> FormatOfPath(std::string_view path) {
+  const std::string lower = AsciiLower(path);
+  if (EndsWith(lower, ".stint")) return OutputFormat::kStint;
+  if (EndsWith(lower, ".json")) return OutputFormat::kChromeJson;
+  if (EndsWith(lower, ".txt")) return OutputFormat::kText;
+  return std::nullopt;
+}
+
+}  // namespace stint

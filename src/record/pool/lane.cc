@@ -1,0 +1,183 @@
+#include "record/pool/lane.h"
+
+#include <string>
+
+#include "trace/model/event.h"
+
+namespace stint {
+namespace {
+
+// Only an oversized name, which is rare, needs a copy to be looked up by.
+NameRef InternBounded(NameTable& table, const BoundedText& name, uint32_t kind) noexcept {
+  if (name.mark.empty()) return table.Intern(name.kept, kind);
+  try {
+    return table.Intern(std::string(name.kept).append(name.mark), kind);
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+}  // namespace
+
+Lane::Lane(Workspace& workspace, ring::LaneSlot& slot)
+    : workspace_(workspace),
+      head_(slot.head),
+      losses_(slot.losses),
+      writer_(head_, workspace),
+      mailbox_(workspace.late_ends.get()) {
+  head_.names = workspace.names.index();
+}
+
+// Acquire pairs with Release(), and hands over all of the holder's state.
+bool Lane::TryClaim() {
+  return !is_claimed_.load(std::memory_order_relaxed) &&
+         !is_claimed_.exchange(true, std::memory_order_acquire);
+}
+
+// This and Reopen() are sequentially consistent, so either the holder sees the flag after raising
+// its limit, or the zero here lands last.
+void Lane::Interrupt() {
+  is_interrupted_.store(true);
+  head_.limit.store(0);
+}
+
+void Lane::Reopen() {
+  // The inline code can only read the cycle counter, and tells no observer.
+  const bool may_inline = !is_behind_ && workspace_.clock.is_cycle_counter() &&
+                          !detail::switches.observed.load(std::memory_order_relaxed) &&
+                          !workspace_.closed.load(std::memory_order_relaxed);
+  const uint64_t wanted = may_inline ? writer_.inline_limit() : 0;
+  if (head_.limit.load(std::memory_order_relaxed) == wanted) return;
+  head_.limit.store(wanted);
+  if (is_interrupted_.load() || workspace_.closed.load()) head_.limit.store(0);
+}
+
+bool Lane::EndFromElsewhere(uint64_t token, uint64_t ticks) {
+  const Mailbox::Receipt receipt = mailbox_.Post({token, ticks});
+  if (receipt == Mailbox::Receipt::kPosted) Interrupt();
+  return receipt != Mailbox::Receipt::kThreadGone;
+}
+
+void Lane::SetThread(const ThreadIdentity& thread) {
+  const bool is_rename = thread.id == thread_.id;
+  thread_ = thread;
+  is_behind_ = true;
+  if (is_rename) CatchUp();  // The thread may record nothing more.
+}
+
+void Lane::Release() {
+  if (writer_.thread().id == thread_.id) {
+    exit_ticks_ = workspace_.clock.Now();
+    is_exit_pending_ = true;
+  }
+  thread_.id = 0;
+  is_behind_ = true;
+  if (is_exit_pending_) CatchUp();  // If there is no room, the next holder finishes this.
+  is_claimed_.store(false, std::memory_order_release);
+}
+
+uint64_t Lane::Begin(std::string_view name, uint32_t kind, bool is_instant) {
+  uint64_t token = 0;
+  if (CatchUp()) {
+    const BoundedText text(name, NameTable::kMaxNameBytes);
+    last_name_ = InternBounded(workspace_.names, text, kind);
+    token = writer_.Begin(last_name_, text, kind, is_instant);
+  }
+  if (token == 0) Count(losses_.scopes);
+  return token;
+}
+
+bool Lane::End(uint64_t token, uint64_t ticks) {
+  const bool can_write = CatchUp();
+  const std::optional<size_t> position = writer_.stack().Find(token);
+  if (!position) return false;
+  if (!can_write || !writer_.End(*position, ticks)) {
+    mailbox_.Post({token, ticks});
+    is_behind_ = true;
+  }
+  return true;
+}
+
+// A scope that cannot be detached for want of room stays, and its end comes by mail.
+bool Lane::Detach(uint64_t token) {
+  if (!CatchUp()) return false;
+  const std::optional<size_t> position = writer_.stack().Find(token);
+  return position && writer_.Detach(*position, workspace_.clock.Now());
+}
+
+bool Lane::EndDetached(uint64_t token, uint64_t ticks) {
+  return CatchUp() && writer_.EndDetached(token, ticks);
+}
+
+void Lane::AddArguments(uint64_t token, Args args) {
+  WriteArguments(CatchUp() ? writer_.stack().Find(token) : std::nullopt, args);
+}
+
+void Lane::AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes) {
+  const auto write = [this, has_scope = HasOpenScope()](size_t position, Args args) {
+    WriteArguments(has_scope ? std::optional(position) : std::nullopt, args);
+  };
+  write(chunk::Argument::kOperatorType, {{kOpTypeKey, op_type}});
+  write(chunk::Argument::kOperatorDetail, {{kInputShapesKey, shapes}});
+  write(chunk::Argument::kOperatorDetail, attributes);
+}
+
+bool Lane::HasOpenScope() { return CatchUp() && writer_.stack().depth() != 0; }
+
+NameRef Lane::InnermostName() { return HasOpenScope() ? writer_.InnermostName() : 0; }
+
+void Lane::WriteArguments(std::optional<size_t> position, Args args) {
+  for (const Arg& arg : args) {
+    const detail::ArgData& data = detail::Internals::DataOf(arg);
+    const BoundedText key(data.key, chunk::kMaxLabelBytes);
+    const std::string_view bits(reinterpret_cast<const char*>(&data.bits), sizeof data.bits);
+    const BoundedText value(data.type == detail::ArgType::kString ? data.text : bits,
+                            chunk::kMaxValueBytes);
+    const chunk::Argument record{static_cast<uint32_t>(position.value_or(0)),
+                                 static_cast<uint16_t>(key.size()),
+                                 static_cast<uint16_t>(data.type)};
+    if (!position || !writer_.Write(record, key, value)) Count(losses_.details);
+  }
+}
+
+void Lane::AddMemoryEvent(const chunk::Memory& event, std::string_view place) {
+  if (!CatchUp() || !writer_.Write(event, {place, chunk::kMaxLabelBytes})) Count(losses_.details);
+}
+
+bool Lane::CatchUp() {
+  if (is_interrupted_.load(std::memory_order_relaxed)) {
+    is_interrupted_.exchange(false);  // A read as well, to see what the interrupter wrote.
+    is_behind_ = true;
+  }
+  if (!is_behind_) return true;
+  if (!(is_exit_pending_ ? FinishExit() : DeliverMail())) return false;
+  if (thread_.id == 0) return true;
+  is_behind_ = !writer_.SetThread(thread_) || !writer_.SetAdopter(workspace_.adopter.load());
+  return !is_behind_;
+}
+
+bool Lane::DeliverMail() {
+  while (const std::optional<Mailbox::Letter> letter = mailbox_.Oldest()) {
+    const std::optional<size_t> position = writer_.stack().Find(letter->token);
+    if (position && !writer_.EndAt(*position, letter->ticks)) return false;
+    mailbox_.RemoveOldest();
+  }
+  return true;
+}
+
+bool Lane::FinishExit() {
+  do {
+    if (!DeliverMail() || !writer_.MakeRoomForThreadEnd()) return false;
+  } while (!mailbox_.CloseIfEmpty(writer_.cursor()));
+  writer_.EndThread(exit_ticks_);
+  is_exit_pending_ = false;
+  return true;
+}
+
+// Only the holder writes, so this needs no locked instruction.
+void Lane::Count(std::atomic<uint64_t>& counter) const {
+  if (workspace_.closed.load(std::memory_order_relaxed)) return;  // It came after the stop.
+  counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+}  // namespace stint

@@ -1,0 +1,169 @@
+#include "record/pool/recorder.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "record/pool/atomic_max.h"
+
+namespace stint {
+namespace {
+
+// Both are sequentially consistent: a thread that has found the recorder is counted as arriving
+// until it has its reference, and Close() waits for those.
+std::atomic<Recorder*> open_recorder{nullptr};
+std::atomic<int> arriving_threads{0};
+
+}  // namespace
+
+Recorder::Recorder(const Budget& budget, Retention retention, ClockFunction clock,
+                   const std::string& ring_path)
+    : workspace_(budget, retention, clock, ring_path),
+      totals_(workspace_.front.totals),
+      device_lane_(workspace_, budget.graph_bytes),
+      budget_(budget),
+      lanes_(budget.max_lanes) {}
+
+Recorder::~Recorder() {
+  for (size_t index = 0; index < lane_count(); ++index) delete lane(index);
+}
+
+std::shared_ptr<Recorder> Recorder::Create(const Budget& budget, Retention retention,
+                                           ClockFunction clock, const std::string& ring_path) {
+  return {new Recorder(budget, retention, clock, ring_path), [](Recorder* recorder) {
+            recorder->workspace_.names.Discard();
+            recorder->Unref();
+          }};
+}
+
+std::shared_ptr<void> Recorder::LeaseChunks() {
+  references_.fetch_add(1, std::memory_order_relaxed);
+  return {this, [](Recorder* recorder) {
+            const Workspace& workspace = recorder->workspace_;
+            workspace.pool.memory().Discard();
+            if (workspace.ring_file) workspace.ring_file->Close(workspace.layout.chunks);
+            recorder->Unref();
+          }};
+}
+
+void Recorder::Open() {
+  first_position_ = ChunkPool::NextPosition();
+  workspace_.SetInherited(false);
+  open_recorder.store(this);
+}
+
+void Recorder::Close() {
+  open_recorder.store(nullptr);
+  workspace_.closed.store(true);
+  InterruptLanes();
+  totals_.closed_ticks.store(workspace_.clock.Now(), std::memory_order_relaxed);
+  while (arriving_threads.load() != 0) std::this_thread::sleep_for(std::chrono::microseconds(10));
+  workspace_.SetInherited(true);
+}
+
+void Recorder::ForgetOpen() {
+  open_recorder.store(nullptr);
+  arriving_threads.store(0);
+}
+
+Recorder* Recorder::RefOpen() noexcept {
+  if (open_recorder.load() == nullptr) return nullptr;
+  arriving_threads.fetch_add(1);
+  Recorder* const recorder = open_recorder.load();
+  if (recorder != nullptr) recorder->references_.fetch_add(1, std::memory_order_relaxed);
+  arriving_threads.fetch_sub(1);
+  return recorder;
+}
+
+void Recorder::Unref() noexcept {
+  if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
+}
+
+Lane* Recorder::ClaimLane() noexcept {
+  // The count only saves a search, so it may be stale.
+  for (size_t index = 0; free_lanes_.load(std::memory_order_relaxed) > 0 && index < lane_count();
+       ++index) {
+    Lane* const candidate = lane(index);
+    if (candidate != nullptr && candidate->TryClaim()) {
+      free_lanes_.fetch_sub(1, std::memory_order_relaxed);
+      return candidate;
+    }
+  }
+  if (lane_count() == lanes_.size()) return nullptr;
+  const size_t index = lanes_made_.fetch_add(1);
+  if (index >= lanes_.size()) return nullptr;
+  try {
+    lanes_[index].store(new Lane(workspace_, workspace_.slots()[1 + index]));
+    if (index >= budget_.lanes) workspace_.pool.AddChunk();
+  } catch (const std::bad_alloc&) {
+    // The slot stays empty, and the event is dropped.
+  }
+  return lane(index);
+}
+
+void Recorder::ReleaseLane(Lane& lane) noexcept {
+  lane.Release();
+  free_lanes_.fetch_add(1, std::memory_order_relaxed);
+}
+
+size_t Recorder::lane_count() const { return std::min(lanes_made_.load(), lanes_.size()); }
+
+Lane* Recorder::FindLane(const detail::LaneHead* head) const {
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (lane(index) != nullptr && &lane(index)->head() == head) return lane(index);
+  }
+  return nullptr;
+}
+
+void Recorder::InterruptLanes() const {
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (Lane* const each = lane(index)) each->Interrupt();
+  }
+}
+
+void Recorder::NoteLostDetachedEnd(uint64_t ticks) {
+  if (workspace_.closed.load(std::memory_order_relaxed)) return;  // It came after the stop.
+  RaiseTo(totals_.lost_detached_end_ticks, std::max<uint64_t>(ticks, 1));
+}
+
+// Lanes are read a chunk at a time, so each may be up to two chunks out of step with the others.
+size_t Recorder::MaxDetached() const {
+  const size_t ends_in_chunk = budget_.chunk_bytes / chunk::RecordBytes(sizeof(chunk::DetachedEnd));
+  return budget_.max_detached + 2 * lane_count() * ends_in_chunk;
+}
+
+ClockMap Recorder::NewClockMap() const {
+  return ClockMap(workspace_.clock.is_cycle_counter() ? &TakeAnchor : nullptr);
+}
+
+Tally Recorder::CountLosses(ClockMap& clock) const {
+  Tally tally = ring::CountLosses(totals_, workspace_.slots(), 1 + lane_count());
+  const uint64_t closed_ticks = totals_.closed_ticks.load(std::memory_order_relaxed);
+  tally.end_ns = clock.ToNs(closed_ticks != 0 ? closed_ticks : workspace_.clock.Now());
+  tally.clock_faults = clock.stepped_back() ? 1 : 0;
+  return tally;
+}
+
+std::vector<Ending::LateEnd> Recorder::CopyLateEnds(ClockMap& clock) const {
+  std::vector<Ending::LateEnd> late_ends;
+  for (size_t index = 0; index < lane_count(); ++index) {
+    if (lane(index) == nullptr) continue;
+    for (const Mailbox::Letter& letter : lane(index)->mailbox().Copy()) {
+      late_ends.push_back({letter.token, clock.ToNs(letter.ticks)});
+    }
+  }
+  return late_ends;
+}
+
+Ending Recorder::MakeEnding(std::vector<Ending::LateEnd> late_ends, ClockMap& clock) const {
+  Ending ending;
+  ending.tally = CountLosses(clock);
+  ending.late_ends = std::move(late_ends);
+  if (const uint64_t ticks = totals_.lost_detached_end_ticks.load(std::memory_order_relaxed)) {
+    ending.detached_ends_lost_until = clock.ToNs(ticks);
+  }
+  return ending;
+}
+
+}  // namespace stint

@@ -1,0 +1,225 @@
+// The library's half of <stint/record_event.h>: everything that the inline code hands over.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+
+#include "record/write/observers.h"
+#include "record/write/selection.h"
+#include "record/write/thread_state.h"
+#include "stint/detail/hot_path.h"
+
+namespace stint::detail {
+namespace {
+
+// Flags on a handle's token. A flagged token matches no open scope, so its end comes here.
+constexpr uint64_t kDetached = uint64_t{1} << 63;
+constexpr uint64_t kAdopting = uint64_t{1} << 62;
+
+bool IsObserved(const InsideStint& inside) {
+  return switches.observed.load(std::memory_order_relaxed) && !inside.is_nested();
+}
+
+TracerEventType TypeOf(uint32_t kind) { return Site::FromKind({}, kind, 0).type; }
+
+uint64_t TokenOf(ScopeHandle scope) { return scope.token & ~(kDetached | kAdopting | kStepMarks); }
+
+// The recording that the scope began in, if that is still open.
+Recorder* RecorderOf(InsideStint& inside, ScopeHandle scope) {
+  Recorder* const recorder = inside.recorder();
+  return recorder != nullptr && recorder->Began(TokenOf(scope)) ? recorder : nullptr;
+}
+
+// The thread's lane. Without one, `count` events are counted as lost.
+Lane* LaneOrCount(InsideStint& inside, std::atomic<uint64_t> Losses::*counter, uint64_t count = 1) {
+  Lane* const lane = inside.lane();
+  // Not recorder(), which could find a recording that has opened only since.
+  if (Recorder* const recorder = inside.joined_recorder(); lane == nullptr && recorder != nullptr) {
+    (recorder->losses().*counter).fetch_add(count, std::memory_order_relaxed);
+  }
+  return lane;
+}
+
+// Only the first of several special scopes adopts.
+bool StartAdopting(Recorder& recorder, NameRef name) {
+  NameRef none = 0;
+  if (name == 0 || !recorder.workspace().adopter.compare_exchange_strong(none, name)) return false;
+  recorder.InterruptLanes();
+  return true;
+}
+
+void StopAdopting(Recorder& recorder, ScopeHandle& scope) {
+  if ((scope.token & kAdopting) == 0) return;
+  scope.token &= ~kAdopting;
+  recorder.workspace().adopter.store(0);
+  recorder.InterruptLanes();
+}
+
+// "x: [8, 64], w: [64, 4]"
+void FormatShapes(InputShapes shapes, fmt::memory_buffer& text) {
+  for (const InputShape& shape : shapes) {
+    if (text.size() > chunk::kMaxValueBytes) return;
+    fmt::format_to(std::back_inserter(text), "{}{}{}[{}]", text.size() == 0 ? "" : ", ",
+                   shape.name.view.substr(0, chunk::kMaxValueBytes + 1),
+                   shape.name.view.empty() ? "" : ": ",
+                   fmt::join(shape.dims.begin(), shape.dims.end(), ", "));
+  }
+}
+
+ScopeHandle Begin(InsideStint& inside, std::string_view name, uint32_t kind) {
+  Lane* const lane = LaneOrCount(inside, &Losses::scopes);
+  if (lane == nullptr) return {};
+  ScopeHandle scope{lane->Begin(name, kind), &lane->head()};
+  if (scope.token != 0 && kind >= ScopeKind({}, EventRole::kSpecial) &&
+      StartAdopting(*inside.recorder(), lane->last_name())) {
+    scope.token |= kAdopting;
+  }
+  return scope;
+}
+
+ScopeHandle BeginIfSelected(InsideStint& inside, std::string_view name, uint32_t kind, int level) {
+  const TracerEventType type = TypeOf(kind);
+  const CountedStep step =
+      type == TracerEventType::ProfileStep && !inside.is_nested() ? BeginStep() : CountedStep{};
+  ScopeHandle scope =
+      !step.is_skipped && IsSelected(type, level) ? Begin(inside, name, kind) : ScopeHandle{};
+  scope.token |= step.mark;
+  return scope;
+}
+
+void End(InsideStint& inside, ScopeHandle scope) {
+  Recorder* const recorder = RecorderOf(inside, scope);
+  if (recorder == nullptr) return;
+  const uint64_t ticks = recorder->workspace().clock.Now();
+  const uint64_t token = TokenOf(scope);
+  StopAdopting(*recorder, scope);
+
+  if ((scope.token & kDetached) == 0) {
+    Lane* const own = inside.held_lane();
+    if (own != nullptr && &own->head() == scope.lane && own->End(token, ticks)) return;
+    Lane* const origin = recorder->FindLane(scope.lane);
+    if (origin == nullptr || origin->EndFromElsewhere(token, ticks)) return;
+  }
+  Lane* const lane = inside.lane();
+  if (lane == nullptr || !lane->EndDetached(token, ticks)) recorder->NoteLostDetachedEnd(ticks);
+}
+
+ScopeHandle Detach(InsideStint& inside, ScopeHandle scope) {
+  Recorder* const recorder = RecorderOf(inside, scope);
+  if (recorder == nullptr) return scope;
+  StopAdopting(*recorder, scope);
+  Lane* const own = inside.held_lane();
+  if (own != nullptr && &own->head() == scope.lane && own->Detach(TokenOf(scope)))
+    scope.token |= kDetached;
+  return scope;
+}
+
+}  // namespace
+
+ScopeHandle BeginInLibrary(const char* name, size_t size, uint32_t kind, int level) noexcept {
+  InsideStint inside;
+  ObservedStack* const stack = IsObserved(inside) ? OwnObservedStack(/*may_make=*/true) : nullptr;
+  ObservedScope* const observed =
+      stack == nullptr ? nullptr : stack->Begin({name, size}, TypeOf(kind));
+  const ScopeHandle scope = BeginIfSelected(inside, {name, size}, kind, level);
+  if (observed == nullptr) return scope;
+  observed->recorded = scope;
+  return {kObservedToken, reinterpret_cast<LaneHead*>(observed)};
+}
+
+void EndInLibrary(ScopeHandle scope) noexcept {
+  InsideStint inside;
+  ObservedScope* const observed = ObservedOf(scope);
+  if (observed != nullptr) scope = observed->recorded;
+  End(inside, scope);
+  if ((scope.token & kStepMarks) != 0) EndStep(scope.token & kStepMarks);
+  if (observed != nullptr) ObservedStack::End(*observed, OwnObservedStack(/*may_make=*/false));
+}
+
+ScopeHandle DetachScope(ScopeHandle scope) noexcept {
+  InsideStint inside;
+  ObservedScope* const observed = ObservedOf(scope);
+  if (observed == nullptr) return Detach(inside, scope);
+  observed->recorded = Detach(inside, observed->recorded);
+  if (ObservedStack* const stack = OwnObservedStack(/*may_make=*/false)) stack->Detach(*observed);
+  return scope;
+}
+
+void AddScopeArgs(ScopeHandle scope, Args args) noexcept {
+  if (const ObservedScope* const observed = ObservedOf(scope)) scope = observed->recorded;
+  InsideStint inside;
+  if (args.empty() || RecorderOf(inside, scope) == nullptr) return;
+  if (Lane* const lane = LaneOrCount(inside, &Losses::details, args.size())) {
+    lane->AddArguments(TokenOf(scope), args);
+  }
+}
+
+void PushScope(ScopeHandle scope) noexcept { RememberPush(scope); }
+
+ScopeHandle PopScope() noexcept {
+  ScopeHandle scope;
+  if (!TakePush(scope) && IsLevelRecorded(0)) {
+    InsideStint inside;
+    if (Recorder* const recorder = inside.recorder()) recorder->CountStrayPop();
+  }
+  return scope;
+}
+
+void WriteInstant(std::string_view name, uint32_t kind, Args args, int level) noexcept {
+  InsideStint inside;
+  if (IsObserved(inside)) MarkForObservers(name, TypeOf(kind));
+  if (!IsSelected(TypeOf(kind), level)) return;
+  Lane* const lane = LaneOrCount(inside, &Losses::scopes);
+  const uint64_t token = lane == nullptr ? 0 : lane->Begin(name, kind, /*is_instant=*/true);
+  if (token == 0) return;
+  lane->AddArguments(token, args);
+  lane->EndInstant(token);
+}
+
+void WriteOpInfo(std::string_view op_type, InputShapes shapes, Args args, int level) noexcept {
+  if (!IsSelected(TracerEventType::Operator, level)) return;
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::details, 2 + args.size());
+  if (lane == nullptr) return;
+  fmt::memory_buffer text;
+  try {
+    FormatShapes(shapes, text);
+  } catch (const std::exception&) {
+    inside.recorder()->losses().details.fetch_add(2 + args.size(), std::memory_order_relaxed);
+    return;
+  }
+
+  const uint32_t kind = ScopeKind(TracerEventType::Operator, EventRole::kOrdinary);
+  const uint64_t instant =
+      lane->HasOpenScope() ? 0 : lane->Begin(op_type, kind, /*is_instant=*/true);
+  lane->AddOperatorInfo(op_type, {text.data(), text.size()}, args);
+  if (instant != 0) lane->EndInstant(instant);
+}
+
+void WriteMemory(const void* address, std::string_view place, size_t bytes,
+                 TracerMemEventType type) noexcept {
+  InsideStint inside;
+  Lane* const lane = LaneOrCount(inside, &Losses::details);
+  if (lane == nullptr) return;
+  Recorder& recorder = *inside.recorder();
+  chunk::Memory event{};
+  event.ticks = recorder.workspace().clock.Now();
+  event.type = static_cast<uint64_t>(type) & 3;
+  event.address = reinterpret_cast<uintptr_t>(address);
+  event.bytes = static_cast<int64_t>(std::min<size_t>(bytes, std::numeric_limits<int64_t>::max()));
+  const Label label(place);
+  const std::string_view kept_place = recorder.memory_ledger().Enter(label.view(), event);
+  lane->AddMemoryEvent(event, kept_place);
+}
+
+void NameThisThread(std::string_view name) noexcept {
+  try {
+    SetOwnThreadName(name);
+  } catch (const std::bad_alloc&) {
+    // The thread keeps the system's name.
+  }
+}
+
+}  // namespace stint::detail

@@ -1,0 +1,190 @@
+#include "record/write/lane_writer.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace stint {
+namespace {
+
+constexpr size_t kWindowBytes = chunk::RecordBytes(sizeof(chunk::Window));
+
+}  // namespace
+
+LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
+    : head_(head), workspace_(workspace), stack_(head) {}
+
+uint64_t LaneWriter::Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant) {
+  const size_t bytes = name != 0 ? kWindowBytes + detail::kBeginBytes
+                                 : chunk::RecordBytes(sizeof(chunk::NamedBegin) + text.size());
+  if (!MakeRoom(bytes + chunk::RecordBytes(0)) || !stack_.Reserve(workspace_.deep_stack_bytes)) {
+    return 0;
+  }
+  last_begin_ticks_ = workspace_.clock.Now();
+  if (name != 0) {
+    const uint64_t ticks_in_window = TicksInWindow(last_begin_ticks_);
+    detail::WriteBegin(head_, cursor(), head_.top, name, ticks_in_window);
+  } else {
+    *++head_.top = {cursor(), last_begin_ticks_, 0};
+    ++long_begins_;
+    ++depth_without_short_records_;
+    Append(chunk::NamedBegin{last_begin_ticks_, kind}, text);
+  }
+  if (is_instant) Append(chunk::InstantMark{});
+  return head_.top->token;
+}
+
+bool LaneWriter::End(size_t position, uint64_t ticks) {
+  if (position + 1 != stack_.depth()) return EndAt(position, ticks);
+  if (!MakeRoom(kWindowBytes + detail::kEndBytes)) return false;
+  const uint64_t ticks_in_window = TicksInWindow(ticks);
+  detail::WriteEnd(head_, cursor(), head_.top, ticks_in_window);
+  return true;
+}
+
+bool LaneWriter::EndAt(size_t position, uint64_t ticks) {
+  if (!Write(chunk::EndAt{ticks, position})) return false;
+  RemoveByLongRecord(position);
+  return true;
+}
+
+bool LaneWriter::Detach(size_t position, uint64_t ticks) {
+  if (!Write(chunk::Detach{ticks, position})) return false;
+  RemoveByLongRecord(position);
+  return true;
+}
+
+bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks) {
+  if (!Write(chunk::DetachedEnd{ticks, token})) return false;
+  last_detached_end_ticks_ = std::max<uint64_t>(ticks, 1);
+  return true;
+}
+
+bool LaneWriter::SetThread(const ThreadIdentity& thread) {
+  if (thread.id == thread_.id && thread.name.view() == thread_.name.view()) return true;
+  if (!MakeRoom(chunk::RecordBytes(sizeof(chunk::Thread) + thread.name.view().size())))
+    return false;
+  thread_ = thread;
+  AppendThread();
+  return true;
+}
+
+bool LaneWriter::SetAdopter(NameRef name) {
+  if (name != adopter_ && !Write(chunk::Adopter{name})) return false;
+  adopter_ = name;
+  return true;
+}
+
+void LaneWriter::EndThread(uint64_t ticks) {
+  Append(chunk::ThreadEnd{ticks});
+  depth_without_short_records_ -= static_cast<int64_t>(stack_.depth());
+  stack_.Clear(workspace_.deep_stack_bytes);
+  thread_.id = 0;
+  adopter_ = 0;
+}
+
+std::string_view LaneWriter::Published(const Chunk& chunk) const {
+  // Acquire pairs with each store of the cursor. One that has left the chunk came after `used`.
+  const uint64_t offset = head_.cursor.load(std::memory_order_acquire) - chunk.position();
+  const bool is_current = offset <= workspace_.pool.chunk_bytes();
+  return {chunk.data, is_current ? offset : chunk.used.load(std::memory_order_relaxed)};
+}
+
+bool LaneWriter::NextChunk() {
+  Chunk* const next = TakeChunk();
+  if (next == nullptr) return false;
+  Chunk* const full = chunk_;
+  if (full != nullptr) {
+    SettleOpenScopes();
+    scopes_before_ += ScopesInChunk();
+    full->used.store(static_cast<uint32_t>(cursor() - start_), std::memory_order_relaxed);
+  }
+  OpenChunk(*next);
+
+  // Readers learn of the chunk only now, so they never find it without its opening records.
+  current_chunk_.store(next, std::memory_order_release);
+  if (full != nullptr) {
+    workspace_.pool.Seal(*full, *next);
+  } else {
+    first_chunk_.store(next, std::memory_order_release);
+  }
+  return true;
+}
+
+Chunk* LaneWriter::TakeChunk() {
+  while (!workspace_.closed.load(std::memory_order_relaxed)) {
+    Chunk* const chunk = workspace_.pool.Take(chunk_);
+    if (chunk != nullptr || workspace_.retention != Retention::kFold) return chunk;
+    // Never block on the lock: its holder is freeing chunks, or is stopping the recording.
+    if (const std::unique_lock lock(workspace_.drain_mutex, std::try_to_lock); lock) {
+      if (workspace_.folder == nullptr || !workspace_.folder->FoldOne()) break;
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(10));
+    }
+  }
+  return nullptr;
+}
+
+void LaneWriter::OpenChunk(Chunk& chunk) {
+  chunk_ = &chunk;
+  start_ = chunk.position();
+  end_ = start_ + workspace_.pool.chunk_bytes();
+  window_start_ = start_;
+  head_.address_bias = reinterpret_cast<uintptr_t>(chunk.data) - start_;
+  head_.cursor.store(start_, std::memory_order_release);
+  long_bytes_ = 0;
+  long_begins_ = 0;
+  depth_without_short_records_ = static_cast<int64_t>(stack_.depth());
+
+  if (thread_.id != 0) AppendThread();
+  const size_t restated = std::min(stack_.depth(), chunk::kMaxRestatedScopes);
+  const std::string_view open_scopes(reinterpret_cast<const char*>(&stack_[0]),
+                                     restated * sizeof(detail::OpenScope));
+  Append(
+      chunk::Prologue{scopes_before_, details_, last_detached_end_ticks_, stack_.depth(), points_},
+      {open_scopes, open_scopes.size()});
+  if (adopter_ != 0) Append(chunk::Adopter{adopter_});
+  Append(chunk::Window{head_.window});
+}
+
+void LaneWriter::AppendThread() {
+  Append(chunk::Thread{thread_.id, thread_.os_id}, {thread_.name.view(), chunk::kMaxLabelBytes});
+}
+
+// The caller has made room for a Window.
+uint64_t LaneWriter::TicksInWindow(uint64_t ticks) {
+  if (ticks - head_.window > detail::kMaxWindowTicks) {
+    SettleOpenScopes();
+    head_.window = ticks;
+    Append(chunk::Window{ticks});
+    window_start_ = cursor();
+  }
+  return ticks - head_.window;
+}
+
+// Copies the names and times of open scopes out of their records, while those can still be read.
+void LaneWriter::SettleOpenScopes() {
+  for (detail::OpenScope* scope = head_.top; scope->token >= window_start_; --scope) {
+    const char* const record = AddressOf(scope->token);
+    const auto word = static_cast<uint32_t>(detail::LoadWord<uint32_t>(record));
+    if (word >= chunk::kLongTag) continue;
+    scope->name = word - detail::kBeginTag;
+    scope->begin_ticks = head_.window + detail::LoadWord<uint32_t>(record + 4);
+  }
+}
+
+void LaneWriter::RemoveByLongRecord(size_t position) {
+  stack_.Remove(position);
+  --depth_without_short_records_;
+}
+
+// Of b short begins and e short ends, the bytes give 8b + 4e and the depth gives b - e.
+uint64_t LaneWriter::ScopesInChunk() const {
+  const auto short_bytes = static_cast<int64_t>(cursor() - start_ - long_bytes_);
+  const int64_t deepened = static_cast<int64_t>(stack_.depth()) - depth_without_short_records_;
+  constexpr auto kEndBytes = static_cast<int64_t>(detail::kEndBytes);
+  return long_begins_ + static_cast<uint64_t>(short_bytes + deepened * kEndBytes) /
+                            (detail::kBeginBytes + detail::kEndBytes);
+}
+
+}  // namespace stint

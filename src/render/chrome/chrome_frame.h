@@ -1,0 +1,31 @@
+// The text around the events of a Chrome trace.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "stint/metric_data.h"
+#include "trace/model/event.h"
+
+namespace stint {
+
+// With the comma before it. `args` is the members of an object.
+std::string ChromeMetadata(std::string_view name, uint32_t pid, uint64_t tid,
+                           std::string_view args);
+
+// Up to and with the first event. `part` counts from 1, and is 0 for a trace in one file.
+std::string ChromeHeader(const RecordingInfo& info, uint64_t part);
+
+std::string ChromeMetric(const RecordingInfo& info, const MetricData& data);
+
+struct ChromeEnding {
+  Tally tally;
+  Tally earlier;  // What earlier parts have counted.
+  int64_t origin_ns = 0;
+  bool has_more_parts = false;
+};
+
+std::string ChromeFooter(const RecordingInfo& info, const ChromeEnding& ending);
+
+}  // namespace stint

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trace/model/event.h"
+
+namespace stint {
+
+// A sentence for each thing that the tally says went wrong.
+std::vector<std::string> Notices(const Tally& tally);
+
+}  // namespace stint

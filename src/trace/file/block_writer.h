@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/byte_io.h"
+#include "base/os/stream_io.h"
+
+struct ZSTD_CCtx_s;
+
+namespace stint {
+
+// The framing of a .stint file: its header, and compressed, checksummed blocks.
+class BlockWriter {
+ public:
+  explicit BlockWriter(ByteOutput& output);
+
+  void WriteFileHeader();
+  // The block's content is the three in turn. Times are noise, which is not worth compressing.
+  void WriteBlock(std::string_view header, std::string_view ops, std::string_view times);
+
+ private:
+  void AppendFrame(std::string_view content, int level);
+
+  ByteOutput& output_;
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
+  ByteWriter block_;
+};
+
+}  // namespace stint

@@ -1,0 +1,30 @@
+#include "trace/model/event.h"
+
+#include "stint/detail/name_key.h"
+
+namespace stint {
+
+std::string_view RoleName(EventRole role) {
+  static constexpr std::array<std::string_view, 4> kNames = {"ordinary", "inner_op", "unique_op",
+                                                             "special"};
+  return kNames.at(static_cast<size_t>(role));
+}
+
+Site Site::FromKind(std::string_view name, uint32_t kind, uint32_t index) {
+  const uint32_t type = kind & 0xFF;
+  return {name,
+          type < kTypeCount ? static_cast<TracerEventType>(type) : TracerEventType::UserDefined,
+          static_cast<EventRole>(kind >> 8 & 3), index};
+}
+
+const std::string* Scope::FindText(std::string_view name) const {
+  if (details == nullptr) return nullptr;
+  for (const auto& [each, value] : details->args) {
+    if (each == name) return std::get_if<std::string>(&value);
+  }
+  return nullptr;
+}
+
+uint32_t Site::kind() const { return detail::ScopeKind(type, role); }
+
+}  // namespace stint

@@ -1,0 +1,228 @@
+// The event model that every source produces and every sink consumes. All text is valid UTF-8.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/arithmetic.h"
+#include "base/stack.h"
+#include "base/text/type_names.h"
+#include "stint/arg.h"
+#include "stint/event_types.h"
+#include "stint/options.h"
+#include "stint/span.h"
+
+namespace stint {
+
+std::string_view RoleName(EventRole role);
+
+// A name with its type and role.
+struct Site {
+  // The index of a site that found no room in its source's table, and so does not outlive its use.
+  // Any other site keeps its address for as long as its source is read.
+  static constexpr uint32_t kTransient = std::numeric_limits<uint32_t>::max();
+
+  // From detail::ScopeKind(). An unknown type reads as UserDefined.
+  static Site FromKind(std::string_view name, uint32_t kind, uint32_t index);
+  uint32_t kind() const;
+
+  std::string_view name;
+  TracerEventType type = TracerEventType::UserDefined;
+  EventRole role = EventRole::kOrdinary;
+  uint32_t index = kTransient;  // Small, and unique among one source's sites.
+};
+
+// Only an imported or merged recording has processes besides its own.
+struct ProcessInfo {
+  uint32_t pid = 0;  // Unique in the recording, and not 0.
+  std::string name;
+};
+
+struct ThreadInfo {
+  uint64_t id = 0;  // Unique in the recording. 0 stands for threads folded together.
+  uint32_t os_id = 0;
+  std::string name;
+  uint32_t pid = 0;  // 0 for the recording's own process.
+};
+
+using Arguments = std::vector<std::pair<std::string, ArgValue>>;
+inline constexpr std::string_view kOpTypeKey = "op_type";
+inline constexpr std::string_view kInputShapesKey = "input_shapes";
+inline constexpr std::string_view kFailedKey = "failed";
+inline constexpr std::string_view kCulpritKey = "stint_culprit";
+// Marks a detached scope that lies inside another of its name, whose total has counted its time.
+inline constexpr std::string_view kNestedKey = "stint_nested";
+
+inline bool StatisticsDependOn(std::string_view key) {
+  return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey;
+}
+
+// What only some scopes have.
+struct Details {
+  Arguments args;
+  bool instant = false;
+  std::string own_name;  // With `own_site`, the copy of a transient site.
+  Site own_site;
+};
+
+// An open scope.
+struct Scope {
+  bool instant() const { return details != nullptr && details->instant; }
+  // The argument with this key, if there is one and it is a string.
+  const std::string* FindText(std::string_view name) const;
+
+  const Site* site;
+  int64_t begin_ns;
+  int64_t self_ns;
+  uint64_t key;      // The source's identity for it. Unique among detached scopes.
+  Details* details;  // May be null. The Stream owns it.
+  bool is_plain;     // It has no details, and its begin is known.
+};
+
+// A scope begins; or a thread's newest open scope, which is plain, is finished; or both, for a
+// scope with nothing inside it. Nearly every event is one of these, so they travel in runs.
+struct Edge {
+  enum Kind : uint8_t { kBegin, kEnd, kLeaf };
+
+  bool begins() const { return kind != kEnd; }
+  bool ends() const { return kind != kBegin; }
+  int64_t begin_ns() const { return ends() ? WrappingSubtract(time_ns, duration_ns) : time_ns; }
+
+  const Site* site;
+  int64_t time_ns;  // Of the end, if it has one. Only then are the next two set.
+  int64_t duration_ns;
+  int64_t self_ns;
+  Kind kind;
+};
+
+using Edges = detail::ListView<Edge>;
+
+// A live thread.
+struct Track {
+  ThreadInfo thread;
+  size_t index = 0;                                      // Small, and reused after the thread ends.
+  Stack<Scope> open;                                     // Oldest first.
+  int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
+  const Site* adopter = nullptr;  // The scope of role kSpecial that is open in the process.
+};
+
+enum class Outcome : uint8_t {
+  kFinished = 0,
+  kUnfinished,  // Still open when the recording ended.
+  kLost,        // Its begin or end is missing. It counts as dropped.
+};
+
+struct MemoryEvent {
+  int64_t time_ns;
+  std::string_view place;
+  TracerMemEventType type;
+  uint64_t address;
+  int64_t bytes;
+  // The place's totals since the recording began, after this event. For the two Reserved types
+  // they are the reserved totals, and otherwise the allocated ones.
+  int64_t current_bytes;
+  int64_t peak_bytes;
+};
+
+inline bool IsReserved(TracerMemEventType type) {
+  return type >= TracerMemEventType::ReservedAllocate;
+}
+inline bool IsFree(TracerMemEventType type) {
+  return type == TracerMemEventType::Free || type == TracerMemEventType::ReservedFree;
+}
+
+// A point on an arrow between scopes, from another tool's trace. It lies in the newest open scope.
+struct FlowPoint {
+  enum Phase : uint8_t { kStart, kStep, kEnd };
+
+  const Site* site;
+  uint64_t id;  // The arrow's. Unique in the recording, and not 0.
+  int64_t time_ns;
+  Phase phase;
+};
+
+// A process's place in a job of several.
+struct JobRank {
+  uint32_t index = 0;
+  uint32_t world_size = 0;  // 0 if it is not known.
+};
+
+// How a recording's clock stood against that of its job's rank 0, as first and last measured.
+struct ClockAlignment {
+  struct Reading {
+    int64_t own_ns = 0;
+    int64_t reference_ns = 0;
+  };
+
+  uint64_t job_key = 0;  // The same for all that measured against one clock; 0 if not measured.
+  Reading first;
+  Reading last;
+  int64_t error_ns = 0;  // The most that either reading can be off by.
+};
+
+struct RecordingInfo {
+  Mode mode = Mode::kTrace;
+  uint32_t pid = 0;
+  std::string host;
+  std::string program;
+  int64_t start_ns = 0;       // On the events' clock.
+  int64_t start_wall_ns = 0;  // The same moment, since the Unix epoch.
+  uint64_t process_key = 0;  // The same in all of a process's recordings, unlike any other's; or 0.
+  bool traces_devices = false;  // Whether runtime calls may come, to be placed inside scopes.
+  bool has_wrapped = false;     // Whether a ring has overwritten threads' oldest events.
+  std::string note = {};        // Sentences on why it was saved, or how it ended. Most have none.
+  std::optional<JobRank> rank = {};
+  bool is_imported = false;  // From another tool's file.
+};
+
+// Everything that a reader must know before trusting the figures.
+struct Tally {
+  bool incomplete() const {
+    return (dropped | dropped_details | damaged_parts | cut_short | dropped_device_records |
+            tracer_dropped | invalid_device_records) != 0;
+  }
+
+  uint64_t dropped = 0;          // Scopes and instants.
+  uint64_t dropped_details = 0;  // Arguments, memory events and points of counters and metrics.
+  uint64_t stray_pops = 0;
+  uint64_t damaged_parts = 0;           // Stretches of a file that failed their checks.
+  uint64_t cut_short = 0;               // Not 0 if the recording's end is missing.
+  uint64_t clock_faults = 0;            // Not 0 if the cycle counter stepped back.
+  uint64_t rough_calls = 0;             // Calls for which a histogram had no room.
+  uint64_t dropped_device_records = 0;  // For want of room in the recording.
+  uint64_t tracer_dropped = 0;          // Lost before they reached it.
+  uint64_t invalid_device_records = 0;
+  uint64_t captured_timers = 0;  // Timers that were skipped, since their stream was being captured.
+  uint64_t late_device_ops = 0;  // Those whose share of busy time is an estimate.
+  uint64_t forgotten_captures = 0;  // Replays that the scopes around their capture do not count.
+  uint64_t skipped_events = 0;      // Those of another tool's file that Stint has no place for.
+  int64_t end_ns = 0;               // When the recording ended, or the last that is known of it.
+  ClockAlignment alignment;
+};
+
+// In the order that files store them. The later groups are stored only if one is not 0.
+inline constexpr size_t kHostCounterCount = 7;
+inline constexpr size_t kHostAndDeviceCounterCount = 13;
+inline constexpr std::array<uint64_t Tally::*, 14> kTallyCounters = {&Tally::dropped,
+                                                                     &Tally::dropped_details,
+                                                                     &Tally::stray_pops,
+                                                                     &Tally::damaged_parts,
+                                                                     &Tally::cut_short,
+                                                                     &Tally::clock_faults,
+                                                                     &Tally::rough_calls,
+                                                                     &Tally::dropped_device_records,
+                                                                     &Tally::tracer_dropped,
+                                                                     &Tally::invalid_device_records,
+                                                                     &Tally::captured_timers,
+                                                                     &Tally::late_device_ops,
+                                                                     &Tally::forgotten_captures,
+                                                                     &Tally::skipped_events};
+
+}  // namespace stint

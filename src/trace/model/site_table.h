@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "trace/model/event.h"
+
+namespace stint {
+
+// Owns sites, one for each name and kind, at addresses that never change. Indexes start at 1.
+class SiteTable {
+ public:
+  SiteTable() = default;
+  SiteTable(const SiteTable& other);
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates.
+  SiteTable(SiteTable&&) = default;
+  SiteTable& operator=(const SiteTable&) = delete;
+
+  const Site* Find(std::string_view name, uint32_t kind) const;
+  // The site must be new.
+  const Site& Add(std::string_view name, uint32_t kind);
+
+  const Site& operator[](uint32_t index) const { return entries_[index - 1].site; }
+  // The index of the first site with the same name, whatever its kind.
+  uint32_t NameIndex(uint32_t index) const { return entries_[index - 1].name_index; }
+  size_t size() const { return entries_.size(); }
+  size_t bytes() const { return bytes_; }
+
+ private:
+  struct Entry {
+    std::string name;
+    Site site;
+    uint32_t name_index = 0;
+    uint32_t next_with_name = 0;
+  };
+
+  std::deque<Entry> entries_;
+  std::unordered_map<std::string_view, uint32_t> by_name_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace stint

@@ -1,0 +1,267 @@
+#include "trace/model/stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text/text.h"
+
+namespace stint {
+namespace {
+
+size_t BytesOf(const std::string& key, const ArgValue& value) {
+  const auto* const text = std::get_if<std::string>(&value);
+  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
+}
+
+}  // namespace
+
+const Site Stream::kUnknownSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 0};
+
+Stream::Stream(Sink& sink, const RecordingInfo& info, size_t max_detached)
+    : sink_(sink), max_detached_(max_detached) {
+  sink_.OnStart(info);
+}
+
+Stream::Stream(const Stream& other, Sink& sink)
+    : sink_(sink),
+      max_detached_(other.max_detached_),
+      free_tracks_(other.free_tracks_),
+      detached_(other.detached_),
+      early_ends_(other.early_ends_),
+      early_ends_lost_until_(other.early_ends_lost_until_),
+      lost_scopes_(other.lost_scopes_),
+      lost_arguments_(other.lost_arguments_) {
+  for (const std::unique_ptr<Track>& track : other.tracks_) {
+    tracks_.push_back(track ? std::make_unique<Track>(*track) : nullptr);
+    if (!track) continue;
+    for (Scope& scope : tracks_.back()->open) CopyDetails(scope);
+  }
+  for (auto& [key, detached] : detached_) CopyDetails(detached.scope);
+}
+
+Track& Stream::AddThread(ThreadInfo thread) {
+  if (free_tracks_.empty()) {
+    free_tracks_.push_back(tracks_.size());
+    tracks_.emplace_back();
+  }
+  const size_t index = free_tracks_.back();
+  free_tracks_.pop_back();
+  Track& track = *(tracks_[index] = std::make_unique<Track>());
+  track.thread = std::move(thread);
+  track.index = index;
+  sink_.OnThread(track);
+  return track;
+}
+
+void Stream::RenameThread(Track& track, std::string name) {
+  if (name == track.thread.name) return;
+  track.thread.name = std::move(name);
+  sink_.OnThread(track);
+}
+
+void Stream::EndThread(Track& track, int64_t time_ns) {
+  while (!track.open.empty()) Detach(track, track.open.size() - 1, time_ns, track.open.back().key);
+  sink_.OnThreadEnd(track);
+  free_tracks_.push_back(track.index);
+  tracks_[free_tracks_.back()].reset();
+}
+
+void Stream::Begin(Track& track, const Site& site, int64_t time_ns, uint64_t key) {
+  Run run(*this, track);
+  run.Begin(site, time_ns, key);
+  run.Flush();
+  if (site.index == Site::kTransient) OwnSite(track.open.back());
+}
+
+void Stream::BeginUnknown(Track& track) {
+  Begin(track, kUnknownSite, track.now_ns, 0);
+  track.open.back().is_plain = false;
+}
+
+void Stream::End(Track& track, int64_t time_ns) {
+  EndAt(track, track.open.size() - 1, std::max(time_ns, track.now_ns), Outcome::kFinished);
+}
+
+void Stream::Advance(Track& track, int64_t time_ns) {
+  time_ns = std::max(time_ns, track.now_ns);
+  int64_t& self_ns = track.open.back().self_ns;
+  self_ns = WrappingAdd(self_ns, WrappingSubtract(time_ns, track.now_ns));
+  track.now_ns = time_ns;
+}
+
+void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outcome) {
+  Scope& scope = track.open[position];
+  if (scope.instant() && outcome == Outcome::kUnfinished) {
+    time_ns = scope.begin_ns;  // The recording ended between an instant's two records.
+    outcome = Outcome::kFinished;
+  }
+  if (scope.site == &kUnknownSite) outcome = Outcome::kLost;
+  time_ns = std::max(time_ns, scope.begin_ns);
+  Advance(track, time_ns);
+
+  // Time that the scope cannot keep would have been its parent's.
+  const int64_t limit = outcome == Outcome::kLost ? 0 : Elapsed(scope.begin_ns, time_ns);
+  const int64_t kept = std::clamp<int64_t>(scope.self_ns, 0, limit);
+  if (position > 0) {
+    int64_t& parent_self_ns = track.open[position - 1].self_ns;
+    parent_self_ns = WrappingAdd(parent_self_ns, WrappingSubtract(scope.self_ns, kept));
+  }
+  scope.self_ns = kept;
+
+  if (outcome == Outcome::kLost) ++lost_scopes_;
+  sink_.OnEnd(track, position, time_ns, outcome);
+  ReleaseDetails(scope);
+  track.open.Erase(position);
+}
+
+void Stream::Detach(Track& track, size_t position, int64_t time_ns, uint64_t key) {
+  Scope& scope = track.open[position];
+  if (scope.site == &kUnknownSite || detached_.count(key) != 0) {
+    EndAt(track, position, time_ns, Outcome::kLost);
+    return;
+  }
+  Advance(track, time_ns);
+  scope.key = key;
+  sink_.OnDetach(track, position);
+  detached_.emplace(key, DetachedScope{scope, track.thread});
+  track.open.Erase(position);
+
+  if (const auto early = early_ends_.extract(key)) {
+    CloseDetached(key, early.mapped(), Outcome::kFinished);
+  } else if (detached_.size() > max_detached_) {
+    CloseDetached(detached_.begin()->first, time_ns, Outcome::kLost);
+  }
+}
+
+void Stream::EndDetached(uint64_t key, int64_t time_ns, Outcome outcome) {
+  if (detached_.count(key) != 0) {
+    CloseDetached(key, time_ns, outcome);
+  } else if (outcome == Outcome::kFinished) {
+    early_ends_.emplace(key, time_ns);
+    if (early_ends_.size() > max_detached_) {
+      early_ends_lost_until_ = std::max(early_ends_lost_until_, early_ends_.begin()->second);
+      early_ends_.erase(early_ends_.begin());
+    }
+  }
+}
+
+void Stream::CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome) {
+  auto node = detached_.extract(key);
+  Scope& scope = node.mapped().scope;
+  time_ns = std::max(time_ns, scope.begin_ns);
+  scope.self_ns = std::clamp<int64_t>(scope.self_ns, 0, Elapsed(scope.begin_ns, time_ns));
+  if (outcome == Outcome::kLost) ++lost_scopes_;
+  sink_.OnDetachedEnd(scope, node.mapped().origin, time_ns, outcome);
+  ReleaseDetails(scope);
+}
+
+void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
+  Arguments& args = DetailsOf(scope).args;
+  const auto same =
+      std::find_if(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; });
+  if (same != args.end()) {
+    detail_bytes_ -= BytesOf(same->first, same->second);
+    args.erase(same);
+  }
+  if (args.size() == kMaxArguments || detail_bytes_ + BytesOf(key, value) > kMaxDetailBytes) {
+    ++lost_arguments_;
+    return;
+  }
+  detail_bytes_ += BytesOf(key, value);
+  args.emplace_back(std::move(key), std::move(value));
+}
+
+Tally Stream::Finish(const Ending& ending) {
+  for (const Ending::LateEnd& late : ending.late_ends) ApplyLateEnd(late.key, late.end_ns);
+
+  Tally tally = ending.tally;
+  for (const std::unique_ptr<Track>& track : tracks_) {
+    if (track) tally.end_ns = std::max(tally.end_ns, track->now_ns);
+  }
+  for (const std::unique_ptr<Track>& track : tracks_) {
+    while (track && !track->open.empty()) {
+      EndAt(*track, track->open.size() - 1, ending.is_midway ? track->now_ns : tally.end_ns,
+            ending.outcome_of_open);
+    }
+  }
+  const int64_t doubt_until = std::max(ending.detached_ends_lost_until, early_ends_lost_until_);
+  while (!detached_.empty()) {
+    const auto& [key, detached] = *detached_.begin();
+    const bool in_doubt = detached.scope.begin_ns <= doubt_until;
+    CloseDetached(key, ending.is_midway ? detached.scope.begin_ns : tally.end_ns,
+                  in_doubt ? Outcome::kLost : ending.outcome_of_open);
+  }
+  if (ending.readings) {
+    for (const auto& [name, value] : ending.readings->counters) sink_.OnCounter(name, value);
+    for (const auto& [name, data] : ending.readings->metrics) sink_.OnMetric(data);
+  }
+  tally = WithOwnLosses(tally);
+  sink_.OnFinish(tally);
+  return tally;
+}
+
+void Stream::ApplyLateEnd(uint64_t key, int64_t time_ns) {
+  for (const std::unique_ptr<Track>& track : tracks_) {
+    if (!track) continue;
+    for (size_t position = track->open.size(); position-- > 0;) {
+      if (track->open[position].key == key) {
+        EndAt(*track, position, time_ns, Outcome::kFinished);
+        return;
+      }
+    }
+  }
+}
+
+Details& Stream::DetailsOf(Scope& scope) {
+  if (scope.details == nullptr) {
+    if (free_details_.empty()) {
+      free_details_.push_back(all_details_.emplace_back(std::make_unique<Details>()).get());
+    }
+    scope.details = free_details_.back();
+    scope.is_plain = false;
+    free_details_.pop_back();
+  }
+  return *scope.details;
+}
+
+void Stream::OwnSite(Scope& scope) {
+  Details& details = DetailsOf(scope);
+  constexpr size_t kShortName = 64;
+  const std::string_view name = scope.site->name;
+  details.own_name = KeptPrefix(name, detail_bytes_ < kMaxDetailBytes ? name.size() : kShortName);
+  if (details.own_name.size() < name.size()) details.own_name += kCutMark;
+  detail_bytes_ += details.own_name.size();
+  details.own_site = *scope.site;
+  details.own_site.name = details.own_name;
+  scope.site = &details.own_site;
+}
+
+void Stream::CopyDetails(Scope& scope) {
+  const Details* const original = std::exchange(scope.details, nullptr);
+  if (original == nullptr) return;
+  DetailsOf(scope).args = original->args;
+  scope.details->instant = original->instant;
+  for (const auto& [key, value] : original->args) detail_bytes_ += BytesOf(key, value);
+  if (scope.site == &original->own_site) OwnSite(scope);
+}
+
+void Stream::ReleaseDetails(const Scope& scope) {
+  if (scope.details == nullptr) return;
+  for (const auto& [key, value] : scope.details->args) detail_bytes_ -= BytesOf(key, value);
+  detail_bytes_ -= scope.details->own_name.size();
+  scope.details->args.clear();
+  scope.details->own_name.clear();
+  // Keep the usual small buffers for the next scope, and no more.
+  if (scope.details->args.capacity() > 4) scope.details->args.shrink_to_fit();
+  if (scope.details->own_name.capacity() > 64) scope.details->own_name.shrink_to_fit();
+  scope.details->instant = false;
+  free_details_.push_back(scope.details);
+}
+
+Tally Stream::WithOwnLosses(Tally tally) const {
+  tally.dropped += lost_scopes_;
+  tally.dropped_details += lost_arguments_;
+  return tally;
+}
+
+}  // namespace stint

@@ -1,0 +1,61 @@
+// Statistics that stand in for events, in a summary and in the files that store one.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "base/histogram.h"
+#include "trace/model/event.h"
+
+namespace stint {
+
+// The device time of the calls that launched any.
+struct GpuStats {
+  void Merge(const GpuStats& other);
+
+  int64_t calls = 0;
+  int64_t sum_ns = 0;
+  int64_t name_total_ns = 0;  // As in CallStats.
+  int64_t type_total_ns = 0;
+  int64_t min_ns = 0;
+  int64_t max_ns = 0;
+};
+
+struct CallStats {
+  uint64_t calls() const { return durations.count(); }
+  void Merge(const CallStats& other);
+
+  int64_t sum_ns = 0;  // None of the next three is above it.
+  int64_t self_ns = 0;
+  // The part of sum_ns that no nested call of the same name, or type, has counted already.
+  int64_t name_total_ns = 0;
+  int64_t type_total_ns = 0;
+  int64_t first_end_ns = std::numeric_limits<int64_t>::max();
+  Histogram durations;
+  GpuStats gpu;
+};
+
+struct PathLink {
+  const Site* site;
+  bool adopts;  // The link is not a call, but the special scope that was open on another thread.
+};
+using CallPath = std::vector<PathLink>;
+
+// Allocated memory, or reserved memory, in one place.
+struct MemoryFlow {
+  void Merge(const MemoryFlow& other);
+
+  int64_t allocations = 0;
+  int64_t frees = 0;
+  int64_t allocated_bytes = 0;
+  int64_t freed_bytes = 0;
+  int64_t peak_bytes = 0;
+};
+
+struct MemoryTotals {
+  MemoryFlow allocated;
+  MemoryFlow reserved;
+};
+
+}  // namespace stint

@@ -1,0 +1,77 @@
+#include "trace/ring/ring_layout.h"
+
+#include <algorithm>
+
+namespace stint::ring {
+namespace {
+
+uint64_t FnvHash(const void* bytes, size_t size) {
+  constexpr uint64_t kFnvPrime = 0x100000001b3;
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : std::string_view(static_cast<const char*>(bytes), size)) {
+    hash = (hash ^ static_cast<uint8_t>(byte)) * kFnvPrime;
+  }
+  return hash;
+}
+
+}  // namespace
+
+uint64_t Header::Checksum() const { return FnvHash(this, offsetof(Header, checksum)); }
+
+void JobRecord::Store(const Content& content) {
+  const auto& [rank, alignment] = content;
+  const auto word = [](int64_t ns) { return static_cast<uint64_t>(ns); };
+  Words words = {Newest().front() + 1,         rank ? uint64_t{rank->index} + 1 : 0,
+                 rank ? rank->world_size : 0,  alignment.job_key,
+                 word(alignment.first.own_ns), word(alignment.first.reference_ns),
+                 word(alignment.last.own_ns),  word(alignment.last.reference_ns),
+                 word(alignment.error_ns)};
+  words.back() = FnvHash(words.data(), sizeof words - sizeof words.back());
+  for (size_t i = 0; i < words.size(); ++i) {
+    copies_[words.front() % 2][i].store(words[i], std::memory_order_relaxed);
+  }
+}
+
+JobRecord::Content JobRecord::Load() const {
+  const Words words = Newest();
+  const auto ns = [&words](size_t i) { return static_cast<int64_t>(words[i]); };
+  Content content{std::nullopt, {words[3], {ns(4), ns(5)}, {ns(6), ns(7)}, ns(8)}};
+  if (words[1] != 0) {
+    content.rank = {static_cast<uint32_t>(words[1] - 1), static_cast<uint32_t>(words[2])};
+  }
+  return content;
+}
+
+JobRecord::Words JobRecord::Newest() const {
+  Words newest{};
+  for (const auto& copy : copies_) {
+    Words words{};
+    for (size_t i = 0; i < words.size(); ++i) words[i] = copy[i].load(std::memory_order_relaxed);
+    const bool is_whole = words.back() == FnvHash(words.data(), sizeof words - sizeof words.back());
+    if (is_whole && words.front() > newest.front()) newest = words;
+  }
+  return newest;
+}
+
+void Totals::Count(uint64_t Tally::*counter, uint64_t count) {
+  const auto* const found = std::find(kTallyCounters.begin(), kTallyCounters.end(), counter);
+  counts[static_cast<size_t>(found - kTallyCounters.begin())].fetch_add(count,
+                                                                        std::memory_order_relaxed);
+}
+
+Tally CountLosses(const Totals& totals, const LaneSlot* slots, size_t count) {
+  Tally tally;
+  for (size_t i = 0; i < kTallyCounters.size(); ++i) {
+    tally.*kTallyCounters[i] = totals.counts.at(i).load(std::memory_order_relaxed);
+  }
+  const auto add = [&tally](const Losses& losses) {
+    tally.dropped += losses.scopes.load(std::memory_order_relaxed);
+    tally.dropped_details += losses.details.load(std::memory_order_relaxed);
+  };
+  tally.alignment = totals.job.Load().alignment;
+  add(totals.losses);
+  for (size_t lane = 0; lane < count; ++lane) add(slots[lane].losses);
+  return tally;
+}
+
+}  // namespace stint::ring
