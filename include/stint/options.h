@@ -12,6 +12,7 @@ enum class Mode : uint8_t {
   kTrace,    // Every event: streamed to the output, or kept in memory until the budget is full.
   kRing,     // The latest events.
   kSummary,  // Statistics for each call path, and no events.
+  kRingAndSummary,  // The latest events, and statistics of the whole run.
 };
 
 // How to record. A field left unset takes the value of its flag (`mode` is --stint_mode), then of

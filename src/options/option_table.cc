@@ -16,7 +16,8 @@
 namespace stint {
 namespace {
 
-constexpr std::array<std::string_view, 4> kModeNames = {"off", "trace", "ring", "summary"};
+constexpr std::array<std::string_view, 5> kModeNames = {"off", "trace", "ring", "summary",
+                                                        "ring+summary"};
 
 bool ParseMode(std::string_view text, Options& options) {
   const auto* const found = std::find(kModeNames.begin(), kModeNames.end(), AsciiLower(text));

@@ -40,6 +40,8 @@ std::vector<std::string> Notices(const Tally& tally) {
       {&Tally::late_device_ops, "device operation",
        "Busy and idle times are estimates: {} came far out of order."},
       {&Tally::skipped_events, "event", "Skipped {} that Stint has no place for."},
+      {&Tally::unknown_records, "record",
+       "Skipped {} that this version of Stint does not know. A newer one can show more."},
   }};
   std::vector<std::string> notices;
   for (const auto& [counter, noun, sentence] : kNotices) {

@@ -8,6 +8,9 @@
 namespace stint::file {
 namespace {
 
+constexpr size_t kHostCounterCount = 7;
+constexpr size_t kHostAndDeviceCounterCount = 13;
+
 constexpr unsigned kIsLast = 1;
 constexpr unsigned kTracesDevices = 2;
 constexpr unsigned kHasDeviceCounters = 4;
@@ -60,7 +63,7 @@ Histogram GetHistogram(ByteReader& in) {
 size_t GpuFieldCount(const GpuStats& gpu) { return kGpuFields.size() / (gpu.sum_ns == 0 ? 2 : 1); }
 
 size_t CounterCount(uint64_t flags) {
-  if ((flags & kHasSkipped) != 0) return kTallyCounters.size();
+  if ((flags & kHasSkipped) != 0) return kHostAndDeviceCounterCount + 1;
   return (flags & kHasDeviceCounters) != 0 ? kHostAndDeviceCounterCount : kHostCounterCount;
 }
 

@@ -203,26 +203,28 @@ struct Tally {
   uint64_t late_device_ops = 0;  // Those whose share of busy time is an estimate.
   uint64_t forgotten_captures = 0;  // Replays that the scopes around their capture do not count.
   uint64_t skipped_events = 0;      // Those of another tool's file that Stint has no place for.
+  uint64_t unknown_records = 0;     // Written by a newer Stint, and skipped by this one.
   int64_t end_ns = 0;               // When the recording ended, or the last that is known of it.
   ClockAlignment alignment;
 };
 
-// In the order that files store them. The later groups are stored only if one is not 0.
-inline constexpr size_t kHostCounterCount = 7;
-inline constexpr size_t kHostAndDeviceCounterCount = 13;
-inline constexpr std::array<uint64_t Tally::*, 14> kTallyCounters = {&Tally::dropped,
-                                                                     &Tally::dropped_details,
-                                                                     &Tally::stray_pops,
-                                                                     &Tally::damaged_parts,
-                                                                     &Tally::cut_short,
-                                                                     &Tally::clock_faults,
-                                                                     &Tally::rough_calls,
-                                                                     &Tally::dropped_device_records,
-                                                                     &Tally::tracer_dropped,
-                                                                     &Tally::invalid_device_records,
-                                                                     &Tally::captured_timers,
-                                                                     &Tally::late_device_ops,
-                                                                     &Tally::forgotten_captures,
-                                                                     &Tally::skipped_events};
+// Files store the counters in this order, so add a new one at the end.
+inline constexpr std::array kTallyCounters = {
+    &Tally::dropped,
+    &Tally::dropped_details,
+    &Tally::stray_pops,
+    &Tally::damaged_parts,
+    &Tally::cut_short,
+    &Tally::clock_faults,
+    &Tally::rough_calls,
+    &Tally::dropped_device_records,
+    &Tally::tracer_dropped,
+    &Tally::invalid_device_records,
+    &Tally::captured_timers,
+    &Tally::late_device_ops,
+    &Tally::forgotten_captures,
+    &Tally::skipped_events,
+    &Tally::unknown_records,
+};
 
 }  // namespace stint
