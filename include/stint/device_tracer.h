@@ -82,6 +82,9 @@ class DeviceTracer {
   virtual void Flush() = 0;
   // Hands over the rest. The writer must not be used afterwards.
   virtual void Stop() = 0;
+  // Whether a forked child may call Start() although its parent had the tracer running. The
+  // parent's writer must not be used there.
+  virtual bool RestartsAfterFork() const { return false; }
 };
 
 // If a recording is running, the tracer joins it. Throws Error if the type has a tracer already.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stint/device_tracer.h>
+#include <sys/types.h>
 
 #include <deque>
 #include <memory>
@@ -37,6 +38,7 @@ class DeviceTracing {
  private:
   struct Running {
     DeviceTracer* tracer;
+    pid_t* running_in;
     std::unique_ptr<Feed> feed;
   };
 

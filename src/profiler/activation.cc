@@ -1,6 +1,7 @@
 // Brings Stint to life when it is loaded, and is the way in for the public calls.
 
 #include <pthread.h>
+#include <stint/detail/host_hooks.h>
 #include <stint/detail/metrics_path.h>
 
 #include "profiler/controller.h"
@@ -53,6 +54,7 @@ void detail::OverrideMemoryEvents(bool enabled) noexcept {
 
 void RegisterDeviceTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {
   Controller::Get().AddTracer(device_type, std::move(tracer));
+  detail::BeginInheritedRecording();  // A forked child's first act may be to use a device.
 }
 
 void RegisterScopeObserver(std::unique_ptr<ScopeObserver> observer) {

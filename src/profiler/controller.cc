@@ -165,7 +165,6 @@ void Controller::Replace(const Options& options, const std::optional<Options>& c
     Retire(KeepIfUsed());
   }
   Options for_child = options;
-  for_child.gpu = false;  // A device's runtime does not survive a fork.
   for_child.output = PatternForChild(*options.output);
   for_child.ring_file = PatternForChild(*options.ring_file);
   for_child.dump_output = AbsolutePattern(*options.dump_output);

@@ -18,6 +18,10 @@ STINT_EXPORT void WatchSwitches(SwitchWatcher watcher) noexcept;
 // Whether this is Stint's background thread, whose current device nobody depends on.
 STINT_EXPORT bool IsCollectorThread() noexcept;
 
+// A forked child's recording begins at its first scope. This begins it now, for other kinds of
+// event.
+STINT_EXPORT void BeginInheritedRecording() noexcept;
+
 // Does what Stint does at exit, for a process that is about to call _exit.
 STINT_EXPORT void FinishBeforeExit() noexcept;
 

@@ -209,6 +209,11 @@ bool detail::IsCollectorThread() noexcept { return state.is_collector; }
 
 void SetLateOpener(void (*open)() noexcept) { late_opener.store(open); }
 
+void detail::BeginInheritedRecording() noexcept {
+  if (state.is_inside) return;  // This thread may hold the lock that the opener takes.
+  if (const auto open = late_opener.load()) open();
+}
+
 void AbandonRecorderAfterFork() noexcept {
   Recorder::ForgetOpen();
   state.recorder = nullptr;
