@@ -56,7 +56,7 @@ class STINT_EXPORT Profile {
   // leaving aside the runtime calls that a device tracer adds.
   uint64_t unfinished() const;
   uint64_t dropped() const;
-  bool incomplete() const;  // Whether anything at all was lost.
+  bool incomplete() const;  // Whether anything was lost, other than by a ring overwriting it.
 
   // As `stint report` prints it.
   std::string Report(const ReportOptions& options = {}) const;

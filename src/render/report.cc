@@ -17,6 +17,16 @@ std::string RenderReport(const Summary& summary, const ReportOptions& options) {
 
 std::vector<std::string> ReportNotices(const Summary& summary, const CallTree& merged) {
   std::vector<std::string> notices = Notices(summary.tally);
+  if (const auto from_ns = static_cast<int64_t>(summary.tally.overwritten_ns); from_ns != 0) {
+    notices.insert(
+        notices.begin(),
+        summary.recording_count == 1
+            ? fmt::format("The ring covers the last {} in full, from {} after the start.",
+                          FormatDuration(Elapsed(from_ns, summary.duration_ns)),
+                          FormatDuration(from_ns))
+            : fmt::format("Each ring covers in full the time from {} after its start.",
+                          FormatDuration(from_ns)));
+  }
   notices.insert(notices.begin(), summary.notes.begin(), summary.notes.end());
   if (const Narrowed& narrowed = summary.narrowed; narrowed.asked.is_set()) {
     notices.insert(notices.begin(), narrowed.notices.begin(), narrowed.notices.end());

@@ -157,7 +157,7 @@ void ExpectEventTable(const std::string& csv, const History& history) {
 }
 
 // Paths that differ only in types or roles have a line each, which readers add up.
-void ExpectFoldedStacks(const std::string& text, const History& history) {
+void ExpectFoldedStacks(const std::string& text, const History& history, bool is_incomplete) {
   std::map<std::string, int64_t> actual;
   for (const std::string& line : Lines(text)) {
     const size_t space = line.rfind(' ');
@@ -166,7 +166,7 @@ void ExpectFoldedStacks(const std::string& text, const History& history) {
   }
   std::map<std::string, int64_t> expected;
   for (const PlacedCall& call : Place(history)) {
-    std::string stack = history.dropped == 0 ? "" : "(incomplete recording);";
+    std::string stack = is_incomplete ? "(incomplete recording);" : "";
     for (const Call* step : call.Path(/*merges_threads=*/true)) stack += step->name + ";";
     if (call.end && call.self_ns != 0) expected[stack] += call.self_ns;
   }

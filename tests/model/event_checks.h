@@ -18,6 +18,6 @@ void ExpectSpans(const Profile& profile, const History& history);
 void ExpectArguments(const Profile& profile, const History& history);
 void ExpectPerfettoSlices(const std::string& bytes, const History& history);
 void ExpectEventTable(const std::string& csv, const History& history);
-void ExpectFoldedStacks(const std::string& text, const History& history);
+void ExpectFoldedStacks(const std::string& text, const History& history, bool is_incomplete);
 
 }  // namespace stint::test

@@ -96,7 +96,7 @@ class Model : public ProcessTest {
 
   static void ExpectWhatWasKept(const Profile& profile, const History& whole) {
     const History kept = KeptIn(profile, whole);
-    EXPECT_TRUE(profile.incomplete() || kept.dropped == 0);
+    EXPECT_EQ(profile.dropped(), kept.dropped);
     EXPECT_GT(kept.calls.size(), 50U) << "the budget holds more than that";
     ExpectReport(profile, kept);
     ExpectSpans(profile, kept);
@@ -120,7 +120,7 @@ class Model : public ProcessTest {
     if (!history.kernels.empty()) return;  // The other formats have tests of their own for these.
     ExpectPerfettoSlices(ReadFile(dir_ / "out.pftrace"), history);
     ExpectEventTable(ReadFile(dir_ / "out.csv"), history);
-    ExpectFoldedStacks(ReadFile(dir_ / "out.folded"), history);
+    ExpectFoldedStacks(ReadFile(dir_ / "out.folded"), history, profile.incomplete());
   }
 
   // A running ring's file has no totals of counters, and its end is its last sign of life.
@@ -176,7 +176,8 @@ TEST_F(Model, SummaryAndItsFile) {
   Record(Injected(Mode::kSummary, dir_ / "live.stint"), ExpectWhole,
          [&](const Profile& /*profile*/, const History& history) {
            ExpectWhole(Profile::Load(dir_ / "live.stint"), history);
-           ExpectFoldedStacks(MustRun("stint export live.stint -o - --format folded").out, history);
+           ExpectFoldedStacks(MustRun("stint export live.stint -o - --format folded").out, history,
+                              /*is_incomplete=*/false);
          });
 }
 
@@ -212,6 +213,7 @@ TEST_F(Model, TraceThatFillsUpAndItsExports) {
   Record(Tiny(Injected(Mode::kTrace)), ExpectWhatWasKept,
          [&](const Profile& profile, const History& history) {
            EXPECT_GT(profile.dropped(), 0U);
+           EXPECT_TRUE(profile.incomplete());
            ExpectExportsOf(profile, KeptIn(profile, history));
          });
 }

@@ -55,7 +55,7 @@ TEST_F(Lifetime, ForkedChildrenStartAfresh) {
     EXPECT_EQ(parent["scopes"].items.size(), 2U);
     EXPECT_EQ(parent["scopes"].Named("parent")["calls"].integer + parent["dropped"].integer,
               std::stoll(result.out));
-    EXPECT_EQ(parent["incomplete"].truth, mode == "ring" && parent["dropped"].integer != 0);
+    EXPECT_FALSE(parent["incomplete"].truth);
 
     std::vector<std::string> names = dir_.Names();
     names.pop_back();

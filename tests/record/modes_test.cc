@@ -65,6 +65,36 @@ TEST_F(Modes, ARingKeepsTheNewestInsideTheOuterScope) {
   }
 }
 
+TEST_F(Modes, ARingThatOnlyWrappedIsCompleteAndSaysWhatTimeItCovers) {
+  constexpr int64_t kScopes = 200'000;
+  Options options = Injected(Mode::kRing);
+  options.memory_mb = 1;
+  MustStart(options);
+  Helper idle;  // Its one call outlasts the other thread's.
+  idle.Do([] { Timed("early", 0, 1); });
+  {
+    // More than a chunk restates.
+    std::list<RecordEvent> outer;
+    for (int i = 0; i < 70; ++i) outer.emplace_back("outer");
+    for (int64_t i = 1; i <= kScopes; ++i) Timed("scope", 10 * i, 10 * i + 5);
+    while (!outer.empty()) outer.pop_back();
+  }
+  const Profile live = Stop();
+  const int64_t first_ns = live.Spans("scope").front()->begin_ns;
+  ASSERT_TRUE(live.Save(dir_ / "saved.stint").ok());
+  for (const Profile& profile : {live, Profile::Load(dir_ / "saved.stint")}) {
+    EXPECT_FALSE(profile.incomplete());
+    EXPECT_GT(profile.dropped(), 0U);
+    EXPECT_EQ(Accounted(profile), kScopes + 71U);
+    const Json recording = Json::Parse(profile.Report({ReportFormat::kJson}))["recording"];
+    // A chunk may open between a call's begin and its end.
+    EXPECT_THAT(recording["covered_from_ns"].integer, ::testing::AnyOf(first_ns, first_ns + 5));
+    EXPECT_EQ(recording["covered_from_ns"].integer + recording["covered_ns"].integer,
+              10 * kScopes + 5);
+    EXPECT_THAT(profile.Report(), ::testing::HasSubstr("The ring covers the last "));
+  }
+}
+
 TEST_F(Modes, AWrappedRingKnowsWhichScopeAdopts) {
   Options options = Injected(Mode::kRing);
   options.memory_mb = 1;
@@ -208,7 +238,7 @@ TEST_F(Modes, ARingCountsTheMemoryEventsThatItOverwrites) {
   ReportOptions as_json;
   as_json.format = ReportFormat::kJson;
   const Json report = Json::Parse(Stop().Report(as_json));
-  EXPECT_TRUE(report["incomplete"].truth);
+  EXPECT_FALSE(report["incomplete"].truth);
   EXPECT_EQ(report["memory"].items.at(0)["allocations"].integer + report["dropped_details"].integer,
             100'000);
 }

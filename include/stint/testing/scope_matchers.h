@@ -38,6 +38,7 @@ inline bool IsOrIsInside(const Span* span, const std::string& name) {
 inline bool IsWhole(const Profile& profile, bool needs_spans) {
   if (!profile.status().ok()) return CannotTell(profile.status().message());
   if (profile.incomplete()) return CannotTell("the recording is incomplete");
+  if (profile.dropped() != 0) return CannotTell("the ring has overwritten scopes");
   return !needs_spans || !profile.Spans().empty() || profile.Scopes().empty() ||
          CannotTell("the recording kept statistics, and no spans");
 }

@@ -87,7 +87,7 @@ void JobSummary::AddToTotal(const Summary& summary, const std::string& label) {
   // The ranks' clocks differ, so all are taken to end at 0.
   total.duration_ns = std::max(total.duration_ns, summary.duration_ns);
   total.info.start_ns = -total.duration_ns;
-  for (const auto counter : kTallyCounters) total.tally.*counter += summary.tally.*counter;
+  total.tally.Add(summary.tally);
 
   thread_id_base_ = highest_thread_id_;
   AddCalls(summary, label);

@@ -388,7 +388,7 @@ void SummaryBuilder::OnFinish(const Tally& tally) {
     readings_by_process_[process_key_] = {start_ns_, std::move(readings_)};
   }
   readings_ = {};
-  for (const auto counter : kTallyCounters) summary_.tally.*counter += tally.*counter;
+  summary_.tally.Add(tally);
   summary_.tally.end_ns = tally.end_ns;
   if (summary_.recording_count == 1) summary_.tally.alignment = tally.alignment;  // As `info` is.
   if (last_calls_) summary_.last_calls = last_calls_->Take(tally.end_ns);

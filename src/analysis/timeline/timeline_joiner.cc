@@ -133,7 +133,10 @@ class TimelineJoiner::Relay final : public Sink {
       if (track != nullptr) stream_.EndThread(*track, track->now_ns);
     }
     Tally& whole = joiner_.tally_;
-    for (const auto counter : kTallyCounters) whole.*counter += tally.*counter;
+    Tally own = tally;
+    if (own.has_overwritten())
+      own.overwritten_ns += Elapsed(joiner_.start_ns_, shift_(info_.start_ns));
+    whole.Add(own);
     whole.dropped -= relayed_losses_;  // The joined stream has counted them itself.
     whole.end_ns = std::max(whole.end_ns, shift_(tally.end_ns));
   }
@@ -257,7 +260,8 @@ class TimelineJoiner::Relay final : public Sink {
 };
 
 TimelineJoiner::TimelineJoiner(Sink& sink, const RecordingInfo& info)
-    : stream_(sink, info, std::numeric_limits<size_t>::max()) {  // The sources have bounded them.
+    : stream_(sink, info, std::numeric_limits<size_t>::max()),  // The sources have bounded them.
+      start_ns_(info.start_ns) {
   tally_.end_ns = info.start_ns;
 }
 

@@ -26,6 +26,7 @@ class TimelineJoiner {
   class Relay;
 
   Stream stream_;
+  int64_t start_ns_;
   SiteTable sites_;
   Tally tally_;
   uint32_t last_pid_ = kOwnPid;

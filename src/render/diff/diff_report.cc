@@ -116,9 +116,7 @@ std::string RenderDiffJson(const DiffReport& report, const ReportOptions& option
 std::string RenderDiffCsv(const DiffReport& report, const ReportOptions& options) {
   Tally all;
   for (const std::vector<DiffRun>& side : report.runs) {
-    for (const DiffRun& run : side) {
-      for (const auto counter : kTallyCounters) all.*counter += run.tally.*counter;
-    }
+    for (const DiffRun& run : side) all.Add(run.tally);
   }
   const CsvRowEnd row_end(all, report.narrowing);
   std::string headings = "table,name,kind,figure,verdict,fails_gate";

@@ -29,6 +29,9 @@ class JsonReport {
     Put(R"("recording": {{"program": {}, "pid": {}, "host": {}, "mode": "{}", )",
         JsonString(info.program), info.pid, JsonString(info.host), ModeName(info.mode));
     PutOrigin();
+    const auto covered_from_ns = static_cast<int64_t>(summary_.tally.overwritten_ns);
+    Put(R"("covered_from_ns": {}, "covered_ns": {}, )", covered_from_ns,
+        Elapsed(covered_from_ns, summary_.duration_ns));
     Put(R"("start_wall_ns": {}, "duration_ns": {}, "files": {}}})", info.start_wall_ns,
         summary_.duration_ns, summary_.recording_count);
     Put(",\n\"narrowing\": {}", NarrowingJson(summary_.narrowed.asked));

@@ -1,20 +1,21 @@
 #include "render/table/notices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text/units.h"
 
 namespace stint {
 
-std::vector<std::string> Notices(const Tally& tally) {
+std::vector<std::string> Notices(Tally tally) {
   struct Notice {
     uint64_t Tally::*counter;
     std::string_view noun;
     std::string_view sentence;
   };
-  static constexpr std::array<Notice, kTallyCounters.size()> kNotices = {{
+  static constexpr std::array<Notice, 15> kNotices = {{
       {&Tally::cut_short, "",
        "Incomplete: the recording is cut short, and what came later is unknown."},
       {&Tally::damaged_parts, "damaged part", "Incomplete: skipped {} of the file."},
@@ -43,7 +44,22 @@ std::vector<std::string> Notices(const Tally& tally) {
       {&Tally::unknown_records, "record",
        "Skipped {} that this version of Stint does not know. A newer one can show more."},
   }};
+  std::vector<std::string> overwritten;
+  const auto set_apart = [&overwritten](uint64_t count, uint64_t& dropped, std::string_view noun) {
+    if (count != 0) overwritten.push_back(FormatQuantity(count, noun));
+    dropped -= std::min(dropped, count);
+  };
+  set_apart(tally.overwritten, tally.dropped, "scope");
+  set_apart(tally.overwritten_details, tally.dropped_details, "detail");
+  set_apart(tally.overwritten_device_records, tally.dropped_device_records, "device record");
+
   std::vector<std::string> notices;
+  if (!overwritten.empty()) {
+    notices.push_back(
+        fmt::format("The ring has overwritten {}. A scope that was open around them has their time "
+                    "as self time.",
+                    fmt::join(overwritten, " and ")));
+  }
   for (const auto& [counter, noun, sentence] : kNotices) {
     if (tally.*counter == 0) continue;
     notices.push_back(fmt::format(fmt::runtime(sentence), FormatQuantity(tally.*counter, noun)));

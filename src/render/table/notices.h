@@ -7,7 +7,7 @@
 
 namespace stint {
 
-// A sentence for each thing that the tally says went wrong.
-std::vector<std::string> Notices(const Tally& tally);
+// A sentence for each thing that the tally says was overwritten, or went wrong.
+std::vector<std::string> Notices(Tally tally);
 
 }  // namespace stint

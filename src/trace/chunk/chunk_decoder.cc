@@ -250,6 +250,7 @@ void ChunkDecoder::DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t positi
 void ChunkDecoder::DecodePrologue(LaneState& lane, ByteReader record) {
   if (std::exchange(lane.has_started, true)) return;
   const auto prologue = record.Fixed<chunk::Prologue>();
+  const bool was_after_overwritten = std::exchange(is_after_overwritten_, false);
   overwritten_scopes_ += prologue.scopes_before - prologue.depth;
   overwritten_details_ += prologue.details_before;
   if (prologue.last_detached_end_ticks != 0) {
@@ -259,12 +260,15 @@ void ChunkDecoder::DecodePrologue(LaneState& lane, ByteReader record) {
   for (uint64_t position = 0; position < prologue.depth; ++position) {
     if (record.empty()) {
       stream_.BeginUnknown(*lane.track);
+      ++overwritten_begins_;
       continue;
     }
     const auto open = record.Fixed<detail::OpenScope>();
     stream_.Begin(*lane.track, SiteOrOther(open.name), ToNs(open.begin_ticks), open.token);
     MarkIfCulprit(lane.track->open.back());
   }
+  is_after_overwritten_ =
+      was_after_overwritten || prologue.scopes_before != 0 || prologue.details_before != 0;
 }
 
 void ChunkDecoder::DecodeThread(LaneState& lane, ByteReader record) {
@@ -315,32 +319,41 @@ void ChunkDecoder::DecodeDevice(std::string_view records) {
     const chunk::Kind kind = chunk::KindOf(word);
     if (kind == chunk::Kind::kDeviceOp) {
       const auto op = record.Fixed<chunk::Op>();
+      NoteTime(is_device_after_overwritten_, op.op.begin_ns);
       sink.OnDeviceOp({op.op, &SiteOrOther(op.name), &SiteOrOther(op.device),
                        op.origin == 0 ? nullptr : &SiteOf(op.origin)});
     } else if (kind == chunk::Kind::kDeviceCall) {
       const auto call = record.Fixed<chunk::Call>();
+      NoteTime(is_device_after_overwritten_, call.call.begin_ns);
       sink.OnDeviceCall({call.call, &SiteOrOther(call.name)});
     } else if (kind == chunk::Kind::kGraphNode) {
       const auto node = record.Fixed<chunk::GraphNode>();
       sink.OnGraphNode({node.node, static_cast<uint32_t>(node.thread), node.time_ns});
     } else if (kind == chunk::Kind::kPoint) {
       const auto point = record.Fixed<chunk::Point>();
+      NoteTime(is_device_after_overwritten_, point.time_ns);
       sink.OnPoint({SiteOf(point.name).name, point.time_ns, point.is_metric != 0, point.bits});
     } else if (kind == chunk::Kind::kPrologue && !overwritten_device_records_) {
       const auto prologue = record.Fixed<chunk::Prologue>();
       overwritten_device_records_ = prologue.details_before;
       overwritten_details_ += prologue.points_before;
+      is_device_after_overwritten_ = prologue.details_before != 0 || prologue.points_before != 0;
     }
     records.remove_prefix(chunk::RecordBytes(chunk::SizeOf(word)));
   }
 }
 
-void ChunkDecoder::AddOverwritten(Ending& ending) const {
-  ending.tally.dropped_device_records += overwritten_device_records_.value_or(0);
-  ending.tally.dropped += overwritten_scopes_;
-  ending.tally.dropped_details += overwritten_details_;
-  ending.detached_ends_lost_until =
-      std::max(ending.detached_ends_lost_until, overwritten_detached_end_ns_);
+void ChunkDecoder::AddOverwritten(Ending& ending, int64_t start_ns) const {
+  Tally own;
+  own.dropped = overwritten_scopes_;
+  own.overwritten = overwritten_scopes_ + overwritten_begins_;
+  own.dropped_details = own.overwritten_details = overwritten_details_;
+  own.dropped_device_records = own.overwritten_device_records =
+      overwritten_device_records_.value_or(0);
+  if (own.has_overwritten())
+    own.overwritten_ns = Elapsed(start_ns, std::max(start_ns, whole_from_ns_));
+  ending.tally.Add(own);
+  ending.detached_ends_overwritten_until = overwritten_detached_end_ns_;
 }
 
 }  // namespace stint

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -43,7 +44,7 @@ class ChunkDecoder {
   void LoseOpenScopes(size_t lane);
 
   // Adds what was in the chunks before each lane's first.
-  void AddOverwritten(Ending& ending) const;
+  void AddOverwritten(Ending& ending, int64_t start_ns) const;
 
  private:
   struct LaneState {
@@ -59,7 +60,16 @@ class ChunkDecoder {
 
   int64_t ToNs(uint64_t ticks) {
     if (__builtin_expect(!segment_.Covers(ticks), 0)) segment_ = clock_.SegmentAt(ticks);
-    return segment_.ToNs(ticks);
+    return NoteTime(is_after_overwritten_, segment_.ToNs(ticks));
+  }
+
+  // A ring is whole from the first time that follows overwritten records, on its latest lane.
+  int64_t NoteTime(bool& is_after_overwritten, int64_t time_ns) {
+    if (STINT_UNLIKELY(is_after_overwritten)) {
+      is_after_overwritten = false;
+      whole_from_ns_ = std::max(whole_from_ns_, time_ns);
+    }
+    return time_ns;
   }
 
   const Site& SiteOf(NameRef ref);
@@ -84,9 +94,13 @@ class ChunkDecoder {
   std::deque<std::string> repaired_names_;
   uint64_t culprit_ = 0;
   uint64_t overwritten_scopes_ = 0;
+  uint64_t overwritten_begins_ = 0;  // Of open scopes. The stream counts those as dropped.
   uint64_t overwritten_details_ = 0;
   std::optional<uint64_t> overwritten_device_records_;
   int64_t overwritten_detached_end_ns_ = std::numeric_limits<int64_t>::min();
+  int64_t whole_from_ns_ = std::numeric_limits<int64_t>::min();
+  bool is_after_overwritten_ = false;
+  bool is_device_after_overwritten_ = false;
 };
 
 }  // namespace stint

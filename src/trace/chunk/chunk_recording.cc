@@ -57,7 +57,7 @@ void ChunkRecording::Replay(Sink& sink) const {
   }
   for (const size_t lane : cut_lanes) decoder.LoseOpenScopes(lane);
   Ending whole_ending = ending;
-  decoder.AddOverwritten(whole_ending);
+  decoder.AddOverwritten(whole_ending, info.start_ns);
   stream.Finish(whole_ending);
 }
 

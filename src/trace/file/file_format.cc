@@ -23,7 +23,8 @@ constexpr unsigned kHasSkipped = 256;
 constexpr unsigned kHasRank = 512;
 constexpr unsigned kHasAlignment = 1024;
 constexpr unsigned kIsImported = 2048;
-constexpr unsigned kFlagsEnd = 4096;
+constexpr unsigned kHasOverwritten = 4096;
+constexpr unsigned kFlagsEnd = 8192;
 
 constexpr std::array<int64_t CallStats::*, 4> kCallSums = {
     &CallStats::sum_ns, &CallStats::self_ns, &CallStats::name_total_ns, &CallStats::type_total_ns};
@@ -63,6 +64,7 @@ Histogram GetHistogram(ByteReader& in) {
 size_t GpuFieldCount(const GpuStats& gpu) { return kGpuFields.size() / (gpu.sum_ns == 0 ? 2 : 1); }
 
 size_t CounterCount(uint64_t flags) {
+  if ((flags & kHasOverwritten) != 0) return kTallyCounters.size();
   if ((flags & kHasSkipped) != 0) return kHostAndDeviceCounterCount + 1;
   return (flags & kHasDeviceCounters) != 0 ? kHostAndDeviceCounterCount : kHostCounterCount;
 }
@@ -98,6 +100,7 @@ uint64_t FlagsOf(const BlockHeader& header) {
          (header.info.note.empty() ? 0U : kHasNote) | (header.part != 0 ? kIsInPart : 0U) |
          (header.ends_part ? kEndsPart : 0U) |
          (header.tally.skipped_events != 0 ? kHasSkipped : 0U) |
+         (header.tally.has_overwritten() ? kHasOverwritten : 0U) |
          (header.info.rank ? kHasRank : 0U) |
          (header.tally.alignment.job_key != 0 ? kHasAlignment : 0U) |
          (header.info.is_imported ? kIsImported : 0U);

@@ -1,5 +1,7 @@
 #include "trace/model/event.h"
 
+#include <algorithm>
+
 #include "stint/detail/name_key.h"
 
 namespace stint {
@@ -23,6 +25,12 @@ const std::string* Scope::FindText(std::string_view name) const {
     if (each == name) return std::get_if<std::string>(&value);
   }
   return nullptr;
+}
+
+void Tally::Add(const Tally& other) {
+  const uint64_t longest_ns = std::max(overwritten_ns, other.overwritten_ns);
+  for (const auto counter : kTallyCounters) this->*counter += other.*counter;
+  overwritten_ns = longest_ns;
 }
 
 uint32_t Site::kind() const { return detail::ScopeKind(type, role); }

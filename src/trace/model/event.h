@@ -184,10 +184,17 @@ struct RecordingInfo {
 
 // Everything that a reader must know before trusting the figures.
 struct Tally {
+  // Whether anything was lost. A ring that overwrites its oldest events loses nothing by that.
   bool incomplete() const {
-    return (dropped | dropped_details | damaged_parts | cut_short | dropped_device_records |
-            tracer_dropped | invalid_device_records) != 0;
+    return dropped > overwritten || dropped_details > overwritten_details ||
+           dropped_device_records > overwritten_device_records ||
+           (damaged_parts | cut_short | tracer_dropped | invalid_device_records) != 0;
   }
+  bool has_overwritten() const {
+    return (overwritten | overwritten_details | overwritten_device_records) != 0;
+  }
+  // Takes in the counters of another recording.
+  void Add(const Tally& other);
 
   uint64_t dropped = 0;          // Scopes and instants.
   uint64_t dropped_details = 0;  // Arguments, memory events and points of counters and metrics.
@@ -204,7 +211,12 @@ struct Tally {
   uint64_t forgotten_captures = 0;  // Replays that the scopes around their capture do not count.
   uint64_t skipped_events = 0;      // Those of another tool's file that Stint has no place for.
   uint64_t unknown_records = 0;     // Written by a newer Stint, and skipped by this one.
-  int64_t end_ns = 0;               // When the recording ended, or the last that is known of it.
+  // The parts of the three `dropped` counters that a ring kept for a time, and then overwrote.
+  uint64_t overwritten = 0;
+  uint64_t overwritten_details = 0;
+  uint64_t overwritten_device_records = 0;
+  uint64_t overwritten_ns = 0;  // From this long after the start, nothing has been overwritten.
+  int64_t end_ns = 0;           // When the recording ended, or the last that is known of it.
   ClockAlignment alignment;
 };
 
@@ -225,6 +237,10 @@ inline constexpr std::array kTallyCounters = {
     &Tally::forgotten_captures,
     &Tally::skipped_events,
     &Tally::unknown_records,
+    &Tally::overwritten,
+    &Tally::overwritten_details,
+    &Tally::overwritten_device_records,
+    &Tally::overwritten_ns,
 };
 
 }  // namespace stint

@@ -187,7 +187,9 @@ Tally Stream::Finish(const Ending& ending) {
   const int64_t doubt_until = std::max(ending.detached_ends_lost_until, early_ends_lost_until_);
   while (!detached_.empty()) {
     const auto& [key, detached] = *detached_.begin();
-    const bool in_doubt = detached.scope.begin_ns <= doubt_until;
+    const bool is_overwritten = detached.scope.begin_ns <= ending.detached_ends_overwritten_until;
+    const bool in_doubt = is_overwritten || detached.scope.begin_ns <= doubt_until;
+    if (is_overwritten) ++tally.overwritten;
     CloseDetached(key, ending.is_midway ? detached.scope.begin_ns : tally.end_ns,
                   in_doubt ? Outcome::kLost : ending.outcome_of_open);
   }

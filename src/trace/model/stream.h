@@ -27,6 +27,8 @@ struct Ending {
   std::vector<LateEnd> late_ends;  // Ends that the scopes' own threads have not written down.
   // A detached scope that began by then may have lost its end, so it is not called unfinished.
   int64_t detached_ends_lost_until = std::numeric_limits<int64_t>::min();
+  // The same, where the reason is only that a ring has overwritten such ends.
+  int64_t detached_ends_overwritten_until = std::numeric_limits<int64_t>::min();
   Outcome outcome_of_open = Outcome::kUnfinished;
   // Threads may have gone on unread, so open scopes are timed only to what is known of each.
   bool is_midway = false;
