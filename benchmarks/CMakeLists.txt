@@ -1,5 +1,5 @@
-if(NOT benchmark_FOUND OR NOT TARGET stint_command)
-  message(STATUS "Stint: no benchmarks, which need Google Benchmark and the stint command")
+if(NOT benchmark_FOUND OR NOT TARGET stint_command OR NOT TARGET server)
+  message(STATUS "Stint: no benchmarks, which need Google Benchmark, gflags and the stint command")
   return()
 endif()
 

@@ -33,8 +33,6 @@ function(stint_find_dependency name)
 endfunction()
 
 find_package(Threads REQUIRED)
-stint_find_dependency(gflags MODULE gflags DEBIAN libgflags-dev TARGETS gflags::gflags gflags)
-stint_find_dependency(glog MODULE libglog DEBIAN libgoogle-glog-dev TARGETS glog::glog)
 stint_find_dependency(fmt MODULE fmt DEBIAN libfmt-dev TARGETS fmt::fmt)
 stint_find_dependency(zstd MODULE libzstd DEBIAN libzstd-dev
                       TARGETS zstd::libzstd_shared zstd::libzstd zstd::libzstd_static)

@@ -121,6 +121,7 @@ add_library(stint_runtime OBJECT
   record/write/selection.cc
   record/read/tap.cc
   record/write/thread_state.cc
+  record/host_log.cc
   record/warn.cc
   record/pool/workspace.cc
   device/cpu_event.cc
@@ -145,7 +146,8 @@ add_library(stint_runtime OBJECT
   profiler/early_exit.cc
   profiler/environment.cc
   profiler/readers/file_keeper.cc
-  profiler/flags.cc
+  profiler/join/flags.cc
+  profiler/join/join.cc
   profiler/instruction_options.cc
   profiler/job_calls.cc
   profiler/live_metrics.cc
@@ -160,7 +162,7 @@ add_library(stint_runtime OBJECT
   profiler/session/stored_recording.cc
   profiler/readers/summary_keeper.cc
   profiler/readers/triggers.cc)
-target_link_libraries(stint_runtime PUBLIC stint_core stint::needs_glog stint::needs_gflags)
+target_link_libraries(stint_runtime PUBLIC stint_core ${CMAKE_DL_LIBS})
 
 add_subdirectory(pass)
 add_subdirectory(instruction)
@@ -172,9 +174,21 @@ add_library(stint $<TARGET_OBJECTS:stint_core> $<TARGET_OBJECTS:stint_runtime>)
 add_library(stint::stint ALIAS stint)
 target_compile_features(stint PUBLIC cxx_std_17)
 target_include_directories(stint PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_link_libraries(stint PRIVATE stint::needs_glog stint::needs_gflags stint::needs_fmt
-                                    stint::needs_zstd Threads::Threads)
+target_link_libraries(stint PRIVATE stint::needs_fmt stint::needs_zstd Threads::Threads ${CMAKE_DL_LIBS})
 stint_set_up_library(stint)
+
+# The object that joins a host's gflags and glog to the shared library, from inside the host's link.
+if(BUILD_SHARED_LIBS)
+  add_library(stint_join OBJECT profiler/join/in_host.cc)
+  target_include_directories(stint_join PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
+  # Any linker must take it, also for a program that has no C++ library.
+  target_compile_options(stint_join PRIVATE -fno-lto -fno-exceptions)
+  set_target_properties(stint_join PROPERTIES UNITY_BUILD OFF)
+  add_dependencies(stint stint_join)
+  cmake_path(APPEND installed_join "$<INSTALL_PREFIX>" "${CMAKE_INSTALL_LIBDIR}" stint_join.o)
+  target_link_libraries(stint INTERFACE "$<BUILD_INTERFACE:$<TARGET_OBJECTS:stint_join>>"
+                                        "$<INSTALL_INTERFACE:${installed_join}>")
+endif()
 
 # Both are headers alone, so they work with whichever version of the other library the host has.
 stint_add_header_component(testing GTest::gmock)

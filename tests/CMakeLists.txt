@@ -1,6 +1,7 @@
 find_package(simdjson CONFIG QUIET)
-if(NOT TARGET GTest::gmock OR NOT simdjson_FOUND OR NOT TARGET stint_command)
-  message(STATUS "Stint: no tests, which need GoogleTest, gMock, simdjson and the stint command")
+if(NOT TARGET GTest::gmock OR NOT simdjson_FOUND OR NOT TARGET stint_command OR
+   NOT TARGET stint::needs_gflags OR NOT TARGET stint::needs_glog)
+  message(STATUS "Stint: no tests, which need GoogleTest, gMock, simdjson, gflags, glog and the stint command")
   return()
 endif()
 message(STATUS "Stint: tests")

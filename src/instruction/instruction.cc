@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <glog/logging.h>
 #include <stint/instruction.h>
 #include <stint/record_event.h>
 
@@ -14,6 +13,7 @@
 #include "instruction/library_registry.h"
 #include "instruction/settings.h"
 #include "instruction/step.h"
+#include "record/host_log.h"
 #include "record/warn.h"
 
 namespace stint {
@@ -22,6 +22,12 @@ namespace {
 constexpr int kVlogRuns = 2;
 constexpr int kVlogCalls = 3;
 constexpr int kVlogArguments = 4;
+
+Verbosity verbosity(__FILE__);
+
+// A macro, so that the text is not made unless it is wanted.
+#define STINT_VLOG(level, ...) \
+  if (verbosity.IsAtLeast(level)) Log(Severity::kInfo, Printable(fmt::format(__VA_ARGS__)))
 
 // Sorted by name within the inputs and the outputs. `describe` gives the text for an argument's
 // index.
@@ -109,7 +115,8 @@ class Instruction::Impl {
   // Relaxed: a stale answer misses a run that raced the change.
   bool CanJustCall() const {
     return is_scope_bound_ && !RecordEvent::IsEnabled() &&
-           !instruction_switches.any.load(std::memory_order_relaxed) && !VLOG_IS_ON(kVlogRuns);
+           !instruction_switches.any.load(std::memory_order_relaxed) &&
+           !verbosity.IsAtLeast(kVlogRuns);
   }
 
   // Most instructions are one plain function, which is then a jump with no loop around it.
@@ -124,11 +131,11 @@ class Instruction::Impl {
     if (!is_finalized_) Refuse(ErrorCode::kPreconditionNotMet, "call Finalize() before Run()");
     const RecordEvent whole = InstructionScope(name_);
     if (IsSkipped()) {
-      VLOG(kVlogRuns) << "Skip instruction " << name_;
+      STINT_VLOG(kVlogRuns, "Skip instruction {}", name_);
       return;
     }
-    VLOG(kVlogRuns) << (dryrun ? "Dry run of instruction " : "Run instruction ") << Printable(name_)
-                    << " on " << detail::PlaceText(place_);
+    STINT_VLOG(kVlogRuns, "{} instruction {} on {}", dryrun ? "Dry run of" : "Run", name_,
+               detail::PlaceText(place_));
     std::optional<MapRelease> release;
     if (map != nullptr) release.emplace(steps_);
     {
@@ -188,8 +195,8 @@ class Instruction::Impl {
 
   void LookUp(const InstructionStep& step, const ArgumentMap& source, const char* source_name,
               std::vector<Value>& values) const {
-    VLOG(kVlogArguments) << Printable(fmt::format(
-        "Look up ({}) for {} in the {}", fmt::join(step.arguments, ", "), step.name, source_name));
+    STINT_VLOG(kVlogArguments, "Look up ({}) for {} in the {}", fmt::join(step.arguments, ", "),
+               step.name, source_name);
     for (size_t i = 0; i < values.size(); ++i) {
       const auto found = source.find(step.arguments[i]);
       if (found == source.end()) {
@@ -211,8 +218,7 @@ class Instruction::Impl {
   }
 
   void CallAndLog(InstructionStep& step, void* stream) {
-    VLOG(kVlogCalls) << "Call " << Printable(step.name) << " with " << step.arguments.size()
-                     << " arguments";
+    STINT_VLOG(kVlogCalls, "Call {} with {} arguments", step.name, step.arguments.size());
     Call(step, stream);
   }
 
@@ -363,7 +369,6 @@ void Instruction::AddLibraryCall(std::string name, Names inputs, Names outputs,
 
 void Instruction::Finalize() { impl_->Finalize(); }
 
-// It is not inline because it asks glog, which the headers keep from their users.
 void Instruction::Run(const ArgumentMap* name2podargs, bool dryrun, void* stream, bool use_cache) {
   if (STINT_LIKELY(name2podargs == nullptr && !dryrun && use_cache && impl_->CanJustCall())) {
     return impl_->JustCall(stream);

@@ -9,7 +9,7 @@ if(NOT STINT_WITH_LLVM OR NOT TARGET stint_llvm_headers)
   message(STATUS "Stint: no plug-in for clang and opt, which needs STINT_WITH_LLVM and LLVM's headers")
   return()
 endif()
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+if(STINT_IS_SANITIZED)
   message(STATUS "Stint: no plug-in for clang and opt, which could not load a sanitised one")
   return()
 endif()
@@ -21,6 +21,7 @@ target_link_libraries(stint_llvm_plugin PRIVATE stint_llvm stint_llvm_headers)
 target_compile_definitions(stint_llvm_plugin PRIVATE STINT_VERSION="${PROJECT_VERSION}")
 target_compile_options(stint_llvm_plugin PRIVATE -fno-rtti)  # The host's LLVM may have none.
 set_target_properties(stint_llvm_plugin PROPERTIES OUTPUT_NAME stint_llvm EXPORT_NAME llvm_plugin
-                                                   INSTALL_RPATH "$ORIGIN" UNITY_BUILD OFF)
+                                                   INSTALL_RPATH "$ORIGIN" UNITY_BUILD OFF
+                                                   EXCLUDE_FROM_ALL FALSE)
 stint_keep_optimised(stint_llvm_plugin)
 set_property(GLOBAL APPEND PROPERTY STINT_COMPONENTS llvm_plugin)

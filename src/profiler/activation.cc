@@ -5,7 +5,7 @@
 #include <stint/detail/metrics_path.h>
 
 #include "profiler/controller.h"
-#include "profiler/flags.h"
+#include "profiler/join/join.h"
 #include "record/warn.h"
 #include "stint/detail/hot_path.h"
 #include "stint/profiler.h"
@@ -24,7 +24,7 @@ namespace {
 // constructors, and the next function after its destructors. A shared library has that anyway.
 __attribute__((constructor(101))) void OnLoad() noexcept {
   try {
-    RegisterFlags();
+    JoinHost();
     Controller::Get().OnLoad();
     pthread_atfork([] { Controller::Get().BeforeFork(); },
                    [] { Controller::Get().AfterForkInParent(); },

@@ -2,7 +2,7 @@
 
 option(STINT_WITH_MPI "Build stint::mpi if MPI is found" ON)
 
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+if(STINT_IS_SANITIZED)
   message(STATUS "Stint: no stint::mpi, since MPI itself is not sanitised")
   return()
 endif()

@@ -1,13 +1,12 @@
-#include "profiler/flags.h"
+#include "profiler/join/flags.h"
 
 #include <fmt/core.h>
-#include <gflags/gflags.h>
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "options/option_table.h"
 #include "profiler/controller.h"
@@ -15,6 +14,11 @@
 
 namespace stint {
 namespace {
+
+const Options& EnvironmentOptions() { return Controller::Get().environment(); }
+void SetFlag(const OptionSpec& spec, std::string_view text) {
+  Controller::Get().SetFlag(spec, text);
+}
 
 // Numbers are string flags too. gflags would refuse "abc" for an integer without saying why.
 struct Flag {
@@ -27,10 +31,21 @@ struct Flag {
   bool last_seen_on = false;
 };
 
-using FlagTable = std::array<Flag, std::tuple_size_v<OptionTable>>;
+std::vector<Flag> MakeFlags() {
+  std::vector<Flag> flags;
+  for (const OptionSpec& spec : AllOptions()) {
+    Flag& flag = flags.emplace_back();
+    flag.spec = &spec;
+    flag.help = fmt::format("{}: {}. Also {}.", spec.meaning, spec.allowed, spec.Variable());
+    flag.text = flag.default_text = spec.print(EnvironmentOptions()).value_or(spec.default_text);
+    flag.is_on = flag.default_is_on = flag.last_seen_on = flag.text == "true";
+  }
+  return flags;
+}
 
-FlagTable& Flags() {
-  static auto* const kFlags = new FlagTable;  // gflags points into it until the process ends.
+std::vector<Flag>& Flags() {
+  // Never destroyed, since gflags points into it until the process ends.
+  static auto* const kFlags = new std::vector<Flag>(MakeFlags());
   return *kFlags;
 }
 
@@ -47,7 +62,7 @@ bool Apply(const Flag& flag, std::string_view text) noexcept {
       Warn(flag.spec->Refusal(fmt::format("--{}", flag.spec->flag), text));
       return false;
     }
-    Controller::Get().SetFlag(*flag.spec, text);
+    SetFlag(*flag.spec, text);
   } catch (const std::exception& exception) {
     Warn(exception.what());
   }
@@ -66,31 +81,20 @@ bool OnSwitch(const char* name, bool is_on) {
   return std::exchange(flag.last_seen_on, is_on) == is_on || Apply(flag, is_on ? "true" : "false");
 }
 
-template <typename T, typename Validator>
-void Register(const Flag& flag, T& value, T& default_value, Validator validator) {
-  [[maybe_unused]] const gflags::FlagRegisterer registerer(flag.spec->flag, flag.help.c_str(),
-                                                           "stint/flags", &value, &default_value);
-  gflags::RegisterFlagValidator(&value, validator);
-}
-
 }  // namespace
 
-void RegisterFlags() {
-  // A second static copy of Stint in the process would otherwise make gflags end it.
-  if (std::string value; gflags::GetCommandLineOption(AllOptions().front().flag, &value)) return;
+void DefineFlags(const Gflags& gflags) {
+  // gflags ends a process that defines a flag twice. Another module may have joined this gflags
+  // already, to this copy of Stint or to its own.
+  if (std::string value; gflags.get(AllOptions().front().flag, &value)) return;
 
-  Flag* next = Flags().data();
-  for (const OptionSpec& spec : AllOptions()) {
-    Flag& flag = *next++;
-    flag.spec = &spec;
-    flag.help = fmt::format("{}: {}. Also {}.", spec.meaning, spec.allowed, spec.Variable());
-    flag.text = flag.default_text =
-        spec.print(Controller::Get().environment()).value_or(spec.default_text);
-    flag.is_on = flag.default_is_on = flag.last_seen_on = flag.text == "true";
-    if (spec.is_switch) {
-      Register(flag, flag.is_on, flag.default_is_on, &OnSwitch);
+  for (Flag& flag : Flags()) {
+    if (flag.spec->is_switch) {
+      gflags.switches.define(flag.spec->flag, flag.help.c_str(), &flag.is_on, &flag.default_is_on);
+      gflags.switches.watch(&flag.is_on, &OnSwitch);
     } else {
-      Register(flag, flag.text, flag.default_text, &OnText);
+      gflags.texts.define(flag.spec->flag, flag.help.c_str(), &flag.text, &flag.default_text);
+      gflags.texts.watch(&flag.text, &OnText);
     }
   }
 }
