@@ -27,7 +27,7 @@ add_library(stint_core OBJECT
   base/text/units.cc
   trace/file/argument_codec.cc
   trace/file/block_decoder.cc
-  trace/file/block_decoder_devices.cc
+  trace/file/block_encoder.cc
   trace/file/block_reader.cc
   trace/file/block_writer.cc
   trace/chunk/chunk_check.cc
@@ -37,15 +37,14 @@ add_library(stint_core OBJECT
   trace/model/event.cc
   trace/file/file_format.cc
   trace/file/file_reader.cc
-  trace/file/file_readings.cc
   trace/file/file_writer.cc
-  trace/file/file_writer_devices.cc
   trace/model/readings.cc
   trace/ring/ring_layout.cc
   trace/ring/ring_reader.cc
   trace/model/site_table.cc
   trace/model/stream.cc
   trace/model/totals.cc
+  analysis/attribution/attributing_sink.cc
   analysis/attribution/attributor.cc
   analysis/summary/call_tree.cc
   analysis/ranks/clock_exchange.cc

@@ -60,6 +60,7 @@ if(NOT STINT_FINDS_RACES)
     render/html_test.cc
     render/perfetto_test.cc
     render/table_exports_test.cc
+    trace/ring_and_summary_test.cc
     support/perfetto_trace.cc)
   target_link_libraries(command_tests PRIVATE stint_tools test_support)
   target_include_directories(command_tests SYSTEM PRIVATE "${STINT_PROTOZERO_DIR}")

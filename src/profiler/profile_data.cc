@@ -17,6 +17,18 @@ Profile MakeProfile(Kept kept, Status status) {
 
 namespace detail {
 
+ProfileData::ProfileData(Kept kept, Status status)
+    : kept_(std::move(kept)), status_(std::move(status)) {
+  if (kept_.events && kept_.summary && kept_.summary->info.mode == Mode::kRingAndSummary) {
+    both_.emplace(*kept_.events, *kept_.summary);
+  }
+}
+
+const Source& ProfileData::source() const {
+  if (both_) return *both_;
+  return kept_.events ? *kept_.events : summary();
+}
+
 const Summary& ProfileData::summary() const {
   std::call_once(summary_once_, [this] {
     if (kept_.summary) return;

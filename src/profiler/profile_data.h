@@ -2,16 +2,18 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "analysis/summary/span_list.h"
 #include "analysis/summary/summary.h"
 #include "stint/profile.h"
-#include "trace/model/sink.h"
+#include "trace/model/ring_and_summary.h"
 
 namespace stint {
 
-// What a recording kept: events, statistics or both.
+// What a recording kept: events, statistics or both. If the summary's mode is ring+summary, it
+// covers more than the events do. Otherwise it was made from them.
 struct Kept {
   std::shared_ptr<const Source> events;
   std::shared_ptr<const Summary> summary;
@@ -24,16 +26,17 @@ namespace detail {
 // Behind a Profile. It derives the statistics and the spans from the events when first asked.
 class ProfileData {
  public:
-  ProfileData(Kept kept, Status status) : kept_(std::move(kept)), status_(std::move(status)) {}
+  ProfileData(Kept kept, Status status);
 
   const Status& status() const { return status_; }
-  const Source& source() const { return kept_.events ? *kept_.events : summary(); }
+  const Source& source() const;  // All that was kept.
   const Summary& summary() const;
   const SpanLists& spans() const;
 
  private:
   mutable Kept kept_;
   Status status_;
+  std::optional<RingAndSummary> both_;
   mutable std::once_flag summary_once_;
   mutable std::once_flag spans_once_;
   mutable SpanLists spans_;

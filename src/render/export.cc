@@ -9,6 +9,7 @@
 #include "render/chrome/chrome_writer.h"
 #include "render/report.h"
 #include "trace/file/file_writer.h"
+#include "trace/model/ring_and_summary.h"
 
 namespace stint {
 
@@ -19,10 +20,11 @@ void Export(const Source& source, OutputFormat format, ByteOutput& output, size_
   } else if (format == OutputFormat::kChromeJson) {
     ChromeWriter writer(output);
     source.Replay(writer);
-  } else if (const auto* const summary = dynamic_cast<const Summary*>(&source)) {
-    output.Write(RenderText(*summary, {}));
   } else {
-    output.Write(RenderText(Summarize(source, summary_bytes), {}));
+    const auto* const both = dynamic_cast<const RingAndSummary*>(&source);
+    const auto* const summary = dynamic_cast<const Summary*>(both ? &both->statistics() : &source);
+    output.Write(summary ? RenderText(*summary, {})
+                         : RenderText(Summarize(source, summary_bytes), {}));
   }
 }
 

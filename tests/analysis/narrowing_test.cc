@@ -242,10 +242,7 @@ TEST(Narrowing, WorkWithoutALaunchGoesByItsOwnTime) {
 
 TEST(Narrowing, AListenerHearsTheSelectedPointsAndMemory) {
   struct Listener final : Sink {
-    void OnPoint(const Point& point) override { times.push_back(point.time_ns); }
-    void OnMemory(const Track&, const MemoryEvent& event) override {
-      times.push_back(event.time_ns);
-    }
+    void OnRecord(const Record& record) override { times.push_back(record.time_ns().value()); }
     std::vector<int64_t> times;
   } listener;
   const Script script([](Stage& stage) {

@@ -41,7 +41,7 @@ TEST_F(StoredFiles, GiveTheReportsThatTheyGaveWhenTheyWereWritten) {
                 ReportOf("'" + entry.path().string() + "'"), name);
     ++count;
   }
-  EXPECT_GE(count, 14);
+  EXPECT_GE(count, 18);
 }
 
 TEST_F(StoredFiles, KeepTheirClockOffsetsAndFlows) {

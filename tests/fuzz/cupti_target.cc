@@ -154,8 +154,9 @@ uint64_t DecodeRecords(std::string_view pieces) {
 }
 
 struct RecordCounter final : Sink {
-  void OnDeviceCall(const CallRecord& /*call*/) override { ++count; }
-  void OnDeviceOp(const OpRecord& /*op*/) override { ++count; }
+  void OnRecord(const stint::Record& record) override {
+    if (record.As<CallRecord>() != nullptr || record.As<OpRecord>() != nullptr) ++count;
+  }
   void OnFinish(const Tally& tally) override {
     count += tally.invalid_device_records + tally.tracer_dropped + tally.dropped_device_records;
   }

@@ -1,7 +1,8 @@
 // .stint files, and the message that carries one from rank to rank.
 //
-// The input is a use, a framing and, unless that is kRaw, each block's header, ops and times as
-// pieces. They are compressed and given checksums here, which no fuzzer could guess.
+// The input is a use, a framing and, unless that is kRaw, each block's version as a byte and its
+// header, ops and times as pieces. They are compressed and given checksums here, which no fuzzer
+// could guess.
 
 #include "analysis/ranks/job_summary.h"
 #include "fuzz/samples.h"
@@ -25,9 +26,10 @@ enum Framing : uint8_t {
 std::vector<std::string> FramedFiles(std::string_view pieces, bool has_file_for_each_block) {
   // A compressor takes longer to make than a run does.
   static StringOutput output;
-  static BlockWriter writer(output);
+  static std::array<BlockWriter, 2> writers = {BlockWriter(output, 1), BlockWriter(output, 2)};
   std::vector<std::string> files;
   do {
+    BlockWriter& writer = writers[TakeByte(pieces) % writers.size()];
     if (files.empty() || has_file_for_each_block) {
       files.emplace_back();
       writer.WriteFileHeader();
@@ -48,7 +50,8 @@ std::string PiecesOfFile(std::string_view bytes) {
   std::string pieces;
   while (const std::optional<std::string_view> block = blocks.Next()) {
     ByteReader content(*block);
-    file::GetBlockHeader(content);
+    file::GetBlockHeader(content, blocks.version());
+    pieces += static_cast<char>(blocks.version() - 1);
     AddPiece(pieces, block->substr(0, block->size() - content.remaining()));
     AddPiece(pieces, content.String());
     AddPiece(pieces, content.Rest());
@@ -138,6 +141,9 @@ std::vector<std::string> StintFileSeeds() {
   std::vector<std::string> inputs = {
       framed(kRaw, StoredSample("version-1-events.stint")),
       framed(kOneFile, PiecesOfFile(StoredSample("version-1-devices.stint"))),
+      framed(kRaw, StoredSample("version-2-events.stint")),
+      framed(kOneFile, PiecesOfFile(StoredSample("version-2-ring-and-summary.stint"))),
+      framed(kOneFile, PiecesOfFile(StoredSample("version-2-devices.stint"))),
       framed(kFileForEachBlock, PiecesOfFile(SampleInParts())),
       framed(kRanksMessage, SampleMessage())};
   for (const std::unique_ptr<Source>& sample : SampleRecordings()) {

@@ -203,18 +203,20 @@ void PlayEveryKindOfEvent(Stage& stage) {
 }
 
 struct IdCollector final : Sink {
-  void OnProcess(const ProcessInfo& process) override { names.insert(process.name); }
   void OnThread(const Track& track) override {
     pids.insert(track.thread.pid);
     threads.insert(track.thread.id);
     os_ids.insert(track.thread.os_id);
   }
-  void OnFlow(const Track& /*track*/, const FlowPoint& point) override { ids.insert(point.id); }
-  void OnDeviceOp(const OpRecord& op) override {
-    ids.insert(op.correlation);
-    names.emplace(op.device->name);
+  void OnRecord(const Record& record) override {
+    if (const auto* const process = record.As<ProcessInfo>()) names.insert(process->name);
+    if (const auto* const flow = record.As<FlowPoint>()) ids.insert(flow->id);
+    if (const auto* const point = record.As<Point>()) names.emplace(point->name);
+    if (const auto* const op = record.As<OpRecord>()) {
+      ids.insert(op->correlation);
+      names.emplace(op->device->name);
+    }
   }
-  void OnPoint(const Point& point) override { names.emplace(point.name); }
 
   std::set<uint64_t> pids, threads, os_ids, ids;
   std::set<std::string> names;

@@ -9,11 +9,14 @@
 #include "support/files.h"
 #include "support/script.h"
 #include "trace/file/block_writer.h"
+#include "trace/model/record_fields.h"
 
 namespace stint::test {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Pair;
 using ::testing::ThrowsMessage;
 
 constexpr uint64_t kBlocks = 10;
@@ -218,8 +221,19 @@ TEST(File, RefusesWhatItCannotRead) {
   refuses(R"({"traceEvents": []})", "the file is not a .stint file");
   refuses(bytes.substr(0, 10), "cut off inside its header");
   refuses(bytes.substr(0, 30), "has no whole block");
-  refuses(bytes.substr(0, 8) + std::string("\x02\0\0\0\xFD\xFF\xFF\xFF", 8) + bytes.substr(16),
-          "format version 2, and this Stint reads up to version 1");
+  refuses(bytes.substr(0, 8) + std::string("\x03\0\0\0\xFC\xFF\xFF\xFF", 8) + bytes.substr(16),
+          "format version 3, and this Stint reads up to version 2");
+}
+
+std::string FileOfOneBlock(std::string_view header, std::string_view ops, std::string_view times) {
+  ByteWriter start;
+  start.Append(header);
+  start.Varint(ops.size());
+  StringOutput output;
+  BlockWriter blocks(output);
+  blocks.WriteFileHeader();
+  blocks.WriteBlock(start.view(), ops, times);
+  return output.text();
 }
 
 // Blocks that pass their checksum and hold nonsense.
@@ -228,27 +242,109 @@ TEST(File, ComesToNoHarmFromMalformedOps) {
   uint64_t refused = 0;
   for (int round = 0; round < 2000; ++round) {
     ByteWriter ops;
-    for (const unsigned code : {1U, 7U, 0U, 2U, 1U, 1U, 0U, 0U})
-      ops.Varint(code);  // A site, a thread.
+    for (const unsigned site : {1U, 1U, 0U, 2U, 7U, 0U}) ops.Varint(site);
+    for (const unsigned thread : {1U, 26U, 1U, 5U, 0U, 1U, 1U, 0U, 0U}) ops.Varint(thread);
     ByteWriter times;
     for (int i = 0; i < 60; ++i) {
-      ops.Varint(random() % 3 == 0   ? uint64_t{file::kFirstBegin}
-                 : random() % 4 == 0 ? random() % 17
-                                     : 0);
+      ops.Varint(random() % 2 == 0   ? uint64_t{file::kFirstBegin}
+                 : random() % 4 == 0 ? random() % 3 * (random() % 14)
+                                     : random() % 2);
       times.Varint(uint64_t{random()} << random() % 40);
     }
     ByteWriter header;
     file::Put(header, file::BlockHeader{});
-    header.Varint(ops.size());
-    StringOutput output;
-    BlockWriter blocks(output);
-    blocks.WriteFileHeader();
-    blocks.WriteBlock(header.view(), ops.view(), times.view());
-    const Summary summary = Summarized(Bytes(output.text()));
+    const Summary summary =
+        Summarized(Bytes(FileOfOneBlock(header.view(), ops.view(), times.view())));
     refused += summary.tally.damaged_parts;
     ASSERT_THAT(RenderText(summary, {}), HasSubstr("Incomplete"));
   }
   EXPECT_GT(refused, 1000U);
+}
+
+// Two nested scopes, an argument and a kernel. With `is_newer`, as a later Stint might write them.
+std::string SmallFile(bool is_newer) {
+  BlockEncoder block;
+  const auto end_record = [&](uint64_t kind) {
+    if (is_newer) {
+      block.Text("a field that was added");
+      block.ThreadTime(123'456);
+    }
+    block.EndRecord(kind);
+    if (is_newer && kind == file::kThread) {
+      block.Text(std::string(300, 'x'));
+      block.ThreadTime(-5);
+      block.ThreadTime(1'000'000);
+      block.EndRecord(100);
+      block.EndRecord(100'000);
+    }
+  };
+  const Site outer{"outer", {}, {}, 1};
+  const Site inner{"inner", {}, {}, 2};
+  for (const int number : {0, 1, 42}) block.Count(number);
+  block.Text("main");
+  block.Count(0);
+  block.MoveClock(0);
+  end_record(file::kThread);
+  block.PutEdges({{&outer, 10, 0, 0, Edge::kBegin}, {&inner, 50, 30, 30, Edge::kLeaf}});
+  for (const int type : {1, 99}) {
+    if (type == 99 && !is_newer) continue;
+    block.Count(0);
+    block.Text("type " + std::to_string(type));
+    block.Count(type);
+    block.Signed(7);
+    end_record(file::kArgument);
+  }
+  for (const int kind : {99, 0}) {
+    if (kind == 99 && !is_newer) continue;
+    const OpRecord op{
+        {static_cast<DeviceOpKind>(kind), 7, 60 + kind, 200, 5, 0, 0, {}}, &inner, &outer};
+    VisitFields(block, op);
+    end_record(file::kDeviceOp);
+  }
+  block.PutEdges({{&outer, 100, 90, 60, Edge::kEnd}});
+
+  // The header: the last block, of process 42 and with two scopes.
+  ByteWriter fields;
+  for (const unsigned number : {0U, is_newer ? 1U + (1U << 20) : 1U, 1U, 42U})
+    fields.Varint(number);
+  for (int i = 0; i < 7; ++i) fields.Varint(0);
+  fields.Signed(200);
+  const size_t counters = is_newer ? kTallyCounters.size() + 2 : 0;
+  fields.Varint(counters);
+  for (size_t i = 0; i < counters; ++i) fields.Varint(i + 1 == counters ? 9 : 0);
+  fields.Varint(2);
+  if (is_newer) fields.String("a field that was added");
+  ByteWriter header;
+  header.String(fields.view());
+  return FileOfOneBlock(header.view(), block.ops(), block.times());
+}
+
+TEST(File, GivesTheSameReportAndANoticeWhereANewerStintAddedToIt) {
+  Summary newer = Summarized(Bytes(SmallFile(/*is_newer=*/true)));
+  EXPECT_FALSE(newer.tally.incomplete());
+  // Two records, a type of argument, a kind of operation and a counter.
+  EXPECT_THAT(RenderText(newer, {}), HasSubstr("Skipped 5 records that this version of Stint"));
+  newer.tally.unknown_records = 0;
+  EXPECT_EQ(RenderJson(newer, {}), RenderJson(Summarized(Bytes(SmallFile(false))), {}));
+
+  const SpanLists spans = ListSpans(Bytes(SmallFile(/*is_newer=*/true)), 0);
+  ASSERT_EQ(spans.host.size(), 2U);
+  EXPECT_EQ(spans.host[0].cpu_ns, 90);
+  EXPECT_THAT(spans.host[0].args, ElementsAre(Pair("type 1", ArgValue(int64_t{7}))));
+  EXPECT_EQ(spans.host[1].begin_ns, 20);
+  ASSERT_EQ(spans.device.size(), 1U);
+  EXPECT_EQ(spans.device[0].begin_ns, 60);
+  EXPECT_EQ(spans.device[0].correlation, 5U);
+}
+
+TEST(File, KeepsTheFailuresOfASummary) {
+  const Summary summary = Summarized(Script([](Stage& stage) {
+    stage.Begin(stage.SiteOf("fold", TracerEventType::Pass), 0);
+    stage.stream.AddArgument(stage.track->open.back(), std::string(kFailedKey), true);
+    stage.End(10);
+  }));
+  const Summary loaded = Summarized(Bytes(Encode(summary)));
+  EXPECT_EQ(loaded.cell(loaded.threads().at(1).cells.begin()->second).failures, 1U);
 }
 
 }  // namespace

@@ -24,17 +24,6 @@ void Attributor::OnEdges(const Track& track, Edges edges, const uint32_t* ids) {
   threads_.Account(size, thread.scopes.size());
 }
 
-void Attributor::OnEnd(const Track& track, size_t position, int64_t end_ns, bool is_counted,
-                       uint32_t extra) {
-  ScopeHistory::Entry& entry =
-      *threads_[threads_.OfTrack(track)]
-           .scopes
-           .End(position, end_ns, is_counted ? ScopeHistory::kCounted : ScopeHistory::kNotCounted)
-           .entry;
-  entry.tag.extra = extra;
-  if (entry.node != kNoNode) NoteEnd(entry);
-}
-
 // It takes no launch from here on, but stays open, since it is not yet known to be a call.
 void Attributor::OnDetach(const Track& track, size_t position) {
   const uint32_t history = threads_.OfTrack(track);
@@ -44,14 +33,21 @@ void Attributor::OnDetach(const Track& track, size_t position) {
   if (entry->node != kNoNode) nodes_[entry->node].end_ns = track.now_ns;
 }
 
-void Attributor::OnDetachedEnd(const Scope& scope, bool is_counted, uint32_t extra) {
-  const auto [history, serial, node] = detached_.extract(scope.key).mapped();
+void Attributor::OnEnd(const ScopeEnd& end, bool is_counted, uint32_t extra) {
+  const auto state = is_counted ? ScopeHistory::kCounted : ScopeHistory::kNotCounted;
+  const auto close = [&](ScopeHistory::Entry& entry) {
+    entry.state = state;
+    entry.tag.extra = extra;
+    if (entry.node != kNoNode) NoteEnd(entry);
+  };
+  if (end.track != nullptr) {
+    ScopeHistory& scopes = threads_[threads_.OfTrack(*end.track)].scopes;
+    return close(*scopes.End(end.position, end.end_ns, state).entry);
+  }
+  const auto [history, serial, node] = detached_.extract(end.scope.key).mapped();
   ScopeHistory::Entry forgotten{0, nodes_[node].end_ns, nodes_[node].tag, 0, 0, node};
   ScopeHistory::Entry* const kept = threads_[history].scopes.Find(serial);
-  ScopeHistory::Entry& entry = kept != nullptr ? *kept : forgotten;
-  entry.state = is_counted ? ScopeHistory::kCounted : ScopeHistory::kNotCounted;
-  entry.tag.extra = extra;
-  if (entry.node != kNoNode) NoteEnd(entry);
+  close(kept != nullptr ? *kept : forgotten);
 }
 
 void Attributor::NoteEnd(const ScopeHistory::Entry& entry) {

@@ -7,7 +7,7 @@
 
 #include "analysis/attribution/thread_histories.h"
 #include "base/recent_by_id.h"
-#include "trace/model/device_record.h"
+#include "trace/model/sink.h"
 
 namespace stint {
 
@@ -79,9 +79,9 @@ class Attributor {
   void OnThreadEnd(const Track& track) { threads_.EndTrack(track); }
   // `ids` has a tag's id for each edge that begins a scope.
   void OnEdges(const Track& track, Edges edges, const uint32_t* ids);
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, bool is_counted, uint32_t extra);
   void OnDetach(const Track& track, size_t position);
-  void OnDetachedEnd(const Scope& scope, bool is_counted, uint32_t extra);
+  // `extra` goes in the scope's tag.
+  void OnEnd(const ScopeEnd& end, bool is_counted, uint32_t extra);
 
   void OnCall(const CallRecord& call);
   void OnOp(const OpRecord& op, const OpTicket& ticket);

@@ -137,8 +137,7 @@ ScopeTag DeviceFolder::AddCall(uint64_t thread, const ScopeTag* parent, const Ca
                                int64_t self_ns, int64_t fresh_ns) {
   const uint32_t outer = parent == nullptr ? Summary::kRootPath : parent->id;
   const uint32_t site = Know(*call.site).site;
-  const uint32_t path =
-      paths_.Get(outer, site, [&] { return summary_->PathFor(outer, site, /*adopts=*/false); });
+  const uint32_t path = paths_.Get(outer, site, [&] { return summary_->PathFor(outer, site); });
   CallStats& stats = StatsOf(thread, path);
   const int64_t duration_ns = Elapsed(call.begin_ns, call.end_ns);
   summary_->AddCall(stats, {call.end_ns, duration_ns, self_ns, duration_ns, fresh_ns});

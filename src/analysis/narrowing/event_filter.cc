@@ -20,41 +20,41 @@ void TrimEdgeCalls(std::vector<Narrowed::EdgeCall>& calls) {
 
 EventFilter::EventFilter(EventSelection& selection, Sink& next, Narrowed& narrowed,
                          size_t max_bytes)
-    : selection_(selection),
-      next_(next),
+    : Filter(next),
+      selection_(selection),
       narrowed_(narrowed),
       launches_(selection, next, max_bytes) {}
 
 void EventFilter::OnStart(const RecordingInfo& info) {
   selection_.SetStart(info.start_ns);
-  next_.OnStart(info);
+  views_ = {};
+  Filter::OnStart(info);
 }
 
 void EventFilter::OnThread(const Track& track) {
-  if (track.index >= views_.size()) views_.resize(track.index + 1);
   if (!selection_.HasThread(track.thread)) return;
-  if (views_[track.index]) {
+  if (views_[track]) {
     for (Narrowed::EdgeCall& call : edge_calls_) {
       if (call.thread.id == track.thread.id) call.thread.name = track.thread.name;
     }
   } else {
-    views_[track.index] = std::make_unique<View>();
+    views_[track] = std::make_unique<View>();
   }
   View& view = *Refresh(track);
   view.track.thread = track.thread;
   view.track.index = track.index;
   view.window = selection_.WindowOf(track.thread.pid);
-  next_.OnThread(view.track);
+  Filter::OnThread(view.track);
 }
 
 void EventFilter::OnThreadEnd(const Track& track) {
-  if (const View* const view = Refresh(track)) next_.OnThreadEnd(view->track);
-  views_[track.index].reset();
+  if (const View* const view = Refresh(track)) Filter::OnThreadEnd(view->track);
+  views_[track].reset();
 }
 
 // The newest scope may have gained details, or a copy of its site, since it began.
 EventFilter::View* EventFilter::Refresh(const Track& track) {
-  View* const view = views_[track.index].get();
+  View* const view = views_[track].get();
   if (view == nullptr) return nullptr;
   Stack<Scope>& open = view->track.open;
   if (!open.empty()) open.back() = track.open[open.size() - 1];
@@ -63,7 +63,7 @@ EventFilter::View* EventFilter::Refresh(const Track& track) {
 }
 
 void EventFilter::OnEdges(const Track& track, Edges edges) {
-  View* const view = views_[track.index].get();
+  View* const view = views_[track].get();
   if (view == nullptr) return;
   view->track.adopter = track.adopter;
   const TimeWindow window = view->window;
@@ -82,11 +82,12 @@ void EventFilter::OnEdges(const Track& track, Edges edges) {
       NoteLeftOut(*edge.site, track.thread, window, edge.begin_ns(), edge.time_ns);
       if (edge.kind == Edge::kLeaf) continue;
       Flush(*view);
-      const size_t position = view->track.open.size() - 1;
-      view->track.now_ns = edge.time_ns;
-      view->track.open[position] = {edge.site, edge.begin_ns(), 0, 0, nullptr, true};
-      next_.OnEnd(view->track, position, edge.time_ns, Outcome::kLost);
-      view->track.open.Erase(position);
+      Track& own = view->track;
+      own.now_ns = edge.time_ns;
+      own.open.back() = edge.scope();
+      Filter::OnEnd(
+          {own.open.back(), own.thread, edge.time_ns, Outcome::kLost, &own, own.open.size() - 1});
+      own.open.Pop();
     }
   }
   Flush(*view);
@@ -94,59 +95,54 @@ void EventFilter::OnEdges(const Track& track, Edges edges) {
 
 void EventFilter::Flush(View& view) {
   if (run_.empty()) return;
-  next_.BeforeEdges(view.track);
+  Filter::BeforeEdges(view.track);
   Stack<Scope>& open = view.track.open;
   for (const Edge& edge : run_) {
     if (edge.kind == Edge::kBegin) {
-      open.Reserve();
-      open.SetTop(open.top() + 1);
-      open.back() = {edge.site, edge.time_ns, 0, 0, nullptr, true};
+      open.Push(edge.scope());
     } else if (edge.kind == Edge::kEnd) {
-      open.SetTop(open.top() - 1);
+      open.Pop();
     }
   }
   view.track.now_ns = run_.back().time_ns;
-  next_.OnEdges(view.track, {run_.data(), run_.size()});
+  Filter::OnEdges(view.track, {run_.data(), run_.size()});
   run_.clear();
 }
 
-void EventFilter::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
+EventFilter::View* EventFilter::ViewOfLeaving(const Track& track, size_t position) {
   View* const view = Refresh(track);
-  if (view == nullptr) return;
+  if (view == nullptr) return nullptr;
   if (position >= view->track.open.size()) {
     --view->late_scopes;
-    return;
+    return nullptr;
   }
-  const Scope& scope = view->track.open[position] = track.open[position];
-  next_.OnEnd(view->track, position, end_ns,
-              Judge(scope, track.thread, view->window, end_ns, outcome));
-  view->track.open.Erase(position);
+  view->track.open[position] = track.open[position];
+  return view;
 }
 
 void EventFilter::OnDetach(const Track& track, size_t position) {
-  View* const view = Refresh(track);
-  if (view == nullptr) return;
-  if (position >= view->track.open.size()) {
-    --view->late_scopes;
-    return;
+  if (View* const view = ViewOfLeaving(track, position)) {
+    Filter::OnDetach(view->track, position);
+    view->track.open.Erase(position);
   }
-  view->track.open[position] = track.open[position];
-  next_.OnDetach(view->track, position);
-  view->track.open.Erase(position);
 }
 
-void EventFilter::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                                Outcome outcome) {
-  const TimeWindow window = selection_.WindowOf(origin.pid);
-  if (!selection_.HasThread(origin) || scope.begin_ns >= window.to_ns) return;
-  next_.OnDetachedEnd(scope, origin, end_ns, Judge(scope, origin, window, end_ns, outcome));
+void EventFilter::OnEnd(const ScopeEnd& end) {
+  if (end.track == nullptr) {
+    const TimeWindow window = selection_.WindowOf(end.thread.pid);
+    if (!selection_.HasThread(end.thread) || end.scope.begin_ns >= window.to_ns) return;
+    Filter::OnEnd({end.scope, end.thread, end.end_ns, Judge(end, window)});
+  } else if (View* const view = ViewOfLeaving(*end.track, end.position)) {
+    Filter::OnEnd(
+        {end.scope, end.thread, end.end_ns, Judge(end, view->window), &view->track, end.position});
+    view->track.open.Erase(end.position);
+  }
 }
 
-Outcome EventFilter::Judge(const Scope& scope, const ThreadInfo& thread, TimeWindow window,
-                           int64_t end_ns, Outcome outcome) {
-  if (outcome == Outcome::kUnfinished) return end_ns >= window.from_ns ? outcome : Outcome::kLost;
-  if (outcome == Outcome::kLost || window.HasWhole(scope.begin_ns, end_ns)) return outcome;
-  NoteLeftOut(*scope.site, thread, window, scope.begin_ns, end_ns);
+Outcome EventFilter::Judge(const ScopeEnd& end, TimeWindow window) {
+  if (!end.is_finished()) return end.end_ns >= window.from_ns ? end.outcome : Outcome::kLost;
+  if (window.HasWhole(end.scope.begin_ns, end.end_ns)) return Outcome::kFinished;
+  NoteLeftOut(*end.scope.site, end.thread, window, end.scope.begin_ns, end.end_ns);
   return Outcome::kLost;
 }
 
@@ -161,41 +157,39 @@ void EventFilter::NoteLeftOut(const Site& site, const ThreadInfo& thread, TimeWi
   if (edge_calls_.size() == 2 * kMaxEdgeCalls) TrimEdgeCalls(edge_calls_);
 }
 
-void EventFilter::OnMemory(const Track& track, const MemoryEvent& event) {
-  const View* const view = Refresh(track);
-  if (view != nullptr && view->window.Has(event.time_ns)) next_.OnMemory(view->track, event);
+void EventFilter::OnRecord(const Record& record) {
+  if (const auto* const call = record.As<CallRecord>()) return launches_.OnCall(*call);
+  if (const auto* const op = record.As<OpRecord>()) return launches_.OnOp(*op);
+  if (!Passes(record)) return;
+  const Track* const track = record.track();
+  Filter::OnRecord(track == nullptr ? record : record.OnTrack(Refresh(*track)->track));
 }
 
-void EventFilter::OnFlow(const Track& track, const FlowPoint& point) {
-  const View* const view = Refresh(track);
-  if (view != nullptr && view->window.Has(point.time_ns)) next_.OnFlow(view->track, point);
-}
-
-void EventFilter::OnGraphNode(const GraphNodeRecord& node) {
-  if (selection_.HasMoment(node.thread, node.time_ns)) {
-    next_.OnGraphNode(node);
-  } else {
-    has_left_out_captures_ = true;
+// A record of any kind goes by its thread and its time, as far as it has them.
+bool EventFilter::Passes(const Record& record) {
+  if (const auto* const node = record.As<GraphNodeRecord>()) {
+    const bool is_selected = selection_.HasMoment(node->thread, node->time_ns);
+    has_left_out_graph_captures_ |= !is_selected;
+    return is_selected;
   }
-}
-
-void EventFilter::OnPoint(const Point& point) {
-  if (selection_.WindowOfAll().Has(point.time_ns)) next_.OnPoint(point);
-}
-
-void EventFilter::OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) {
-  if (const View* const view = Refresh(track)) {
-    next_.OnPathTotals(view->track, path, stats);
-  } else if (track.thread.id == 0) {
-    has_left_out_totals_ = true;
+  const Track* const track = record.track();
+  const View* const view = track == nullptr ? nullptr : views_[*track].get();
+  if (view == nullptr && record.is_totals()) {
+    // Nothing says how much of these is the selected threads'.
+    has_left_out_totals_ |= track == nullptr || track->thread.id == 0;
+    return false;
   }
+  if (track != nullptr && view == nullptr) return false;
+  const std::optional<int64_t> time_ns = record.time_ns();
+  return !time_ns || (view != nullptr ? view->window : selection_.WindowOfAll()).Has(*time_ns);
 }
 
 void EventFilter::OnFinish(const Tally& tally) {
   launches_.Finish();
   narrowed_.edge_calls.insert(narrowed_.edge_calls.end(), edge_calls_.begin(), edge_calls_.end());
+  edge_calls_.clear();
   TrimEdgeCalls(narrowed_.edge_calls);
-  next_.OnFinish(tally);
+  Filter::OnFinish(tally);
 }
 
 }  // namespace stint

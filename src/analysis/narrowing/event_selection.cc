@@ -13,24 +13,24 @@ namespace stint {
 
 class EventSelection::FirstPass final : public Sink {
  public:
-  explicit FirstPass(EventSelection& selection)
-      : selection_(selection), narrowing_(selection.narrowing_) {}
+  FirstPass(EventSelection& selection, const Sink& reader)
+      : selection_(selection), narrowing_(selection.narrowing_), reader_(reader) {}
 
+  bool Reads(Half half) const override { return reader_.Reads(half); }
   bool ReadsArguments() const override { return false; }
   void OnStart(const RecordingInfo& info) override { traces_devices_ = info.traces_devices; }
 
   void OnThread(const Track& track) override {
-    if (track.index >= threads_.size()) threads_.resize(track.index + 1);
-    std::optional<Thread>& thread = threads_[track.index];
+    std::optional<Thread>& thread = threads_[track];
     if (!thread) thread.emplace();
     thread->info = track.thread;
   }
 
-  void OnThreadEnd(const Track& track) override { Settle(threads_[track.index]); }
+  void OnThreadEnd(const Track& track) override { Settle(threads_[track]); }
 
   void OnEdges(const Track& track, Edges edges) override {
     if (edges.empty()) return;
-    Thread& thread = *threads_[track.index];
+    Thread& thread = *threads_[track];
     thread.first_ns = std::min(thread.first_ns, edges.begin()->begin_ns());
     if (!narrowing_.steps) return;
     for (const Edge& edge : edges) {
@@ -41,27 +41,23 @@ class EventSelection::FirstPass final : public Sink {
     }
   }
 
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome /*outcome*/) override {
-    const Scope& scope = track.open[position];
-    if (!IsStep(*scope.site)) return;
-    --threads_[track.index]->open_steps;
+  void OnEnd(const ScopeEnd& end) override {
+    if (!IsStep(*end.scope.site)) return;
+    if (end.track != nullptr) --threads_[*end.track]->open_steps;
     bool is_nested = false;
-    for (size_t outer = 0; outer < position && !is_nested; ++outer) {
-      is_nested = IsStep(*track.open[outer].site);
+    for (size_t outer = 0; end.track != nullptr && outer < end.position && !is_nested; ++outer) {
+      is_nested = IsStep(*end.track->open[outer].site);
     }
-    AddStep(track.thread, *scope.site, scope.begin_ns, end_ns, is_nested);
+    AddStep(end.thread, *end.scope.site, end.scope.begin_ns, end.end_ns, is_nested);
   }
 
   void OnDetach(const Track& track, size_t position) override {
-    if (IsStep(*track.open[position].site)) --threads_[track.index]->open_steps;
+    if (IsStep(*track.open[position].site)) --threads_[track]->open_steps;
   }
 
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                     Outcome /*outcome*/) override {
-    if (IsStep(*scope.site)) AddStep(origin, *scope.site, scope.begin_ns, end_ns, false);
+  void OnRecord(const Record& record) override {
+    if (const auto* const call = record.As<CallRecord>()) callers_.insert(call->thread);
   }
-
-  void OnDeviceCall(const CallRecord& call) override { callers_.insert(call.thread); }
 
   void OnFinish(const Tally& /*tally*/) override {
     for (std::optional<Thread>& thread : threads_) Settle(thread);
@@ -142,18 +138,19 @@ class EventSelection::FirstPass final : public Sink {
 
   EventSelection& selection_;
   const Narrowing& narrowing_;
+  const Sink& reader_;
   bool traces_devices_ = false;
-  std::vector<std::optional<Thread>> threads_;  // By Track::index.
-  std::map<uint32_t, StepFinder> finders_;      // By process.
+  PerTrack<std::optional<Thread>> threads_;
+  std::map<uint32_t, StepFinder> finders_;  // By process.
   std::unordered_set<uint32_t> callers_;
   std::set<std::string> names_;
   bool has_more_ = false;
 };
 
-EventSelection::EventSelection(const Narrowing& narrowing, const Source& source)
+EventSelection::EventSelection(const Narrowing& narrowing, const Source& source, const Sink& reader)
     : narrowing_(narrowing) {
   if (!NeedsFirstPass(narrowing)) return;
-  FirstPass pass(*this);
+  FirstPass pass(*this, reader);
   source.Replay(pass);
 }
 

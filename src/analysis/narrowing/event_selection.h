@@ -31,7 +31,8 @@ class EventSelection {
     return narrowing.steps || !narrowing.threads.empty();
   }
 
-  EventSelection(const Narrowing& narrowing, const Source& source);
+  // It looks at the halves of the recording that `reader` will read.
+  EventSelection(const Narrowing& narrowing, const Source& source, const Sink& reader);
 
   // Call it before the questions about times.
   void SetStart(int64_t start_ns);

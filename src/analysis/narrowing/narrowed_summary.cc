@@ -14,28 +14,14 @@
 namespace stint {
 namespace {
 
-class ExtentTaker final : public Sink {
+// A track of points is a row, which names select.
+class PointFilter final : public Filter {
  public:
-  bool ReadsArguments() const override { return false; }
-  void OnStart(const RecordingInfo& info) override {
-    is_summary = info.mode == Mode::kSummary;
-    start_ns = info.start_ns;
-  }
-  void OnFinish(const Tally& whole) override { tally = whole; }
+  PointFilter(Sink& next, const Narrowing& narrowing) : Filter(next), narrowing_(narrowing) {}
 
-  bool is_summary = false;
-  int64_t start_ns = 0;
-  Tally tally;
-};
-
-// A track of points is a row, which names select. A summary takes no points.
-class ListenerTee final : public TeeSink {
- public:
-  ListenerTee(Sink& builder, Sink& listener, const Narrowing& narrowing)
-      : TeeSink(builder, listener), narrowing_(narrowing) {}
-
-  void OnPoint(const Point& point) override {
-    if (narrowing_.ShowsName(point.name)) TeeSink::OnPoint(point);
+  void OnRecord(const Record& record) override {
+    const auto* const point = record.As<Point>();
+    if (point == nullptr || narrowing_.ShowsName(point->name)) Filter::OnRecord(record);
   }
 
  private:
@@ -52,12 +38,11 @@ class Narrower {
   void Replay(const NamedSource& input, Sink& sink) {
     const Narrowing& asked = narrowed_.asked;
     if (!asked.selects_events()) return input.source->Replay(sink);
-    EventSelection selection(asked, *input.source);
+    EventSelection selection(asked, *input.source, sink);
     EventFilter filter(selection, sink, narrowed_, max_bytes_);
-    ExtentTaker extent;
-    TeeSink both(filter, extent);
-    input.source->Replay(both);
-    if (extent.is_summary && asked.selects_times()) {
+    ExtentTaker extent(filter);
+    input.source->Replay(extent);
+    if (!extent.info.has_events() && asked.selects_times()) {
       throw Failure(input.name +
                     " holds only a summary, which has no times to narrow by. Record in trace or "
                     "ring mode for that");
@@ -68,13 +53,14 @@ class Narrower {
     unlaunched_ops_ += filter.unlaunched_ops();
     forgotten_captures_ += extent.tally.forgotten_captures;
     has_left_out_totals_ = has_left_out_totals_ || filter.has_left_out_totals();
-    has_left_out_captures_ = has_left_out_captures_ || filter.has_left_out_captures();
+    has_left_out_graph_captures_ =
+        has_left_out_graph_captures_ || filter.has_left_out_graph_captures();
   }
 
   void Finish(Summary& summary) {
     if (lacking_ != 0 && lacking_ == summary.recording_count) throw Failure(first_lack_);
-    // A capture that was narrowed away is not one that was forgotten.
-    if (has_left_out_captures_) summary.tally.forgotten_captures = forgotten_captures_;
+    // A graph capture that was narrowed away is not one that was forgotten.
+    if (has_left_out_graph_captures_) summary.tally.forgotten_captures = forgotten_captures_;
     summary.narrowed = std::move(narrowed_);
     if (summary.narrowed.asked.selects_rows()) SelectListedRows(summary);
     AddNotices(summary);
@@ -83,7 +69,7 @@ class Narrower {
  private:
   std::string LackOf(const EventSelection& selection, const ExtentTaker& extent) const {
     if (!selection.lack().empty()) return selection.lack();
-    const int64_t duration_ns = Elapsed(extent.start_ns, extent.tally.end_ns);
+    const int64_t duration_ns = Elapsed(extent.info.start_ns, extent.tally.end_ns);
     if (narrowed_.asked.from_ns.value_or(0) > duration_ns) {
       return fmt::format("ends after {}, before the window begins", FormatDuration(duration_ns));
     }
@@ -148,16 +134,17 @@ class Narrower {
   uint64_t unlaunched_ops_ = 0;
   uint64_t forgotten_captures_ = 0;
   bool has_left_out_totals_ = false;
-  bool has_left_out_captures_ = false;
+  bool has_left_out_graph_captures_ = false;
 };
 
 }  // namespace
 
 Summary SummarizeNarrowed(const std::vector<NamedSource>& sources, const Narrowing& narrowing,
                           size_t max_bytes, Sink* listener) {
-  SummaryBuilder builder(max_bytes);
-  std::optional<ListenerTee> both;
-  if (listener != nullptr) both.emplace(builder, *listener, narrowing);
+  SummaryBuilder builder(max_bytes, narrowing.needs_events() ? Half::kEvents : Half::kStatistics);
+  std::optional<PointFilter> points;
+  std::optional<TeeSink> both;
+  if (listener != nullptr) both.emplace(builder, points.emplace(*listener, narrowing));
   Narrower narrower(narrowing, max_bytes);
   for (const NamedSource& input : sources) {
     narrower.Replay(input, both ? static_cast<Sink&>(*both) : builder);

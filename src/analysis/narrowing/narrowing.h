@@ -25,6 +25,8 @@ struct Narrowing {
   bool selects_rows() const { return !names.empty() || types != kAllTypes; }
   bool selects_times() const { return from_ns || to_ns || steps; }
   bool selects_events() const { return selects_times() || !threads.empty(); }
+  // Whether statistics cannot answer, so that a ring+summary recording must use its events.
+  bool needs_events() const { return selects_times() || lists_calls; }
   bool is_set() const { return selects_rows() || selects_events(); }
 
   bool ShowsName(std::string_view name) const;
@@ -41,6 +43,8 @@ struct Narrowing {
   std::optional<int64_t> from_ns;    // Since the recording's start.
   std::optional<int64_t> to_ns;
   std::optional<StepRange> steps;
+
+  bool lists_calls = false;  // Whether the answer is single calls, as for --slowest.
 };
 
 // What narrowing did to a summary.

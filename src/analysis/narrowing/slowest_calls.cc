@@ -36,25 +36,19 @@ Arguments ArgumentsOfOp(const OpRecord& op) {
   return args;
 }
 
-const Arguments& ArgumentsOfScope(const Scope& scope) {
-  static const Arguments kNone;
-  return scope.details == nullptr ? kNone : scope.details->args;
-}
-
 }  // namespace
 
 void SlowestCalls::OnStart(const RecordingInfo& info) {
   if (info.mode == Mode::kSummary && !first_summary_) first_summary_ = recordings_;
   ++recordings_;
   start_ns_ = info.start_ns;
-  threads_.clear();
+  threads_ = {};
   threads_by_os_id_.clear();
   shown_sites_.clear();
 }
 
 void SlowestCalls::OnThread(const Track& track) {
-  if (track.index >= threads_.size()) threads_.resize(track.index + 1);
-  std::shared_ptr<ThreadInfo>& thread = threads_[track.index];
+  std::shared_ptr<ThreadInfo>& thread = threads_[track];
   if (!thread) thread = std::make_shared<ThreadInfo>();
   *thread = track.thread;
   if (threads_by_os_id_.size() == kMaxKnownOsIds) threads_by_os_id_.clear();
@@ -64,25 +58,26 @@ void SlowestCalls::OnThread(const Track& track) {
 void SlowestCalls::OnEdges(const Track& track, Edges edges) {
   for (const Edge& edge : edges) {
     if (edge.ends() && HasPlace(scopes_, edge.begin_ns(), edge.duration_ns) && Shows(*edge.site)) {
-      AddScope(*edge.site, threads_[track.index], edge.begin_ns(), edge.time_ns, {});
+      AddScope(*edge.site, threads_[track], edge.begin_ns(), edge.time_ns, {});
     }
   }
 }
 
-void SlowestCalls::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
-  const Scope& scope = track.open[position];
-  if (!Takes(scope, end_ns, outcome)) return;
-  AddScope(*scope.site, threads_[track.index], scope.begin_ns, end_ns, ArgumentsOfScope(scope));
+void SlowestCalls::OnEnd(const ScopeEnd& end) {
+  const Scope& scope = end.scope;
+  if (!end.is_finished() || !HasPlace(scopes_, scope.begin_ns, end.duration_ns())) return;
+  if (!Shows(*scope.site)) return;
+  AddScope(*scope.site,
+           end.track != nullptr ? threads_[*end.track] : std::make_shared<ThreadInfo>(end.thread),
+           scope.begin_ns, end.end_ns, scope.args());
 }
 
-void SlowestCalls::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                                 Outcome outcome) {
-  if (!Takes(scope, end_ns, outcome)) return;
-  AddScope(*scope.site, std::make_shared<ThreadInfo>(origin), scope.begin_ns, end_ns,
-           ArgumentsOfScope(scope));
+void SlowestCalls::OnRecord(const Record& record) {
+  if (const auto* const call = record.As<CallRecord>()) AddCall(*call);
+  if (const auto* const op = record.As<OpRecord>()) AddOp(*op);
 }
 
-void SlowestCalls::OnDeviceCall(const CallRecord& call) {
+void SlowestCalls::AddCall(const CallRecord& call) {
   if (!HasPlace(scopes_, call.begin_ns, Elapsed(call.begin_ns, call.end_ns))) return;
   if (!Shows(*call.site)) return;
   const auto known = threads_by_os_id_.find(call.thread);
@@ -96,7 +91,7 @@ void SlowestCalls::OnDeviceCall(const CallRecord& call) {
            call.begin_ns, call.end_ns, args);
 }
 
-void SlowestCalls::OnDeviceOp(const OpRecord& op) {
+void SlowestCalls::AddOp(const OpRecord& op) {
   if (!HasPlace(ops_, op.begin_ns, Elapsed(op.begin_ns, op.end_ns))) return;
   if (!narrowing_.Shows(op.site->name, op.kind)) return;
   // Waits and annotations span the work and would crowd it out, unless they are asked for.
@@ -128,13 +123,8 @@ bool SlowestCalls::Shows(const Site& site) {
   return *is_shown;
 }
 
-bool SlowestCalls::Takes(const Scope& scope, int64_t end_ns, Outcome outcome) {
-  return outcome == Outcome::kFinished &&
-         HasPlace(scopes_, scope.begin_ns, Elapsed(scope.begin_ns, end_ns)) && Shows(*scope.site);
-}
-
 SlowCall SlowestCalls::MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns,
-                                const Arguments& args) const {
+                                ArgumentList args) const {
   SlowCall call;
   call.name = site.name;
   call.recording = recordings_ - 1;
@@ -156,7 +146,7 @@ SlowCall SlowestCalls::MakeCall(const Site& site, int64_t begin_ns, int64_t end_
 }
 
 void SlowestCalls::AddScope(const Site& site, std::shared_ptr<const ThreadInfo> thread,
-                            int64_t begin_ns, int64_t end_ns, const Arguments& args) {
+                            int64_t begin_ns, int64_t end_ns, ArgumentList args) {
   SlowCall call = MakeCall(site, begin_ns, end_ns, args);
   call.kind = TypeName(site.type);
   call.thread = std::move(thread);

@@ -38,13 +38,10 @@ class SlowestCalls final : public Sink {
 
   void OnStart(const RecordingInfo& info) override;
   void OnThread(const Track& track) override;
-  void OnThreadEnd(const Track& track) override { threads_[track.index].reset(); }
+  void OnThreadEnd(const Track& track) override { threads_[track].reset(); }
   void OnEdges(const Track& track, Edges edges) override;
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                     Outcome outcome) override;
-  void OnDeviceCall(const CallRecord& call) override;
-  void OnDeviceOp(const OpRecord& op) override;
+  void OnEnd(const ScopeEnd& end) override;
+  void OnRecord(const Record& record) override;
 
   // Slowest first.
   std::vector<SlowCall> Scopes() const { return Sorted(scopes_); }
@@ -58,11 +55,11 @@ class SlowestCalls final : public Sink {
   static std::vector<SlowCall> Sorted(Heap heap);
   bool HasPlace(const Heap& heap, int64_t begin_ns, int64_t duration_ns) const;
   bool Shows(const Site& site);
-  bool Takes(const Scope& scope, int64_t end_ns, Outcome outcome);
-  SlowCall MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns,
-                    const Arguments& args) const;
+  void AddCall(const CallRecord& call);
+  void AddOp(const OpRecord& op);
+  SlowCall MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns, ArgumentList args) const;
   void AddScope(const Site& site, std::shared_ptr<const ThreadInfo> thread, int64_t begin_ns,
-                int64_t end_ns, const Arguments& args);
+                int64_t end_ns, ArgumentList args);
   void Add(Heap& heap, SlowCall call) const;
 
   size_t count_;
@@ -73,7 +70,7 @@ class SlowestCalls final : public Sink {
   int64_t start_ns_ = 0;
   std::optional<size_t> first_summary_;
   // Calls share these, so that a thread's later name reaches them.
-  std::vector<std::shared_ptr<ThreadInfo>> threads_;  // By Track::index.
+  PerTrack<std::shared_ptr<ThreadInfo>> threads_;
   std::unordered_map<uint32_t, std::shared_ptr<const ThreadInfo>> threads_by_os_id_;
   std::vector<std::optional<bool>> shown_sites_;  // By index.
 };

@@ -127,8 +127,9 @@ void JobSummary::AddCalls(const Summary& summary, const std::string& label) {
   std::vector<uint32_t> own_paths = {Summary::kRootPath};
   for (size_t i = 1; i < summary.paths().size(); ++i) {
     const Summary::Path& path = summary.paths()[i];
-    own_paths.push_back(total.PathFor(own_paths[path.parent],
-                                      total.SiteFor(summary.sites()[path.site]), path.adopts));
+    const Site& site = summary.sites()[path.site];
+    own_paths.push_back(path.adopts ? total.AdopterPathFor(site)
+                                    : total.PathFor(own_paths[path.parent], total.SiteFor(site)));
   }
   for (const Summary::Thread& thread : summary.threads()) {
     if (thread.cells.empty()) continue;
@@ -140,7 +141,7 @@ void JobSummary::AddCalls(const Summary& summary, const std::string& label) {
       if (cell.stats.calls() == 0) continue;
       const uint32_t own_cell = total.CellFor(own, own_paths[path]);
       total.Merge(total.StatsAt(own_cell), cell.stats);
-      for (uint32_t failure = 0; failure < cell.failures; ++failure) total.AddFailure(own_cell);
+      total.AddFailures(own_cell, cell.failures);
     }
     total.EndThread(own);
   }

@@ -25,66 +25,26 @@ void AddDeviceTime(StackTree::Node& node, uint64_t calls, int64_t gpu_ns) {
 
 }  // namespace
 
-void LaunchStacks::OnStart(const RecordingInfo& info) {
-  other_ = tree_.ChildOf(StackTree::kRoot, kOtherName);
-  follows_scopes_ = info.traces_devices;
-  // The same share as in a summary, so that both place the same launches.
-  attributor_.emplace(static_cast<AttributionLedger&>(*this), max_bytes_ - max_bytes_ / 8);
-  attributor_->OnStart(info);
+// The attributor has the same share as in a summary, so that both place the same launches.
+LaunchStacks::LaunchStacks(StackTree& tree, size_t max_bytes)
+    : AttributingSink(max_bytes - max_bytes / 8),
+      tree_(tree),
+      max_bytes_(max_bytes),
+      other_(tree.ChildOf(StackTree::kRoot, kOtherName)) {}
+
+void LaunchStacks::OnRecord(const Record& record) {
+  const auto* const op = record.As<OpRecord>();
+  if (op == nullptr || IsWork(op->kind)) AttributingSink::OnRecord(record);
 }
 
-void LaunchStacks::OnThread(const Track& track) {
-  if (!follows_scopes_) return;
-  if (track.index >= open_.size()) open_.resize(track.index + 1);
-  attributor_->OnThread(track, 0);
-}
-
-void LaunchStacks::OnThreadEnd(const Track& track) {
-  if (follows_scopes_) attributor_->OnThreadEnd(track);
-}
-
-void LaunchStacks::OnEdges(const Track& track, Edges edges) {
-  if (!follows_scopes_) return;
-  std::vector<uint32_t>& open = open_[track.index];
-  const uint32_t root =
-      track.adopter == nullptr ? StackTree::kRoot : adopters_[NameFor(*track.adopter)];
-  edge_nodes_.clear();
-  for (const Edge& edge : edges) {
-    if (edge.begins()) {
-      const uint32_t name = NameFor(*edge.site);
-      open.push_back(NodeFor(open.empty() ? root : open.back(), name));
-      if (edge.site->role == EventRole::kSpecial) adopters_[name] = open.back();
-    }
-    edge_nodes_.push_back(open.back());
-    if (edge.ends()) open.pop_back();
-  }
-  attributor_->OnEdges(track, edges, edge_nodes_.data());
-}
-
-void LaunchStacks::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
-  if (!follows_scopes_) return;
-  EraseOpen(track, position);
-  attributor_->OnEnd(track, position, end_ns, outcome == Outcome::kFinished, 0);
-}
-
-void LaunchStacks::OnDetach(const Track& track, size_t position) {
-  if (!follows_scopes_) return;
-  EraseOpen(track, position);
-  attributor_->OnDetach(track, position);
-}
-
-void LaunchStacks::OnDetachedEnd(const Scope& scope, const ThreadInfo& /*origin*/,
-                                 int64_t /*end_ns*/, Outcome outcome) {
-  if (follows_scopes_) attributor_->OnDetachedEnd(scope, outcome == Outcome::kFinished, 0);
-}
-
-void LaunchStacks::EraseOpen(const Track& track, size_t position) {
-  open_[track.index].erase(open_[track.index].begin() + static_cast<ptrdiff_t>(position));
-}
-
-void LaunchStacks::OnDeviceOp(const OpRecord& op) {
-  if (!IsWork(op.kind)) return;
-  attributor_->OnOp(op, {NameFor(*op.site), 0, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes});
+uint64_t LaunchStacks::BeginScope(const Track& track, const Site& site, int64_t /*begin_ns*/,
+                                  uint64_t parent_id) {
+  if (!traces_devices()) return other_;  // No launch will ask for its stack.
+  if (parent_id == 0 && track.adopter != nullptr) parent_id = adopters_[NameFor(*track.adopter)];
+  const uint32_t name = NameFor(site);
+  const uint32_t node = NodeFor(static_cast<uint32_t>(parent_id), name);
+  if (site.role == EventRole::kSpecial) adopters_[name] = node;
+  return node;
 }
 
 ScopeTag LaunchStacks::AddCall(uint64_t /*thread*/, const ScopeTag* parent, const CallRecord& call,

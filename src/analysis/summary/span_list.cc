@@ -4,83 +4,26 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/attribution/attributor.h"
+#include "analysis/attribution/attributing_sink.h"
 #include "base/arithmetic.h"
 
 namespace stint {
 namespace {
 
-// A scope's tag is its place in entries_, and a thread's key is its id.
-class SpanCollector final : public Sink, private AttributionLedger {
+// A scope's id is its place in entries_, from 1.
+class SpanCollector final : public AttributingSink {
  public:
-  explicit SpanCollector(size_t attribution_bytes) : attributor_(*this, attribution_bytes) {}
-
-  void OnStart(const RecordingInfo& info) override {
-    traces_devices_ = info.traces_devices;
-    attributor_.OnStart(info);
-  }
+  explicit SpanCollector(size_t attribution_bytes) : AttributingSink(attribution_bytes) {}
 
   void OnThread(const Track& track) override {
-    if (track.index >= open_.size()) open_.resize(track.index + 1);
     thread_names_[track.thread.id] = track.thread.name;
-    if (traces_devices_) attributor_.OnThread(track, track.thread.id);
-  }
-
-  void OnThreadEnd(const Track& track) override {
-    if (traces_devices_) attributor_.OnThreadEnd(track);
-  }
-
-  void OnEdges(const Track& track, Edges edges) override {
-    std::vector<Entry*>& open = open_[track.index];
-    edge_ids_.clear();
-    for (const Edge& edge : edges) {
-      edge_ids_.push_back(static_cast<uint32_t>(entries_.size()));
-      if (edge.begins()) {
-        open.push_back(&Add(*edge.site, track.thread.id, edge.begin_ns(),
-                            open.empty() ? nullptr : open.back()));
-      }
-      if (edge.ends()) {
-        open.back()->span.cpu_ns = edge.duration_ns;
-        open.back()->span.self_ns = edge.self_ns;
-        open.pop_back();
-      }
-    }
-    if (traces_devices_) attributor_.OnEdges(track, edges, edge_ids_.data());
-  }
-
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {
-    Close(Remove(track, position), track.open[position], end_ns, outcome);
-    if (traces_devices_) attributor_.OnEnd(track, position, end_ns, outcome != Outcome::kLost, 0);
-  }
-
-  void OnDetach(const Track& track, size_t position) override {
-    Entry& entry = Remove(track, position);
-    entry.span.detached = true;
-    detached_[track.open[position].key] = &entry;
-    if (traces_devices_) attributor_.OnDetach(track, position);
-  }
-
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& /*origin*/, int64_t end_ns,
-                     Outcome outcome) override {
-    Close(*detached_.extract(scope.key).mapped(), scope, end_ns, outcome);
-    if (traces_devices_) attributor_.OnDetachedEnd(scope, outcome != Outcome::kLost, 0);
-  }
-
-  void OnDeviceCall(const CallRecord& call) override { attributor_.OnCall(call); }
-  void OnGraphNode(const GraphNodeRecord& node) override { attributor_.OnGraphNode(node); }
-
-  void OnDeviceOp(const OpRecord& op) override {
-    const auto id = static_cast<uint32_t>(device_entries_.size());
-    device_entries_.push_back({{op, std::string(op.site->name), std::string(op.device->name)}});
-    attributor_.OnOp(op, {id, 0, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes});
+    AttributingSink::OnThread(track);
   }
 
   SpanLists Take() {
-    attributor_.Finish();
     SpanLists lists;
     PlaceHostSpans(lists.host);
     for (DeviceEntry& entry : device_entries_) {
@@ -106,7 +49,27 @@ class SpanCollector final : public Sink, private AttributionLedger {
     const Entry* captured_under = nullptr;
   };
 
-  Identity Identify(const ScopeTag& scope) override { return {scope.id, 0, 0}; }
+  uint64_t BeginScope(const Track& track, const Site& site, int64_t begin_ns,
+                      uint64_t parent_id) override {
+    Add(site, track.thread.id, begin_ns, parent_id == 0 ? nullptr : &entries_[parent_id - 1]);
+    return entries_.size();
+  }
+
+  void EndScope(const Nesting& nesting, const ScopeEnd& end) override {
+    Entry& entry = entries_[nesting.id - 1];
+    entry.is_lost = end.outcome == Outcome::kLost;
+    entry.span.unfinished = end.outcome == Outcome::kUnfinished;
+    entry.span.detached = end.track == nullptr;
+    entry.span.instant = end.scope.instant();
+    entry.span.cpu_ns = end.duration_ns();
+    entry.span.self_ns = end.scope.self_ns;
+    entry.span.args.insert(end.scope.args().begin(), end.scope.args().end());
+  }
+
+  uint32_t HoldOp(const OpRecord& op) override {
+    device_entries_.push_back({{op, std::string(op.site->name), std::string(op.device->name)}});
+    return static_cast<uint32_t>(device_entries_.size() - 1);
+  }
 
   uint64_t AddBareThread(uint32_t os_id) override {
     constexpr uint64_t kFirstBareThreadId = uint64_t{1} << 32;
@@ -119,7 +82,7 @@ class SpanCollector final : public Sink, private AttributionLedger {
     Span& span = Add(*call.site, thread, call.begin_ns, EntryOf(parent)).span;
     span.cpu_ns = Elapsed(call.begin_ns, call.end_ns);
     span.self_ns = self_ns;
-    return {static_cast<uint32_t>(entries_.size() - 1), 0};
+    return {static_cast<uint32_t>(entries_.size()), 0};
   }
 
   void AddOp(const OpTicket& op, const Launchers& launchers) override {
@@ -128,13 +91,13 @@ class SpanCollector final : public Sink, private AttributionLedger {
   }
 
   void AddShare(uint64_t /*thread*/, const ScopeTag& scope, const DeviceShare& share) override {
-    Span& span = entries_[scope.id].span;
+    Span& span = entries_[scope.id - 1].span;
     span.gpu_ns = SaturatingAdd(span.gpu_ns, share.gpu_ns);
     span.self_ns = Elapsed(share.runtime_ns, span.self_ns);
   }
 
   const Entry* EntryOf(const ScopeTag* tag) {
-    return tag == nullptr ? nullptr : &entries_[tag->id];
+    return tag == nullptr ? nullptr : &entries_[tag->id - 1];
   }
 
   Entry& Add(const Site& site, uint64_t thread, int64_t begin_ns, const Entry* parent) {
@@ -171,33 +134,9 @@ class SpanCollector final : public Sink, private AttributionLedger {
     }
   }
 
-  Entry& Remove(const Track& track, size_t position) {
-    std::vector<Entry*>& open = open_[track.index];
-    Entry& entry = *open[position];
-    open.erase(open.begin() + static_cast<ptrdiff_t>(position));
-    return entry;
-  }
-
-  static void Close(Entry& entry, const Scope& scope, int64_t end_ns, Outcome outcome) {
-    entry.is_lost = outcome == Outcome::kLost;
-    entry.span.unfinished = outcome == Outcome::kUnfinished;
-    entry.span.instant = scope.instant();
-    entry.span.cpu_ns = Elapsed(scope.begin_ns, end_ns);
-    entry.span.self_ns = scope.self_ns;
-    if (scope.details != nullptr) {
-      entry.span.args.insert(scope.details->args.begin(), scope.details->args.end());
-    }
-  }
-
   std::deque<Entry> entries_;
-  std::vector<std::vector<Entry*>> open_;  // By Track::index.
-  std::unordered_map<uint64_t, Entry*> detached_;
-  std::unordered_map<uint64_t, std::string> thread_names_;
-
-  bool traces_devices_ = false;
-  Attributor attributor_;
-  std::vector<uint32_t> edge_ids_;
   std::deque<DeviceEntry> device_entries_;
+  std::unordered_map<uint64_t, std::string> thread_names_;
 };
 
 }  // namespace

@@ -71,16 +71,20 @@ uint32_t Summary::KeptSite(const Site& site) {
   return (known != nullptr ? *known : sites_.Add(site.name, site.kind())).index;
 }
 
-uint32_t Summary::PathFor(uint32_t parent, uint32_t site, bool adopts) {
+uint32_t Summary::AdopterPathFor(const Site& adopter) {
+  const uint32_t site = SiteFor(adopter);
+  return FindPath(kRootPath, site, /*adopts=*/true, IsBelowPercent(kPathPercent));
+}
+
+uint32_t Summary::PathFor(uint32_t parent, uint32_t site) {
   // One that a report may hide stays with its own step, which then gets its self time.
   if (paths_[parent].shared != 0 && sites_[site].role == EventRole::kOrdinary) {
     parent = paths_[parent].shared;
   }
   if (parent != kOtherPath && paths_[parent].parent != kOtherPath) {
     const bool may_add = IsBelowPercent(kPathPercent) && paths_[parent].depth < kMaxPathDepth;
-    if (const uint32_t path = FindPath(parent, site, adopts, may_add)) return path;
+    if (const uint32_t path = FindPath(parent, site, false, may_add)) return path;
   }
-  if (adopts) return parent;
   if (const uint32_t path = FindPath(kOtherPath, site, false, IsBelowPercent(kNamePercent))) {
     return path;
   }
@@ -249,15 +253,16 @@ void Summary::ReplayDevices(Sink& sink) const {
   }
   for (const auto& [key, totals] : in_order) {
     const auto [site, scope, kind, attribution] = key;
-    sink.OnOpTotals({&sites_[site], kind, attribution, scope == 0 ? nullptr : &sites_[scope]},
-                    *totals);
+    sink.OnRecord(OpGroupTotals{&sites_[site], kind, attribution,
+                                scope == 0 ? nullptr : &sites_[scope], *totals});
   }
-  for (const auto& [name, stats] : devices_) sink.OnDeviceTotals(stats);
+  for (const auto& [name, stats] : devices_) sink.OnRecord(stats);
 }
 
 void Summary::Replay(Sink& sink) const {
   RecordingInfo as_summary = info;
   as_summary.mode = Mode::kSummary;
+  as_summary.half = Half::kWhole;
 
   Stream stream(sink, as_summary, unfinished.size());
   for (const auto& [pid, name] : process_names_) sink.OnProcess({pid, name});
@@ -269,25 +274,26 @@ void Summary::Replay(Sink& sink) const {
     return *track;
   };
 
-  CallPath steps;
   for (const Thread& thread : threads_) {
     // In order of creation, so that parents come first and equal summaries give equal files.
     for (const auto& [path, index] : std::map(thread.cells.begin(), thread.cells.end())) {
       // A special scope that is still open has no calls, but its path is where it adopts.
       const bool is_special = sites_[paths_[path].site].role == EventRole::kSpecial;
       if (cell(index).stats.calls() == 0 && !is_special) continue;
-      steps.clear();
-      for (uint32_t step = path; step != kRootPath; step = paths_[step].parent) {
-        steps.push_back({&sites_[paths_[step].site], paths_[step].adopts});
+      PathTotals totals{{}, cell(index).stats, cell(index).failures};
+      for (uint32_t link = path; link != kRootPath; link = paths_[link].parent) {
+        totals.path.push_back({&sites_[paths_[link].site], paths_[link].adopts});
       }
-      std::reverse(steps.begin(), steps.end());
-      sink.OnPathTotals(track_of(thread.info), steps, cell(index).stats);
+      std::reverse(totals.path.begin(), totals.path.end());
+      sink.OnRecord({totals, &track_of(thread.info)});
     }
   }
   for (const auto& [op_type, by_shapes] : shapes_) {
-    for (const auto& [shapes, stats] : by_shapes) sink.OnShapeTotals(op_type, shapes, stats);
+    for (const auto& [shapes, stats] : by_shapes) {
+      sink.OnRecord(ShapeTotals{op_type, shapes, stats});
+    }
   }
-  for (const auto& [place, totals] : memory_) sink.OnMemoryTotals(place, totals);
+  for (const auto& [place, totals] : memory_) sink.OnRecord(PlaceTotals{place, totals});
   ReplayDevices(sink);
   // They are in order of thread. Threads are ended as they go, since a reader holds only so many.
   for (size_t i = 0; i < unfinished.size(); ++i) {

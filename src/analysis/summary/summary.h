@@ -60,7 +60,7 @@ class Summary final : public Source {
     int64_t type_total_ns;
   };
 
-  // An OpGroup, by this summary's sites.
+  // What tells one OpGroupTotals from another, by this summary's sites.
   struct OpKey {
     bool operator==(const OpKey& other) const {
       return std::tie(site, scope, kind, attribution) ==
@@ -116,14 +116,16 @@ class Summary final : public Source {
   // For the builder. Each returns the nearest thing that there is room for.
   uint32_t SiteFor(const Site& site);
   uint32_t OpSiteFor(const Site& site);
-  uint32_t PathFor(uint32_t parent, uint32_t site, bool adopts);
+  uint32_t PathFor(uint32_t parent, uint32_t site);
+  // The parent of a thread's outermost scopes while a special scope is open on another thread.
+  uint32_t AdopterPathFor(const Site& adopter);
   uint32_t CellFor(uint32_t thread, uint32_t path);
   CallStats& StatsAt(uint32_t index) { return CellAt(index).stats; }
   CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);
   MemoryTotals& MemoryTotalsFor(std::string_view place);
 
   void AddCall(CallStats& stats, const Call& call);
-  void AddFailure(uint32_t index) { ++CellAt(index).failures; }
+  void AddFailures(uint32_t index, uint32_t count) { CellAt(index).failures += count; }
   void Merge(CallStats& stats, const CallStats& other);
   OpTotals& OpTotalsFor(OpKey key);
   void AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes);

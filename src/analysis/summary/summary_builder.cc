@@ -32,8 +32,8 @@ STINT_INLINE void AddParts(CallStats& stats, int64_t self_ns, int64_t name_ns, i
 }
 
 bool IsFailedPass(const Scope& scope) {
-  if (scope.site->type != TracerEventType::Pass || scope.details == nullptr) return false;
-  const Arguments& args = scope.details->args;
+  if (scope.site->type != TracerEventType::Pass) return false;
+  const auto args = scope.args();
   return std::any_of(args.begin(), args.end(), [](const auto& arg) {
     return arg.first == kFailedKey && arg.second == ArgValue(true);
   });
@@ -41,11 +41,12 @@ bool IsFailedPass(const Scope& scope) {
 
 }  // namespace
 
-SummaryBuilder::SummaryBuilder(size_t max_bytes)
-    : summary_(max_bytes), cache_(max_bytes / 32), device_bytes_(max_bytes) {}
+SummaryBuilder::SummaryBuilder(size_t max_bytes, Half half)
+    : half_(half), summary_(max_bytes), cache_(max_bytes / 32), device_bytes_(max_bytes) {}
 
 SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
     : Sink(other),
+      half_(other.half_),
       summary_(other.summary_),
       start_ns_(other.start_ns_),
       thread_id_base_(other.thread_id_base_),
@@ -90,7 +91,8 @@ void SummaryBuilder::OnStart(const RecordingInfo& info) {
         "Some of these files are of the same recording. Calls that they share count more than "
         "once.");
   }
-  last_calls_ = info.mode == Mode::kRing ? std::optional(LastCalls()) : std::nullopt;
+  const bool is_ring = info.mode == Mode::kRing || info.half == Half::kEvents;
+  last_calls_ = is_ring ? std::optional(LastCalls()) : std::nullopt;
   if (!info.traces_devices) return;
   attributor_ = &Devices().attributor();
   attributor_->OnStart(info);
@@ -153,9 +155,7 @@ void SummaryBuilder::OnEdges(const Track& track, Edges edges) {
   TrackState& state = Select(track);
   Target& root = state.frames.sentinel().target;
   root.path =
-      track.adopter == nullptr
-          ? Summary::kRootPath
-          : summary_.PathFor(Summary::kRootPath, summary_.SiteFor(*track.adopter), /*adopts=*/true);
+      track.adopter == nullptr ? Summary::kRootPath : summary_.AdopterPathFor(*track.adopter);
   root.context = TargetCache::ContextOf(state.serial, root.path);
   if (last_calls_) last_calls_->AddEdges(track, edges, summary_);
   if (attributor_ == nullptr) return Fold<false>(state, edges);
@@ -253,7 +253,7 @@ uint32_t SummaryBuilder::FoldSlowly(TrackState& state, const Edge& edge) {
 }
 
 Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent, const Site& site) {
-  const uint32_t path = summary_.PathFor(parent, summary_.SiteFor(site), /*adopts=*/false);
+  const uint32_t path = summary_.PathFor(parent, summary_.SiteFor(site));
   name_totals_.resize(summary_.sites().size() + 1);
   const uint32_t cell = summary_.CellFor(state.thread, path);
   return {TargetCache::ContextOf(state.serial, path),
@@ -264,34 +264,40 @@ Target SummaryBuilder::Locate(const TrackState& state, uint32_t parent, const Si
           static_cast<uint32_t>(site.type)};
 }
 
-void SummaryBuilder::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
-  Stack<Frame>& frames = Select(track).frames;
-  const Scope& scope = track.open[position];
+void SummaryBuilder::OnEnd(const ScopeEnd& end) {
+  const Scope& scope = end.scope;
+  const bool is_detached = end.track == nullptr;
   uint32_t shapes = 0;
-  if (outcome == Outcome::kFinished) {
-    const Frame& frame = frames[position];
-    const Call call = Close(frame, end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns);
-    summary_.AddCall(*frame.target.stats, call);
-    if (IsFailedPass(scope)) summary_.AddFailure(frame.target.cell);
+  if (end.is_finished()) {
+    const auto [cell, call] = is_detached ? CloseDetached(end) : CloseOnThread(end);
+    summary_.AddCall(summary_.StatsAt(cell), call);
+    if (IsFailedPass(scope)) summary_.AddFailures(cell, 1);
     shapes = AddToShapes(scope, call);
-    MarkOverlap(track, position, end_ns);
-    if (last_calls_)
-      last_calls_->Add(track, summary_.SiteFor(*scope.site), end_ns, call.duration_ns);
-  } else if (outcome == Outcome::kUnfinished) {
-    AddUnfinished(scope, track.thread, end_ns);
+    if (last_calls_) {
+      const uint32_t site = summary_.SiteFor(*scope.site);
+      is_detached
+          ? last_calls_->AddDetached(Renumbered(end.thread), site, end.end_ns, call.duration_ns)
+          : last_calls_->Add(*end.track, site, end.end_ns, call.duration_ns);
+    }
+  } else if (end.outcome == Outcome::kUnfinished) {
+    summary_.unfinished.push_back({summary_.SiteFor(*scope.site), Renumbered(end.thread),
+                                   scope.begin_ns, end.duration_ns(), is_detached});
   }
-  frames.Erase(position);
-  if (attributor_ != nullptr) {
-    attributor_->OnEnd(track, position, end_ns, outcome == Outcome::kFinished, shapes);
+  if (is_detached) {
+    detached_.erase(scope.key);
+  } else {
+    Select(*end.track).frames.Erase(end.position);
   }
+  if (attributor_ != nullptr) attributor_->OnEnd(end, /*is_counted=*/end.is_finished(), shapes);
 }
 
-// A scope has ended before newer ones, and so has counted all their time until now.
-void SummaryBuilder::MarkOverlap(const Track& track, size_t position, int64_t end_ns) {
-  Stack<Frame>& frames = tracks_[current_].frames;
-  const Target ended = frames[position].target;
-  for (size_t newer = position + 1; newer < frames.size(); ++newer) {
-    const int64_t overlap = Elapsed(track.open[newer].begin_ns, end_ns);
+std::pair<uint32_t, Summary::Call> SummaryBuilder::CloseOnThread(const ScopeEnd& end) {
+  Stack<Frame>& frames = Select(*end.track).frames;
+  const Target ended = frames[end.position].target;
+  const Call call = Close(frames[end.position], end.end_ns, end.duration_ns(), end.scope.self_ns);
+  // Newer scopes that are still open must not count again the time that they shared with it.
+  for (size_t newer = end.position + 1; newer < frames.size(); ++newer) {
+    const int64_t overlap = Elapsed(end.track->open[newer].begin_ns, end.end_ns);
     if (frames[newer].target.name == ended.name) {
       frames[newer].name_mark = WrappingSubtract(name_totals_[ended.name], overlap);
     }
@@ -299,6 +305,15 @@ void SummaryBuilder::MarkOverlap(const Track& track, size_t position, int64_t en
       frames[newer].type_mark = WrappingSubtract(type_totals_[ended.type], overlap);
     }
   }
+  return {ended.cell, call};
+}
+
+std::pair<uint32_t, Summary::Call> SummaryBuilder::CloseDetached(const ScopeEnd& end) {
+  const auto& [frame, thread_key] = detached_.at(end.scope.key);
+  Call call =
+      MakeCall(end.end_ns, end.duration_ns(), end.scope.self_ns, frame.name_mark, frame.type_mark);
+  if (end.scope.FindText(kNestedKey) != nullptr) call.name_total_ns = call.type_total_ns = 0;
+  return {summary_.CellFor(summary_.ThreadOf(thread_key), frame.target.path), call};
 }
 
 void SummaryBuilder::OnDetach(const Track& track, size_t position) {
@@ -310,29 +325,6 @@ void SummaryBuilder::OnDetach(const Track& track, size_t position) {
   if (attributor_ != nullptr) attributor_->OnDetach(track, position);
 }
 
-void SummaryBuilder::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                                   Outcome outcome) {
-  const auto [frame, thread_key] = detached_.extract(scope.key).mapped();
-  uint32_t shapes = 0;
-  if (outcome == Outcome::kFinished) {
-    Call call = MakeCall(end_ns, Elapsed(scope.begin_ns, end_ns), scope.self_ns, frame.name_mark,
-                         frame.type_mark);
-    if (scope.FindText(kNestedKey) != nullptr) call.name_total_ns = call.type_total_ns = 0;
-    const uint32_t cell = summary_.CellFor(summary_.ThreadOf(thread_key), frame.target.path);
-    summary_.AddCall(summary_.StatsAt(cell), call);
-    if (last_calls_)
-      last_calls_->AddDetached(Renumbered(origin), summary_.SiteFor(*scope.site), end_ns,
-                               call.duration_ns);
-    shapes = AddToShapes(scope, call);
-  } else if (outcome == Outcome::kUnfinished) {
-    AddUnfinished(scope, origin, end_ns);
-    summary_.unfinished.back().is_detached = true;
-  }
-  if (attributor_ != nullptr) {
-    attributor_->OnDetachedEnd(scope, outcome == Outcome::kFinished, shapes);
-  }
-}
-
 uint32_t SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
   const std::string* const op_type = scope.FindText(kOpTypeKey);
   const std::string* const shapes = scope.FindText(kInputShapesKey);
@@ -341,42 +333,52 @@ uint32_t SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
   return attributor_ == nullptr ? 0 : devices_->ShapesId(*op_type, *shapes);
 }
 
-void SummaryBuilder::AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns) {
-  summary_.unfinished.push_back({summary_.SiteFor(*scope.site), Renumbered(thread), scope.begin_ns,
-                                 Elapsed(scope.begin_ns, end_ns)});
+void SummaryBuilder::OnRecord(const Record& record) {
+  if (const auto* const op = record.As<OpRecord>()) return Devices().OnOp(*op);
+  if (const auto* const call = record.As<CallRecord>()) return Devices().attributor().OnCall(*call);
+  if (const auto* const node = record.As<GraphNodeRecord>()) {
+    return Devices().attributor().OnGraphNode(*node);
+  }
+  if (const auto* const event = record.As<MemoryEvent>()) return AddMemory(*event);
+  if (const auto* const process = record.As<ProcessInfo>()) return summary_.AddProcess(*process);
+  if (const auto* const data = record.As<MetricData>()) return readings_.AddMetric(*data);
+  if (const auto* const counter = record.As<CounterValue>()) {
+    return readings_.AddCounter(counter->name, counter->value);
+  }
+  AddTotals(record);
 }
 
-void SummaryBuilder::OnMemory(const Track& /*track*/, const MemoryEvent& event) {
+void SummaryBuilder::AddMemory(const MemoryEvent& event) {
   MemoryTotals& totals = summary_.MemoryTotalsFor(event.place);
   const MemoryFlow change = IsFree(event.type) ? MemoryFlow{0, 1, 0, event.bytes, event.peak_bytes}
                                                : MemoryFlow{1, 0, event.bytes, 0, event.peak_bytes};
   (IsReserved(event.type) ? totals.reserved : totals.allocated).Merge(change);
 }
 
-void SummaryBuilder::OnPathTotals(const Track& track, const CallPath& path,
-                                  const CallStats& stats) {
-  uint32_t index = Summary::kRootPath;
-  for (const PathLink& link : path) {
-    const bool adopts = link.adopts && &link == &path.front() && path.size() > 1;
-    index = summary_.PathFor(index, summary_.SiteFor(*link.site), adopts);
+void SummaryBuilder::AddTotals(const Record& record) {
+  if (const auto* const totals = record.As<PathTotals>()) {
+    uint32_t path = Summary::kRootPath;
+    for (const PathLink& link : totals->path) {
+      const bool adopts = link.adopts && &link == &totals->path.front() && totals->path.size() > 1;
+      path = adopts ? summary_.AdopterPathFor(*link.site)
+                    : summary_.PathFor(path, summary_.SiteFor(*link.site));
+    }
+    const uint32_t cell = summary_.CellFor(tracks_[record.track()->index].thread, path);
+    summary_.Merge(summary_.StatsAt(cell), totals->stats);
+    summary_.AddFailures(cell, totals->failures);
+  } else if (const auto* const shapes = record.As<ShapeTotals>()) {
+    summary_.Merge(summary_.ShapeStatsFor(shapes->op_type, shapes->shapes), shapes->stats);
+  } else if (const auto* const place = record.As<PlaceTotals>()) {
+    MemoryTotals& own = summary_.MemoryTotalsFor(place->place);
+    own.allocated.Merge(place->memory.allocated);
+    own.reserved.Merge(place->memory.reserved);
+  } else if (const auto* const group = record.As<OpGroupTotals>()) {
+    const uint32_t scope = group->scope == nullptr ? 0 : summary_.SiteFor(*group->scope);
+    summary_.AddOps({summary_.OpSiteFor(*group->site), scope, group->kind, group->attribution},
+                    group->totals);
+  } else if (const auto* const device = record.As<DeviceStats>()) {
+    summary_.AddDevice(*device);
   }
-  summary_.Merge(summary_.StatsAt(summary_.CellFor(tracks_[track.index].thread, index)), stats);
-}
-
-void SummaryBuilder::OnShapeTotals(std::string_view op_type, std::string_view shapes,
-                                   const CallStats& stats) {
-  summary_.Merge(summary_.ShapeStatsFor(op_type, shapes), stats);
-}
-
-void SummaryBuilder::OnMemoryTotals(std::string_view place, const MemoryTotals& totals) {
-  MemoryTotals& own = summary_.MemoryTotalsFor(place);
-  own.allocated.Merge(totals.allocated);
-  own.reserved.Merge(totals.reserved);
-}
-
-void SummaryBuilder::OnOpTotals(const OpGroup& group, const OpTotals& totals) {
-  const uint32_t scope = group.scope == nullptr ? 0 : summary_.SiteFor(*group.scope);
-  summary_.AddOps({summary_.OpSiteFor(*group.site), scope, group.kind, group.attribution}, totals);
 }
 
 void SummaryBuilder::OnFinish(const Tally& tally) {

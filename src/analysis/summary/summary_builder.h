@@ -22,38 +22,22 @@ namespace stint {
 class SummaryBuilder final : public Sink {
  public:
   // Attributing device records takes up to as much again.
-  explicit SummaryBuilder(size_t max_bytes);
+  // Of a ring+summary recording it reads the given half.
+  explicit SummaryBuilder(size_t max_bytes, Half half = Half::kStatistics);
   SummaryBuilder(const SummaryBuilder& other);
   SummaryBuilder& operator=(const SummaryBuilder&) = delete;
 
   Summary Take();
 
+  bool Reads(Half half) const override { return half == Half::kWhole || half == half_; }
   bool ReadsArguments() const override { return false; }
   void OnStart(const RecordingInfo& info) override;
-  void OnProcess(const ProcessInfo& process) override { summary_.AddProcess(process); }
   void OnThread(const Track& track) override;
   void OnThreadEnd(const Track& track) override;
   void OnEdges(const Track& track, Edges edges) override;
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
   void OnDetach(const Track& track, size_t position) override;
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                     Outcome outcome) override;
-  void OnMemory(const Track& track, const MemoryEvent& event) override;
-  void OnPathTotals(const Track& track, const CallPath& path, const CallStats& stats) override;
-  void OnShapeTotals(std::string_view op_type, std::string_view shapes,
-                     const CallStats& stats) override;
-  void OnMemoryTotals(std::string_view place, const MemoryTotals& totals) override;
-  void OnDeviceCall(const CallRecord& call) override { Devices().attributor().OnCall(call); }
-  void OnDeviceOp(const OpRecord& op) override { Devices().OnOp(op); }
-  void OnGraphNode(const GraphNodeRecord& node) override {
-    Devices().attributor().OnGraphNode(node);
-  }
-  void OnCounter(std::string_view name, int64_t value) override {
-    readings_.AddCounter(name, value);
-  }
-  void OnMetric(const MetricData& data) override { readings_.AddMetric(data); }
-  void OnOpTotals(const OpGroup& group, const OpTotals& totals) override;
-  void OnDeviceTotals(const DeviceStats& totals) override { summary_.AddDevice(totals); }
+  void OnEnd(const ScopeEnd& end) override;
+  void OnRecord(const Record& record) override;
   void OnFinish(const Tally& tally) override;
 
  private:
@@ -100,11 +84,15 @@ class SummaryBuilder final : public Sink {
                        int64_t type_gain);
   // Also adds the call to the running totals.
   Call Close(const Frame& frame, int64_t end_ns, int64_t duration_ns, int64_t self_ns);
+  // These two give a finished scope's cell, and what to count there.
+  std::pair<uint32_t, Call> CloseOnThread(const ScopeEnd& end);
+  std::pair<uint32_t, Call> CloseDetached(const ScopeEnd& end);
   // Returns what goes in the scope's tag.
   uint32_t AddToShapes(const Scope& scope, const Call& call);
-  void MarkOverlap(const Track& track, size_t position, int64_t end_ns);
-  void AddUnfinished(const Scope& scope, const ThreadInfo& thread, int64_t end_ns);
+  void AddMemory(const MemoryEvent& event);
+  void AddTotals(const Record& record);
 
+  Half half_;
   Summary summary_;
   int64_t start_ns_ = 0;
   uint64_t thread_id_base_ = 0;

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <deque>
 #include <limits>
 #include <map>
 #include <unordered_map>
 #include <vector>
+
+#include "trace/model/record_fields.h"
 
 namespace stint {
 
@@ -22,14 +24,8 @@ class TimelineJoiner::Relay final : public Sink {
 
   void OnStart(const RecordingInfo& info) override { info_ = info; }
 
-  void OnProcess(const ProcessInfo& process) override {
-    process_names_[process.pid] = process.name;
-    if (pids_.count(process.pid) != 0) Announce(process.pid);
-  }
-
   void OnThread(const Track& track) override {
-    if (track.index >= tracks_.size()) tracks_.resize(track.index + 1);
-    Track*& own = tracks_[track.index];
+    Track*& own = tracks_[track];
     const ThreadInfo& thread = track.thread;
     if (own == nullptr) {
       if (const auto bare = bare_tracks_.extract(thread.os_id)) own = bare.mapped();
@@ -42,12 +38,12 @@ class TimelineJoiner::Relay final : public Sink {
   }
 
   void OnThreadEnd(const Track& track) override {
-    Track& own = *std::exchange(tracks_[track.index], nullptr);
+    Track& own = *std::exchange(tracks_[track], nullptr);
     stream_.EndThread(own, own.now_ns);
   }
 
   void OnEdges(const Track& track, Edges edges) override {
-    Track& own = *tracks_[track.index];
+    Track& own = *tracks_[track];
     own.adopter = track.adopter == nullptr ? nullptr : KeptSite(*track.adopter);
     for (const Edge* edge = edges.begin(); edge != edges.end();) {
       Stream::Run run(stream_, own);
@@ -57,11 +53,12 @@ class TimelineJoiner::Relay final : public Sink {
     }
   }
 
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {
-    Track& own = WithDetails(track, position);
-    if (outcome == Outcome::kLost) ++relayed_losses_;
-    const bool has_time = end_ns != std::numeric_limits<int64_t>::min();
-    stream_.EndAt(own, position, has_time ? shift_(end_ns) : end_ns, outcome);
+  void OnEnd(const ScopeEnd& end) override {
+    if (end.outcome == Outcome::kLost) ++relayed_losses_;
+    const bool has_time = end.end_ns != std::numeric_limits<int64_t>::min();
+    const int64_t end_ns = has_time ? shift_(end.end_ns) : end.end_ns;
+    if (end.track == nullptr) return stream_.EndDetached(end.scope.key, end_ns, end.outcome);
+    stream_.EndAt(WithDetails(*end.track, end.position), end.position, end_ns, end.outcome);
   }
 
   // Keys cannot clash, since a recording has ended all its scopes before the next one starts.
@@ -70,68 +67,28 @@ class TimelineJoiner::Relay final : public Sink {
                    track.open[position].key);
   }
 
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& /*origin*/, int64_t end_ns,
-                     Outcome outcome) override {
-    if (outcome == Outcome::kLost) ++relayed_losses_;
-    stream_.EndDetached(scope.key, shift_(end_ns), outcome);
-  }
-
-  void OnMemory(const Track& track, const MemoryEvent& event) override {
-    const std::string place = Labelled(event.place);
-    MemoryEvent own = event;
-    own.time_ns = shift_(event.time_ns);
-    own.place = place;
-    out_.OnMemory(*tracks_[track.index], own);
-  }
-
-  void OnFlow(const Track& track, const FlowPoint& point) override {
-    Site spare;
-    out_.OnFlow(*tracks_[track.index],
-                {OwnSite(*point.site, spare), OwnId(point.id), shift_(point.time_ns), point.phase});
-  }
-
-  void OnDeviceCall(const CallRecord& call) override {
-    Site spare;
-    out_.OnDeviceCall({{CallerId(call.thread), shift_(call.begin_ns), shift_(call.end_ns),
-                        OwnId(call.correlation)},
-                       OwnSite(*call.site, spare)});
-  }
-
-  void OnDeviceOp(const OpRecord& op) override {
-    std::array<Site, 3> spares;
-    const std::string device = Labelled(op.device->name);
-    OpRecord own = op;
-    own.site = OwnSite(*op.site, spares[0]);
-    own.device = OwnSite({device}, spares[1]);
-    if (op.origin != nullptr) own.origin = OwnSite(*op.origin, spares[2]);
-    own.begin_ns = shift_(op.begin_ns);
-    own.end_ns = shift_(op.end_ns);
-    own.correlation = OwnId(op.correlation);
-    own.graph_node = OwnId(op.graph_node);
-    out_.OnDeviceOp(own);
-  }
-
-  void OnGraphNode(const GraphNodeRecord& node) override {
-    out_.OnGraphNode({OwnId(node.node), CallerId(node.thread), shift_(node.time_ns)});
-  }
-
-  void OnPoint(const Point& point) override {
-    out_.OnPoint({Labelled(point.name), shift_(point.time_ns), point.is_metric, point.bits});
-  }
-  void OnCounter(std::string_view name, int64_t value) override {
-    out_.OnCounter(Labelled(name), value);
-  }
-  void OnMetric(const MetricData& data) override {
-    MetricData own = data;
-    own.name = Labelled(data.name);
-    out_.OnMetric(own);
+  void OnRecord(const Record& record) override {
+    if (const auto* const process = record.As<ProcessInfo>()) {
+      process_names_[process->pid] = process->name;
+      if (pids_.count(process->pid) != 0) Announce(process->pid);
+      return;
+    }
+    record.Visit([this, track = record.track()](auto own) {
+      if constexpr (!Record::kIsTotals<decltype(own)>) {
+        Mover mover{*this};
+        VisitFields(mover, own);
+        out_.OnRecord({own, track == nullptr ? nullptr : tracks_[*track]});
+      }
+    });
+    names_.clear();
+    spare_sites_.clear();
   }
 
   void OnFinish(const Tally& tally) override {
-    for (const auto& [os_id, track] : bare_tracks_) tracks_.push_back(track);
     for (Track* track : tracks_) {
       if (track != nullptr) stream_.EndThread(*track, track->now_ns);
     }
+    for (const auto& [os_id, track] : bare_tracks_) stream_.EndThread(*track, track->now_ns);
     Tally& whole = joiner_.tally_;
     Tally own = tally;
     if (own.has_overwritten())
@@ -142,7 +99,37 @@ class TimelineJoiner::Relay final : public Sink {
   }
 
  private:
-  std::string Labelled(std::string_view name) const { return fmt::format("{}/{}", label_, name); }
+  // Gives a record's fields the times, ids and names that they have on the joined timeline.
+  struct Mover : FieldSkipper {
+    explicit Mover(Relay& owner) : relay(owner) {}
+
+    void Id(uint64_t& id) { id = relay.OwnId(id); }
+    void Correlation(uint64_t& id) { Id(id); }
+    void OsThread(uint32_t& id) { id = relay.CallerId(id); }
+    template <typename T>
+    void Name(T& name) {
+      name = relay.names_.emplace_back(fmt::format("{}/{}", relay.label_, name));
+    }
+    void SiteRef(const Site*& site) {
+      site = relay.OwnSite(*site, relay.spare_sites_.emplace_back());
+    }
+    void OptionalSite(const Site*& site) {
+      if (site != nullptr) SiteRef(site);
+    }
+    void Device(const Site*& device) {
+      Site& labelled = relay.spare_sites_.emplace_back(Site{device->name});
+      Name(labelled.name);
+      SiteRef(device = &labelled);
+    }
+    void ThreadTime(int64_t& time_ns) const { time_ns = relay.shift_(time_ns); }
+    void DeviceTime(int64_t& time_ns) const { ThreadTime(time_ns); }
+    void DeviceSpan(int64_t& begin_ns, int64_t& end_ns) const {
+      DeviceTime(begin_ns);
+      DeviceTime(end_ns);
+    }
+
+    Relay& relay;
+  };
 
   void Announce(uint32_t pid) {
     const std::string& name = pid == 0 ? info_.program : process_names_[pid];
@@ -231,12 +218,10 @@ class TimelineJoiner::Relay final : public Sink {
   }
 
   Track& WithDetails(const Track& track, size_t position) {
-    Track& own = *tracks_[track.index];
-    if (const Details* const details = track.open[position].details) {
-      if (details->instant) stream_.MarkInstant(own.open[position]);
-      for (const auto& [key, value] : details->args) {
-        stream_.AddArgument(own.open[position], key, value);
-      }
+    Track& own = *tracks_[track];
+    if (track.open[position].instant()) stream_.MarkInstant(own.open[position]);
+    for (const auto& [key, value] : track.open[position].args()) {
+      stream_.AddArgument(own.open[position], key, value);
     }
     return own;
   }
@@ -249,8 +234,12 @@ class TimelineJoiner::Relay final : public Sink {
   RecordingInfo info_;
   uint64_t relayed_losses_ = 0;
 
+  // What the record in hand points to.
+  std::deque<std::string> names_;
+  std::deque<Site> spare_sites_;
+
   // By the recording's own numbers.
-  std::vector<Track*> tracks_;
+  PerTrack<Track*> tracks_;
   std::vector<const Site*> known_sites_;
   std::map<uint32_t, Track*> bare_tracks_;
   std::unordered_map<uint32_t, std::string> process_names_;

@@ -52,7 +52,16 @@ void Timelines::OnStart(const RecordingInfo& info) {
   start_ns_ = info.start_ns;
 }
 
-void Timelines::OnDeviceOp(const OpRecord& op) {
+void Timelines::OnRecord(const Record& record) {
+  if (const auto* const op = record.As<OpRecord>()) AddOp(*op);
+  if (const auto* const point = record.As<Point>()) AddPoint(*point);
+  if (const auto* const event = record.As<MemoryEvent>()) {
+    AddValue(IsReserved(event->type) ? Timeline::kReserved : Timeline::kAllocated, event->place,
+             event->time_ns, event->current_bytes);
+  }
+}
+
+void Timelines::AddOp(const OpRecord& op) {
   if (!IsWork(op.kind)) return;
   BusyTrack* const track =
       FindOrAddTrack(current_.devices, op.device->name, device_count_, kMaxDevices);
@@ -64,7 +73,7 @@ void Timelines::OnDeviceOp(const OpRecord& op) {
              max_held_intervals_ / current_.devices.size());
 }
 
-void Timelines::OnPoint(const Point& point) {
+void Timelines::AddPoint(const Point& point) {
   if (!point.is_metric) {
     AddValue(Timeline::kCounter, point.name, point.time_ns, static_cast<int64_t>(point.bits));
   } else if (std::isfinite(FromBits(point.bits))) {
@@ -72,11 +81,6 @@ void Timelines::OnPoint(const Point& point) {
   } else {
     ++infinite_points_;
   }
-}
-
-void Timelines::OnMemory(const Track& /*track*/, const MemoryEvent& event) {
-  AddValue(IsReserved(event.type) ? Timeline::kReserved : Timeline::kAllocated, event.place,
-           event.time_ns, event.current_bytes);
 }
 
 void Timelines::AddValue(Timeline::SeriesKind kind, std::string_view name, int64_t time_ns,

@@ -55,9 +55,7 @@ class Timelines final : public Sink {
       : max_held_intervals_(max_held_intervals) {}
 
   void OnStart(const RecordingInfo& info) override;
-  void OnDeviceOp(const OpRecord& op) override;
-  void OnPoint(const Point& point) override;
-  void OnMemory(const Track& track, const MemoryEvent& event) override;
+  void OnRecord(const Record& record) override;
   void OnFinish(const Tally& tally) override;
 
   const std::vector<Timeline>& timelines() const { return timelines_; }
@@ -65,6 +63,8 @@ class Timelines final : public Sink {
   std::vector<std::string> Omissions() const;
 
  private:
+  void AddOp(const OpRecord& op);
+  void AddPoint(const Point& point);
   void AddValue(Timeline::SeriesKind kind, std::string_view name, int64_t time_ns,
                 long double value);
 

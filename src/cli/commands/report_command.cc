@@ -50,6 +50,7 @@ void RunReport(ReportArguments& arguments) {
   }
   if (!arguments.format) return PrintHtmlReport(request);
   request.options.format = *arguments.format;
+  request.narrowing.lists_calls = arguments.slowest != 0;
   if (arguments.slowest != 0) return PrintSlowestCalls(request, arguments.slowest);
   if (PrintJobReport(request)) return;
   const Summary summary = SummarizeRequest(request, InputFile::Group(request.paths), nullptr);

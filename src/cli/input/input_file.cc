@@ -14,7 +14,7 @@
 #include "import/chrome/chrome_importer.h"
 #include "render/table/notices.h"
 #include "trace/file/file_reader.h"
-#include "trace/model/tee_sink.h"
+#include "trace/model/filter.h"
 #include "trace/ring/ring_reader.h"
 
 namespace stint {
@@ -36,12 +36,8 @@ class KeptStintFile final : public Source {
 };
 
 Tally ReplayWithTally(const Source& source, Sink& sink) {
-  struct TallyTaker final : Sink {
-    void OnFinish(const Tally& whole) override { tally = whole; }
-    Tally tally;
-  } taker;
-  TeeSink both(sink, taker);
-  source.Replay(both);
+  ExtentTaker taker(sink);
+  source.Replay(taker);
   return taker.tally;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/distribution.h"
+#include "base/text/text.h"
 #include "base/text/units.h"
 #include "options/option_table.h"
 #include "trace/model/chrome_names.h"
@@ -40,7 +41,8 @@ void TraceFacts::ReadRecording(const RawEvent& event) {
   const JsonFields& args = event.args;
   RecordingInfo& info = trace_.info;
   is_own_ = true;
-  info.mode = args["mode"].text == ModeName(Mode::kRing) ? Mode::kRing : Mode::kTrace;
+  // Of a ring+summary recording, a timeline has only the ring.
+  info.mode = StartsWith(args["mode"].text, ModeName(Mode::kRing)) ? Mode::kRing : Mode::kTrace;
   info.pid = static_cast<uint32_t>(event.main.pid.Unsigned().value_or(0));
   info.host = LimitedText(args["host"]);
   info.program = LimitedText(args["program"]);

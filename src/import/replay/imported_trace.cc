@@ -128,7 +128,10 @@ void PutOpDetails(const OpRecord& op, ByteWriter& out) {
   out.Varint(op.stream + 1);
   out.Varint(op.graph_node);
   out.Signed(op.bytes);
-  file::Put(out, op.shape);
+  for (const uint32_t size : op.shape.grid) out.Varint(size);
+  for (const uint32_t size : op.shape.block) out.Varint(size);
+  out.Varint(op.shape.registers);
+  out.Varint(op.shape.shared_bytes);
 }
 
 void GetOpDetails(ByteReader in, const SiteTable& sites, OpRecord& op) {
@@ -138,7 +141,8 @@ void GetOpDetails(ByteReader in, const SiteTable& sites, OpRecord& op) {
   op.stream = in.Varint() - 1;
   op.graph_node = in.Varint();
   op.bytes = in.Signed();
-  op.shape = file::GetKernelShape(in);
+  const auto take = [&in] { return static_cast<uint32_t>(in.Varint()); };
+  op.shape = {{take(), take(), take()}, {take(), take(), take()}, take(), take()};
 }
 
 }  // namespace stint

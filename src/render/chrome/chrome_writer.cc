@@ -37,7 +37,7 @@ std::string ChromePlace(uint32_t pid, uint64_t tid) {
 }
 
 void ChromeWriter::OnEdges(const Track& track, Edges edges) {
-  TrackState& state = tracks_[track.index];
+  TrackState& state = tracks_[track];
   for (const Edge& edge : edges) {
     TrackState::Open scope = state.open.back();
     if (edge.begins()) {
@@ -64,35 +64,37 @@ void ChromeWriter::OnEdges(const Track& track, Edges edges) {
   }
 }
 
-void ChromeWriter::OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) {
-  TrackState& state = tracks_[track.index];
-  Standing standing = state.StandingOf(state.open[position], track.now_ns);
-  state.open.Erase(position);
-  if (outcome == Outcome::kLost) return;
-  if (end_ns != track.now_ns) standing.left_ns = track.now_ns;
+void ChromeWriter::OnEnd(const ScopeEnd& end) {
+  if (end.track == nullptr) return PutAsync(end, detached_.extract(end.scope.key).mapped());
+  const Track& track = *end.track;
+  TrackState& state = tracks_[track];
+  Standing standing = state.StandingOf(state.open[end.position], track.now_ns);
+  state.open.Erase(end.position);
+  if (end.outcome == Outcome::kLost) return;
+  if (end.end_ns != track.now_ns) standing.left_ns = track.now_ns;
 
-  const Scope& scope = track.open[position];
+  const Scope& scope = end.scope;
   if (scope.instant()) {
     Open('i', NameFields(*scope.site), state.place, scope.begin_ns);
     text_.Append(R"(,"s":"t")");
     PutStanding({standing.begin_tie, 0, {}, false, standing.adopter}, std::nullopt);
-  } else if (position + 1 != track.open.size() || standing.left_ns) {
+  } else if (end.position + 1 != track.open.size() || standing.left_ns) {
     // It partly overlaps another scope, which a thread's track cannot show.
-    return PutAsync(scope, state.place, end_ns, outcome, standing);
-  } else if (outcome == Outcome::kUnfinished) {
+    return PutAsync(end, standing);
+  } else if (end.outcome == Outcome::kUnfinished) {
     Open('B', NameFields(*scope.site), state.place, scope.begin_ns);
-    PutStanding(standing, end_ns);
+    PutStanding(standing, end.end_ns);
   } else {
     Open('X', NameFields(*scope.site), state.place, scope.begin_ns);
-    PutDuration(Elapsed(scope.begin_ns, end_ns));
+    PutDuration(end.duration_ns());
     PutStanding(standing, std::nullopt);
   }
-  PutDetails(scope.details, outcome);
+  PutDetails(end);
   Close();
 }
 
 void ChromeWriter::OnDetach(const Track& track, size_t position) {
-  TrackState& state = tracks_[track.index];
+  TrackState& state = tracks_[track];
   Standing& standing = detached_[track.open[position].key] =
       state.StandingOf(state.open[position], track.now_ns);
   standing.left_ns = track.now_ns;
@@ -100,32 +102,43 @@ void ChromeWriter::OnDetach(const Track& track, size_t position) {
   state.open.Erase(position);
 }
 
-void ChromeWriter::OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                                 Outcome outcome) {
-  const auto standing = detached_.extract(scope.key);
-  if (outcome == Outcome::kLost) return;
-  PutAsync(scope, ChromePlace(PidOf(origin), origin.id), end_ns, outcome, standing.mapped());
-}
-
 // The begin tells an importer all, so the end is only for viewers.
-void ChromeWriter::PutAsync(const Scope& scope, const std::string& place, int64_t end_ns,
-                            Outcome outcome, const Standing& standing) {
+void ChromeWriter::PutAsync(const ScopeEnd& end, const Standing& standing) {
+  if (end.outcome == Outcome::kLost) return;
+  const std::string place = ChromePlace(PidOf(end.thread), end.thread.id);
   const std::string id = fmt::format(R"(,"id":"0x{:x}")", ++async_count_);
-  Open('b', NameFields(*scope.site), place, scope.begin_ns);
+  Open('b', NameFields(*end.scope.site), place, end.scope.begin_ns);
   text_.Append(id);
-  PutStanding(standing, end_ns);
-  PutDetails(scope.details, outcome);
-  if (outcome == Outcome::kFinished) {
+  PutStanding(standing, end.end_ns);
+  PutDetails(end);
+  if (end.is_finished()) {
     text_.Append("}");
-    Open('e', NameFields(*scope.site), place, end_ns);
+    Open('e', NameFields(*end.scope.site), place, end.end_ns);
     text_.Append(id + R"(,"stint":{"told":true})");
   }
   Close();
 }
 
-void ChromeWriter::OnMemory(const Track& track, const MemoryEvent& event) {
+void ChromeWriter::OnRecord(const Record& record) {
+  if (const auto* const op = record.As<OpRecord>()) Put(*op);
+  if (const auto* const call = record.As<CallRecord>()) Put(*call);
+  if (const auto* const node = record.As<GraphNodeRecord>()) Put(*node);
+  if (const auto* const point = record.As<Point>()) Put(*point);
+  if (const auto* const process = record.As<ProcessInfo>()) Put(*process);
+  if (const auto* const event = record.As<MemoryEvent>()) Put(*record.track(), *event);
+  if (const auto* const flow = record.As<FlowPoint>()) Put(*record.track(), *flow);
+  if (const auto* const counter = record.As<CounterValue>()) {
+    last_values_.emplace_back(counter->name, counter->value);
+  }
+  if (const auto* const data = record.As<MetricData>()) {
+    text_.Append(ChromeMetric(info_, *data));
+    EndEvent();
+  }
+}
+
+void ChromeWriter::Put(const Track& track, const MemoryEvent& event) {
   const std::string_view kind = IsReserved(event.type) ? "reserved" : "allocated";
-  Open('i', R"("name":"[memory]","cat":"Memory")", tracks_[track.index].place, event.time_ns);
+  Open('i', R"("name":"[memory]","cat":"Memory")", tracks_[track].place, event.time_ns);
   text_.Append(fmt::format(
       R"(,"s":"t","args":{{"place":{},"kind":"{}","address":"0x{:x}","bytes":{},"current":{},)"
       R"("peak":{}}},"stint":{{"memory":{}}}}})",
@@ -139,15 +152,14 @@ void ChromeWriter::OnMemory(const Track& track, const MemoryEvent& event) {
   Close();
 }
 
-void ChromeWriter::OnFlow(const Track& track, const FlowPoint& point) {
-  Open("stf"[point.phase], NameFields(*point.site, "flow"), tracks_[track.index].place,
-       point.time_ns);
+void ChromeWriter::Put(const Track& track, const FlowPoint& point) {
+  Open("stf"[point.phase], NameFields(*point.site, "flow"), tracks_[track].place, point.time_ns);
   text_.Append(fmt::format(R"(,"id":"0x{:x}","bp":"e")", point.id));
   Close();
 }
 
 // Viewers name a track after the event and its argument, so a counter and a metric stay apart.
-void ChromeWriter::OnPoint(const Point& point) {
+void ChromeWriter::Put(const Point& point) {
   if (point.is_metric && !std::isfinite(FromBits(point.bits))) return;
   Open('C',
        fmt::format(R"("name":{},"cat":"{}")", JsonString(point.name),
@@ -158,15 +170,6 @@ void ChromeWriter::OnPoint(const Point& point) {
           ? fmt::format(R"(,"args":{{"mean":{}}},"stint":{{"metric":true}})", FromBits(point.bits))
           : fmt::format(R"(,"args":{{"value":{}}})", static_cast<int64_t>(point.bits)));
   Close();
-}
-
-void ChromeWriter::OnCounter(std::string_view name, int64_t value) {
-  last_values_.emplace_back(name, value);
-}
-
-void ChromeWriter::OnMetric(const MetricData& data) {
-  text_.Append(ChromeMetric(info_, data));
-  EndEvent();
 }
 
 void ChromeWriter::Open(char phase, std::string_view name_fields, std::string_view place,
@@ -204,11 +207,11 @@ void ChromeWriter::PutStanding(const Standing& standing, std::optional<int64_t> 
   text_.Append(fields += '}');
 }
 
-void ChromeWriter::PutDetails(const Details* details, Outcome outcome) {
-  if (outcome == Outcome::kUnfinished) text_.Append(R"(,"unfinished":true)");
-  if (details == nullptr || details->args.empty()) return;
+void ChromeWriter::PutDetails(const ScopeEnd& end) {
+  if (end.outcome == Outcome::kUnfinished) text_.Append(R"(,"unfinished":true)");
+  if (end.scope.args().empty()) return;
   std::string_view separator = R"(,"args":{)";
-  for (const auto& [key, value] : details->args) {
+  for (const auto& [key, value] : end.scope.args()) {
     text_.Append(std::exchange(separator, ","));
     text_.Append(JsonString(key) += ':');
     text_.Append(JsonValue(value));

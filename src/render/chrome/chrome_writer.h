@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <limits>
 #include <map>
 #include <optional>
@@ -12,6 +11,7 @@
 
 #include "base/byte_io.h"
 #include "base/os/stream_io.h"
+#include "render/timeline/calling_threads.h"
 #include "render/timeline/stream_tracks.h"
 #include "trace/model/sink.h"
 #include "trace/model/stream.h"
@@ -36,22 +36,12 @@ class ChromeWriter final : public Sink {
   size_t unwritten_bytes() const { return text_.size(); }
 
   void OnStart(const RecordingInfo& info) override;
-  void OnProcess(const ProcessInfo& process) override;
   void OnThread(const Track& track) override;
   void OnThreadEnd(const Track& track) override;
   void OnEdges(const Track& track, Edges edges) override;
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override;
   void OnDetach(const Track& track, size_t position) override;
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                     Outcome outcome) override;
-  void OnMemory(const Track& track, const MemoryEvent& event) override;
-  void OnFlow(const Track& track, const FlowPoint& point) override;
-  void OnDeviceCall(const CallRecord& call) override;
-  void OnDeviceOp(const OpRecord& op) override;
-  void OnGraphNode(const GraphNodeRecord& node) override;
-  void OnPoint(const Point& point) override;
-  void OnCounter(std::string_view name, int64_t value) override;
-  void OnMetric(const MetricData& data) override;
+  void OnEnd(const ScopeEnd& end) override;
+  void OnRecord(const Record& record) override;
   void OnCheckpoint(const Tally& tally) override;
   void OnFinish(const Tally& tally) override;
 
@@ -86,11 +76,6 @@ class ChromeWriter final : public Sink {
     std::string adopter;  // Of the outermost scope.
   };
 
-  struct Caller {
-    uint64_t id;
-    std::string place;
-  };
-
   struct Split {
     PartedOutput* output;
     uint64_t max_bytes;
@@ -99,23 +84,29 @@ class ChromeWriter final : public Sink {
     std::map<std::string, std::string> names = {};  // The events that each part restates.
   };
 
+  void Put(const ProcessInfo& process);
+  void Put(const Track& track, const MemoryEvent& event);
+  void Put(const Track& track, const FlowPoint& point);
+  void Put(const CallRecord& call);
+  void Put(const OpRecord& op);
+  void Put(const GraphNodeRecord& node);
+  void Put(const Point& point);
+
   void PutHeader();
   void PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view args);
   void NameThread(const ThreadInfo& thread);
-  void RetireCaller(const ThreadInfo& thread);
-  const std::string& PlaceOfCaller(uint32_t os_id);
+  std::string PlaceOfCaller(uint32_t os_id);
   uint32_t PidOf(const ThreadInfo& thread) const {
     return thread.pid != 0 ? thread.pid : info_.pid;
   }
 
-  void PutAsync(const Scope& scope, const std::string& place, int64_t end_ns, Outcome outcome,
-                const Standing& standing);
+  void PutAsync(const ScopeEnd& end, const Standing& standing);
   // An event is Open(), any more fields, then Close(). Several that belong in one part share the
   // last one's Close().
   void Open(char phase, std::string_view name_fields, std::string_view place, int64_t time_ns);
   void PutDuration(int64_t ns);
   void PutStanding(const Standing& standing, std::optional<int64_t> until_ns);
-  void PutDetails(const Details* details, Outcome outcome);
+  void PutDetails(const ScopeEnd& end);
   void Close() {
     text_.Append("}");
     EndEvent();
@@ -146,15 +137,14 @@ class ChromeWriter final : public Sink {
   std::string own_place_;
   std::optional<int64_t> origin_ns_;
   uint64_t async_count_ = 0;
-  std::vector<TrackState> tracks_;                   // By Track::index.
+  PerTrack<TrackState> tracks_;
   std::unordered_map<uint64_t, Standing> detached_;  // By key.
   std::vector<std::string> name_fields_;             // By Site::index.
   std::string transient_fields_;
 
   std::vector<std::pair<std::string, int64_t>> last_values_;  // Of counters.
   StreamTracks stream_tracks_;
-  std::unordered_map<uint32_t, Caller> callers_;  // By the system's id, for runtime calls.
-  std::deque<std::pair<uint32_t, uint64_t>> ended_threads_;
+  CallingThreads callers_;
 };
 
 // The fields that put an event on a track.

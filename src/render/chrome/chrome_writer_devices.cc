@@ -11,7 +11,6 @@
 namespace stint {
 namespace {
 
-constexpr size_t kMaxEndedThreads = 1024;
 constexpr std::string_view kFlowFields = R"("name":"ac2g","cat":"ac2g")";
 
 std::string ArgumentsOf(const OpRecord& op) {
@@ -44,26 +43,18 @@ std::string ArgumentsOf(const OpRecord& op) {
 
 }  // namespace
 
-// Its calls may still be on their way, so it is known until many later threads have ended.
-void ChromeWriter::RetireCaller(const ThreadInfo& thread) {
-  ended_threads_.emplace_back(thread.os_id, thread.id);
-  if (ended_threads_.size() <= kMaxEndedThreads) return;
-  const auto [os_id, id] = ended_threads_.front();
-  ended_threads_.pop_front();
-  const auto known = callers_.find(os_id);
-  if (known != callers_.end() && known->second.id == id) callers_.erase(known);
-}
-
-const std::string& ChromeWriter::PlaceOfCaller(uint32_t os_id) {
-  if (const auto known = callers_.find(os_id); known != callers_.end()) return known->second.place;
+std::string ChromeWriter::PlaceOfCaller(uint32_t os_id) {
+  if (const ThreadInfo* const known = callers_.Find(os_id)) {
+    return ChromePlace(PidOf(*known), known->id);
+  }
   const ThreadInfo bare{chrome::kFirstBareThreadId + os_id, os_id, fmt::format("thread {}", os_id)};
-  RetireCaller(bare);
   NameThread(bare);
-  return (callers_[os_id] = {bare.id, ChromePlace(info_.pid, bare.id)}).place;
+  callers_.End(bare);  // Nothing else will say that it has ended.
+  return ChromePlace(info_.pid, bare.id);
 }
 
-void ChromeWriter::OnDeviceCall(const CallRecord& call) {
-  const std::string& place = PlaceOfCaller(call.thread);
+void ChromeWriter::Put(const CallRecord& call) {
+  const std::string place = PlaceOfCaller(call.thread);
   Open('X', NameFields(*call.site, "cuda_runtime"), place, call.begin_ns);
   PutDuration(Elapsed(call.begin_ns, call.end_ns));
   if (call.correlation != 0) {
@@ -74,14 +65,14 @@ void ChromeWriter::OnDeviceCall(const CallRecord& call) {
   Close();
 }
 
-void ChromeWriter::OnGraphNode(const GraphNodeRecord& node) {
+void ChromeWriter::Put(const GraphNodeRecord& node) {
   Open('M', fmt::format(R"("name":"{}")", chrome::kGraphNodeEvent), PlaceOfCaller(node.thread),
        node.time_ns);
   text_.Append(fmt::format(R"(,"args":{{"node":{}}})", node.node));
   Close();
 }
 
-void ChromeWriter::OnDeviceOp(const OpRecord& op) {
+void ChromeWriter::Put(const OpRecord& op) {
   const std::string name_fields =
       NameFields(*op.site, chrome::kOpCategories[static_cast<size_t>(op.kind)]);
   const std::optional<StreamTracks::Track> track = stream_tracks_.Place(op);
@@ -98,7 +89,7 @@ void ChromeWriter::OnDeviceOp(const OpRecord& op) {
   const uint32_t pid = chrome::kFirstDevicePid + track->device;
   const uint64_t row = uint64_t{track->number} + 1;
   if (track->is_new_device) {
-    OnProcess({pid, fmt::format("Device {}", op.device->name)});
+    Put(ProcessInfo{pid, fmt::format("Device {}", op.device->name)});
   }
   if (!track->new_name.empty()) {
     PutName("thread_name", pid, row, R"("name":)" + JsonString(track->new_name));

@@ -85,27 +85,25 @@ void ChromeWriter::PutName(std::string_view what, uint32_t pid, uint64_t tid,
   if (split_) split_->names[ChromePlace(pid, tid).append(what)] = std::move(event);
 }
 
-void ChromeWriter::OnProcess(const ProcessInfo& process) {
+void ChromeWriter::Put(const ProcessInfo& process) {
   PutName("process_name", process.pid, 0, R"("name":)" + JsonString(process.name));
 }
 
 void ChromeWriter::NameThread(const ThreadInfo& thread) {
-  if (info_.traces_devices)
-    callers_[thread.os_id] = {thread.id, ChromePlace(PidOf(thread), thread.id)};
+  callers_.Add(thread);
   PutName("thread_name", PidOf(thread), thread.id,
           fmt::format(R"("name":{},"os_id":{})", JsonString(thread.name), thread.os_id));
 }
 
 void ChromeWriter::OnThread(const Track& track) {
-  if (track.index >= tracks_.size()) tracks_.resize(track.index + 1);
-  tracks_[track.index].place = ChromePlace(PidOf(track.thread), track.thread.id);
+  tracks_[track].place = ChromePlace(PidOf(track.thread), track.thread.id);
   NameThread(track.thread);
 }
 
 void ChromeWriter::OnThreadEnd(const Track& track) {
-  if (split_) split_->names.erase(tracks_[track.index].place + "thread_name");
-  tracks_[track.index] = {};
-  if (info_.traces_devices) RetireCaller(track.thread);
+  if (split_) split_->names.erase(tracks_[track].place + "thread_name");
+  tracks_[track] = {};
+  callers_.End(track.thread);
 }
 
 // A scope is written when it ends, so those that are open belong to a later part alone.
@@ -133,7 +131,7 @@ void ChromeWriter::OnCheckpoint(const Tally& tally) {
 void ChromeWriter::OnFinish(const Tally& tally) {
   // A ring may have overwritten the last point of a counter that has not changed since.
   for (const auto& [name, value] : last_values_) {
-    OnPoint({name, tally.end_ns, false, static_cast<uint64_t>(value)});
+    Put(Point{name, tally.end_ns, false, static_cast<uint64_t>(value)});
   }
   text_.Append(Footer(tally, /*has_more_parts=*/false));
   Flush();

@@ -38,55 +38,71 @@ class PerfettoWriter final : public Sink {
     tracks_.emplace(shared_.emplace(packets_, 0), info);
   }
 
-  void OnProcess(const ProcessInfo& info) override { tracks_->AddProcess(info); }
-
   void OnThread(const Track& track) override {
     tracks_->DescribeThread(track.thread);
     callers_.Add(track.thread);
-    if (track.index >= threads_.size()) threads_.resize(track.index + 1);
-    if (threads_[track.index]) return;
-    threads_[track.index] =
-        std::make_unique<ThreadSlices>(packets_, Tracks::OfThread(track.thread));
+    if (threads_[track]) return;
+    threads_[track] = std::make_unique<ThreadSlices>(packets_, Tracks::OfThread(track.thread));
   }
 
   void OnThreadEnd(const Track& track) override {
     callers_.End(track.thread);
-    threads_[track.index].reset();
+    threads_[track].reset();
   }
 
   void OnEdges(const Track& track, Edges edges) override {
-    threads_[track.index]->PutEdges(edges, [&](const Edge& edge, const Flows& flows) {
-      PutApart({edge.site, edge.begin_ns(), edge.self_ns, 0, nullptr, true}, track.thread,
-               edge.time_ns, Outcome::kFinished, flows);
+    threads_[track]->PutEdges(edges, [&](const Edge& edge, const Flows& flows) {
+      PutApart({edge.scope(), track.thread, edge.time_ns, Outcome::kFinished}, flows);
     });
     packets_.FlushIfFull();
   }
 
-  void OnEnd(const Track& track, size_t position, int64_t end_ns, Outcome outcome) override {
-    ThreadSlices& slices = *threads_[track.index];
-    const Scope& scope = track.open[position];
-    const bool nests = position + 1 == track.open.size() && end_ns == track.now_ns &&
-                       position < ThreadSlices::kMaxDepth;
-    if (nests && outcome != Outcome::kLost) {
-      slices.PutNewest(*scope.site, scope.details, end_ns, outcome);
+  void OnEnd(const ScopeEnd& end) override {
+    if (end.track == nullptr) {
+      const auto flows = detached_flows_.extract(end.scope.key);
+      return PutApart(end, flows ? flows.mapped() : Flows());
+    }
+    ThreadSlices& slices = *threads_[*end.track];
+    const bool nests = end.position + 1 == end.track->open.size() &&
+                       end.end_ns == end.track->now_ns && end.position < ThreadSlices::kMaxDepth;
+    if (nests && end.outcome != Outcome::kLost) {
+      slices.PutNewest(*end.scope.site, end.scope.details, end.end_ns, end.outcome);
     } else {
-      PutApart(scope, track.thread, end_ns, outcome, slices.Remove(position));
+      PutApart(end, slices.Remove(end.position));
     }
   }
 
   void OnDetach(const Track& track, size_t position) override {
-    Flows flows = threads_[track.index]->Remove(position);
+    Flows flows = threads_[track]->Remove(position);
     if (!flows.empty()) detached_flows_[track.open[position].key] = std::move(flows);
   }
 
-  void OnDetachedEnd(const Scope& scope, const ThreadInfo& origin, int64_t end_ns,
-                     Outcome outcome) override {
-    const auto flows = detached_flows_.extract(scope.key);
-    PutApart(scope, origin, end_ns, outcome, flows ? flows.mapped() : Flows());
+  void OnRecord(const Record& record) override {
+    if (const auto* const op = record.As<OpRecord>()) Put(*op);
+    if (const auto* const call = record.As<CallRecord>()) Put(*call);
+    if (const auto* const point = record.As<Point>()) Put(*point);
+    if (const auto* const process = record.As<ProcessInfo>()) tracks_->AddProcess(*process);
+    if (const auto* const event = record.As<MemoryEvent>()) Put(*record.track(), *event);
+    if (const auto* const flow = record.As<FlowPoint>()) Put(*record.track(), *flow);
+    if (const auto* const counter = record.As<CounterValue>()) {
+      last_values_.emplace_back(counter->name, counter->value);
+    }
   }
 
-  void OnFlow(const Track& track, const FlowPoint& point) override {
-    ThreadSlices& slices = *threads_[track.index];
+  void OnFinish(const Tally& tally) override {
+    // A ring may have overwritten the last point of a counter that has not changed since.
+    for (const auto& [name, value] : last_values_) {
+      Put(Point{name, tally.end_ns, false, static_cast<uint64_t>(value)});
+    }
+    PutNotices(tally);
+    packets_.Flush();
+  }
+
+ private:
+  using Flows = std::vector<uint64_t>;
+
+  void Put(const Track& track, const FlowPoint& point) {
+    ThreadSlices& slices = *threads_[track];
     if (slices.TryAddFlow(point.id)) return;
     EventFields mark(event::kInstant);
     mark.AddLabel(point.site->name, "Flow");
@@ -94,9 +110,9 @@ class PerfettoWriter final : public Sink {
     slices.sequence().Put(point.time_ns, mark);
   }
 
-  void OnMemory(const Track& track, const MemoryEvent& change) override {
+  void Put(const Track& track, const MemoryEvent& change) {
     const std::string kind = IsReserved(change.type) ? "reserved" : "allocated";
-    Sequence& sequence = threads_[track.index]->sequence();
+    Sequence& sequence = threads_[track]->sequence();
     EventFields mark(event::kInstant);
     mark.AddLabel("[memory]", "Memory");
     sequence.AddArguments(mark, {{"place", std::string(change.place)},
@@ -115,7 +131,7 @@ class PerfettoWriter final : public Sink {
   }
 
   // A call's clock may be a little off its scope's, so it cannot be trusted to nest in it.
-  void OnDeviceCall(const CallRecord& call) override {
+  void Put(const CallRecord& call) {
     const ThreadInfo* const caller = callers_.Find(call.thread);
     const uint64_t parent = caller != nullptr ? Tracks::OfThread(*caller) : tracks_->OfRecording();
     const std::string name = fmt::format("runtime calls, thread {}", call.thread);
@@ -124,7 +140,7 @@ class PerfettoWriter final : public Sink {
     PutOnDevices(begin, parent, name, call, {});
   }
 
-  void OnDeviceOp(const OpRecord& op) override {
+  void Put(const OpRecord& op) {
     const uint64_t device =
         tracks_->Named(Tracks::kTopLevel, fmt::format("Device {}", op.device->name));
     EventFields begin(event::kBegin);
@@ -132,7 +148,7 @@ class PerfettoWriter final : public Sink {
     PutOnDevices(begin, device, StreamName(op), op, OpArguments(op));
   }
 
-  void OnPoint(const Point& point) override {
+  void Put(const Point& point) {
     if (point.is_metric && !std::isfinite(FromBits(point.bits))) return;
     EventFields value(event::kCounter);
     const std::string name = fmt::format("{}{}", point.name, point.is_metric ? " (mean)" : "");
@@ -145,38 +161,22 @@ class PerfettoWriter final : public Sink {
     shared_->Put(point.time_ns, value);
   }
 
-  void OnCounter(std::string_view name, int64_t value) override {
-    last_values_.emplace_back(name, value);
-  }
-
-  void OnFinish(const Tally& tally) override {
-    // A ring may have overwritten the last point of a counter that has not changed since.
-    for (const auto& [name, value] : last_values_) {
-      OnPoint({name, tally.end_ns, false, static_cast<uint64_t>(value)});
-    }
-    PutNotices(tally);
-    packets_.Flush();
-  }
-
- private:
-  using Flows = std::vector<uint64_t>;
-
   Sequence& Devices() { return devices_ ? *devices_ : devices_.emplace(packets_, 0); }
 
   // For a scope that its thread's track cannot show.
-  void PutApart(const Scope& scope, const ThreadInfo& origin, int64_t end_ns, Outcome outcome,
-                const Flows& flows) {
-    if (outcome == Outcome::kLost) return;
-    const bool is_finished = outcome == Outcome::kFinished;
-    const uint64_t lane = tracks_->Lane(tracks_->OfProcess(origin.pid), scope.site->name,
-                                        scope.begin_ns, is_finished ? end_ns : kNeverNs);
+  void PutApart(const ScopeEnd& end, const Flows& flows) {
+    if (end.outcome == Outcome::kLost) return;
+    const Scope& scope = end.scope;
+    const uint64_t lane = tracks_->Lane(tracks_->OfProcess(end.thread.pid), scope.site->name,
+                                        scope.begin_ns, end.is_finished() ? end.end_ns : kNeverNs);
     EventFields begin(scope.instant() ? event::kInstant : event::kBegin);
     shared_->AddLabel(begin.On(lane), *scope.site);
     if (scope.details != nullptr) shared_->AddArguments(begin, scope.details->args);
-    shared_->AddArguments(begin, {{"stint_tid", int64_t{origin.os_id}}});
+    shared_->AddArguments(begin, {{"stint_tid", int64_t{end.thread.os_id}}});
     for (const uint64_t flow : flows) begin.AddFlow(flow);
     shared_->Put(scope.begin_ns, begin);
-    if (is_finished && !scope.instant()) shared_->Put(end_ns, EventFields(event::kEnd).On(lane));
+    if (!end.is_finished() || scope.instant()) return;
+    shared_->Put(end.end_ns, EventFields(event::kEnd).On(lane));
   }
 
   template <typename Record>
@@ -216,7 +216,7 @@ class PerfettoWriter final : public Sink {
   std::optional<Sequence> shared_;
   std::optional<Sequence> devices_;  // Apart, since their records lag behind the others.
   std::optional<Tracks> tracks_;
-  std::vector<std::unique_ptr<ThreadSlices>> threads_;  // By Track::index.
+  PerTrack<std::unique_ptr<ThreadSlices>> threads_;
   CallingThreads callers_;
   std::unordered_map<uint64_t, Flows> detached_flows_;
   std::vector<std::pair<std::string, int64_t>> last_values_;

@@ -163,7 +163,7 @@ void WritePprof(const Source& source, ByteOutput& output) {
 
   const CallTree calls(summary, nullptr, {});
   const std::vector<uint32_t> launching = AddHostStacks(calls, tree);
-  if (summary.info.mode == Mode::kSummary) AddSummarizedLaunches(summary, launching, tree);
+  if (!summary.info.has_events()) AddSummarizedLaunches(summary, launching, tree);
   std::vector<std::string> notices = ReportNotices(summary, calls);
   if (launches.folded_ops() != 0) {
     notices.push_back(fmt::format("Counted {} under (other), for want of room for the stack.",

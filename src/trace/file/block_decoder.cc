@@ -4,15 +4,13 @@
 #include <limits>
 #include <utility>
 
-#include "base/text/text.h"
 #include "trace/file/argument_codec.h"
-#include "trace/file/file_format.h"
+#include "trace/model/record_fields.h"
 
 namespace stint {
 namespace {
 
 constexpr size_t kMaxKnownSiteBytes = size_t{16} << 20;
-constexpr uint64_t kMaxPathLinks = 4096;
 
 using file::GetText;
 
@@ -29,44 +27,55 @@ inline Track& BlockDecoder::Current() const {
   return *current_;
 }
 
-const Site& BlockDecoder::SiteAt(uint64_t number) const {
-  if (number >= sites_.size()) Fail("a name is not defined");
-  return *sites_[number];
-}
-
 inline void BlockDecoder::CheckDepth() const {
   if (open_elsewhere_ + Current().open.size() >= file::kMaxOpenScopes) Fail("too many open scopes");
 }
 
-void BlockDecoder::Decode(ByteReader ops, ByteReader times) {
-  sites_.clear();
+void BlockDecoder::Decode(ByteReader ops, ByteReader times, uint32_t version) {
+  in_ = {};
+  in_.ops = ops;
+  in_.times = times;
   transient_sites_.clear();
   first_transient_site_ = std::numeric_limits<size_t>::max();
   if (current_ != nullptr) open_elsewhere_ += current_->open.size();
   current_ = nullptr;
-  clock_ns_ = 0;
-  last_key_ = 0;
-  device_clock_ns_ = 0;
-  last_correlation_ = 0;
+  version == 1 ? DecodeOps<file::kFirstBeginInVersion1>() : DecodeOps<file::kFirstBegin>();
+}
 
-  while (!ops.empty()) {
-    const uint64_t op = ByteReader(ops).Varint();
-    if ((op == file::kEnd || op >= file::kFirstBegin) && DecodeRun(ops, times)) continue;
-    DecodeOp(ops.Varint(), ops, times);
+template <uint64_t kFirstBegin>
+void BlockDecoder::DecodeOps() {
+  while (!in_.ops.empty()) {
+    ByteReader after_op = in_.ops;
+    const uint64_t op = after_op.Varint();
+    if ((op == file::kEnd || op >= kFirstBegin) && DecodeRun<kFirstBegin>()) continue;
+    in_.ops = after_op;
+    if (op >= kFirstBegin) {
+      CheckDepth();
+      stream_.Begin(*current_, in_.SiteAt(op - kFirstBegin), in_.EdgeTime(), 0);
+      ++scopes_;
+    } else if (op == file::kEnd) {
+      if (Current().open.empty()) Fail("an end has no begin");
+      stream_.End(*current_, in_.EdgeTime());
+    } else if (kFirstBegin == file::kFirstBeginInVersion1) {
+      DecodeRecord(op);
+    } else {
+      DecodeSizedRecord();
+    }
   }
 }
 
 // The loop makes no call. It stops at whatever would need one, and says whether it read anything.
-bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
+template <uint64_t kFirstBegin>
+bool BlockDecoder::DecodeRun() {
   CheckDepth();
   Stream::Run run(stream_, *current_);
-  const Site* const* const sites = sites_.data();
-  const uint64_t site_count = std::min(sites_.size(), first_transient_site_);
-  const char* next_op = ops.next();
-  const char* next_time = times.next();
-  int64_t clock_ns = clock_ns_;
+  const Site* const* const sites = in_.sites.data();
+  const uint64_t site_count = std::min(in_.sites.size(), first_transient_site_);
+  const char* next_op = in_.ops.next();
+  const char* next_time = in_.times.next();
+  int64_t clock_ns = in_.state.clock_ns;
   uint64_t begins = 0;
-  for (size_t left = std::min(ops.remaining(), times.remaining()) / (2 * kMaxVarintBytes);
+  for (size_t left = std::min(in_.ops.remaining(), in_.times.remaining()) / (2 * kMaxVarintBytes);
        left > 0 && run.has_room(); --left) {
     const char* after_op = next_op;
     const uint64_t op = TakeVarint(after_op);
@@ -75,9 +84,9 @@ bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
       clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
       run.End(clock_ns);
     } else {
-      if (STINT_UNLIKELY(op - file::kFirstBegin >= site_count || !run.CanBegin())) break;
+      if (STINT_UNLIKELY(op - kFirstBegin >= site_count || !run.CanBegin())) break;
       clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
-      const Site& site = *sites[op - file::kFirstBegin];
+      const Site& site = *sites[op - kFirstBegin];
       if (*after_op == SmallVarint(file::kEnd)) {
         const int64_t begin_ns = clock_ns;
         clock_ns = WrappingAdd(clock_ns, static_cast<int64_t>(TakeVarint(next_time)));
@@ -92,115 +101,127 @@ bool BlockDecoder::DecodeRun(ByteReader& ops, ByteReader& times) {
   }
   run.Flush();
 
-  const bool has_read = next_op != ops.next();
-  ops.SkipTo(next_op);
-  times.SkipTo(next_time);
-  clock_ns_ = clock_ns;
+  const bool has_read = next_op != in_.ops.next();
+  in_.ops.SkipTo(next_op);
+  in_.times.SkipTo(next_time);
+  in_.state.clock_ns = clock_ns;
   scopes_ += begins;
   return has_read;
 }
 
-void BlockDecoder::DecodeOp(uint64_t op, ByteReader& ops, ByteReader& times) {
-  if (op >= file::kFirstBegin) {
-    CheckDepth();
-    stream_.Begin(*current_, SiteAt(op - file::kFirstBegin), NextTime(times), 0);
-    ++scopes_;
-    return;
+// It reads what it knows of the record, and then passes over any more fields and times.
+void BlockDecoder::DecodeSizedRecord() {
+  const uint64_t kind = in_.ops.Varint();
+  ByteReader after_times = in_.times;
+  for (uint64_t count = in_.ops.Varint(); count != 0; --count) after_times.Varint();
+  const std::string_view fields = in_.ops.String();
+  in_.record_end = in_.ops.next();
+  in_.ops.SkipTo(fields.data());
+  DecodeRecord(kind);
+  if (in_.ops.next() > in_.record_end || in_.times.next() > after_times.next()) {
+    Fail("a record is too short");
   }
-  switch (op) {
-    case file::kEnd:
-      if (Current().open.empty()) Fail("an end has no begin");
-      return stream_.End(*current_, NextTime(times));
+  in_.ops.SkipTo(in_.record_end);
+  in_.times = after_times;
+}
+
+void BlockDecoder::DecodeRecord(uint64_t kind) {
+  DecodeFields(kind);
+  if (!std::exchange(in_.is_unknown, false)) return;
+  if (in_.record_end == nullptr) Fail("a record is unknown");
+  ++unknown_records_;
+}
+
+template <typename Kind>
+void BlockDecoder::Deliver(Kind value, const Track* track) {
+  VisitFields(in_, value);
+  if constexpr (std::is_same_v<Kind, PathTotals>) scopes_ += value.stats.calls();
+  if (!in_.is_unknown) stream_.sink().OnRecord({value, track});
+  in_.texts.clear();
+}
+
+void BlockDecoder::DecodeFields(uint64_t kind) {
+  ByteReader& ops = in_.ops;
+  switch (kind) {
     case file::kSite:
-      return DefineSite(ops);
+      return DefineSite();
+    case file::kThreadInVersion1:
+      return Introduce(0);
     case file::kThread:
-      return Introduce(0, ops, times);
-    case file::kThreadOfProcess:
-      return Introduce(static_cast<uint32_t>(ops.Varint()), ops, times);
-    case file::kProcess: {
-      const auto pid = static_cast<uint32_t>(ops.Varint());
-      return stream_.sink().OnProcess({pid, GetText(ops)});
-    }
+      return Introduce(static_cast<uint32_t>(ops.Varint()));
     case file::kSwitch: {
       const auto track = tracks_.find(ops.Varint());
       if (track == tracks_.end()) Fail("a thread is not defined");
-      Select(track->second);
-      GetOffset(times);
-      return;
+      in_.MoveClock();
+      return Select(track->second);
     }
     case file::kRename:
       return stream_.RenameThread(Current(), GetText(ops));
     case file::kThreadEnd:
       tracks_.erase(Current().thread.id);
       LoseScopesFrom(0);
-      return stream_.EndThread(*std::exchange(current_, nullptr), clock_ns_);
+      return stream_.EndThread(*std::exchange(current_, nullptr), in_.state.clock_ns);
     case file::kAdopter: {
-      const uint64_t number = ops.Varint();
-      const Site* const site = number == 0 ? nullptr : &SiteAt(number - 1);
-      Current().adopter = site != nullptr && site->index != Site::kTransient ? site : nullptr;
+      const Site*& adopter = Current().adopter;
+      in_.OptionalSite(adopter);
+      if (adopter != nullptr && adopter->index == Site::kTransient) adopter = nullptr;
       return;
     }
     case file::kEndAt: {
-      const size_t position = GetPosition(ops);
-      const Outcome outcome = GetOutcome(ops);
-      return stream_.EndAt(*current_, position, GetOffset(times), outcome);
+      const size_t position = GetPosition();
+      return stream_.EndAt(*current_, position, in_.MoveClock(), GetOutcome(ops));
     }
     case file::kDetach: {
-      const size_t position = GetPosition(ops);
-      const uint64_t key = GetKey(ops);
-      return stream_.Detach(*current_, position, GetOffset(times), key);
+      const size_t position = GetPosition();
+      return stream_.Detach(*current_, position, in_.MoveClock(), in_.Key());
     }
     case file::kDetachedEnd: {
-      const uint64_t key = GetKey(ops);
-      const Outcome outcome = GetOutcome(ops);
-      return stream_.EndDetached(key, WrappingAdd(clock_ns_, times.Signed()), outcome);
+      const uint64_t key = in_.Key();
+      int64_t end_ns = 0;
+      in_.ThreadTime(end_ns);
+      return stream_.EndDetached(key, end_ns, GetOutcome(ops));
     }
-    case file::kInstantMark: {
-      const size_t position = GetPosition(ops);
-      return stream_.MarkInstant(current_->open[position]);
-    }
+    case file::kInstantMark:
+      return stream_.MarkInstant(Current().open[GetPosition()]);
     case file::kArgument:
-      return DecodeArgument(ops);
+      return DecodeArgument();
     case file::kMemory:
-      return DecodeMemory(ops, times);
+      return Deliver(MemoryEvent{}, &Current());
     case file::kFlow:
-      return DecodeFlow(ops, times);
+      return Deliver(FlowPoint{}, &Current());
     case file::kPathTotals:
-      return DecodePathTotals(ops);
-    case file::kShapeTotals: {
-      const std::string op_type = GetText(ops);
-      const std::string shapes = GetText(ops);
-      return stream_.sink().OnShapeTotals(op_type, shapes, file::GetCallStats(ops));
-    }
-    case file::kMemoryTotals: {
-      const std::string place = GetText(ops);
-      return stream_.sink().OnMemoryTotals(place, file::GetMemoryTotals(ops));
-    }
+      return Deliver(PathTotals{}, &Current());
+    case file::kProcess:
+      return Deliver(ProcessInfo{});
+    case file::kShapeTotals:
+      return Deliver(ShapeTotals{});
+    case file::kPlaceTotals:
+      return Deliver(PlaceTotals{});
     case file::kDeviceCall:
-      return DecodeDeviceCall(ops, times);
+      return Deliver(CallRecord{});
     case file::kDeviceOp:
-      return DecodeDeviceOp(ops, times);
+      return Deliver(OpRecord{});
     case file::kGraphNode:
-      return DecodeGraphNode(ops, times);
-    case file::kOpTotals:
-      return DecodeOpTotals(ops);
+      return Deliver(GraphNodeRecord{});
+    case file::kOpGroupTotals:
+      return Deliver(OpGroupTotals{});
     case file::kDeviceTotals:
-      return stream_.sink().OnDeviceTotals(file::GetDeviceTotals(ops));
+      return Deliver(DeviceStats{});
     case file::kCounterPoint:
     case file::kMetricPoint:
-      return DecodePoint(op == file::kMetricPoint, ops, times);
+      return Deliver(Point{{}, 0, /*is_metric=*/kind == file::kMetricPoint, 0});
     case file::kCounter:
-      return DecodeCounter(ops);
+      return Deliver(CounterValue{});
     case file::kMetric:
-      return DecodeMetric(ops);
+      return Deliver(MetricData{});
     default:
-      Fail("an op is unknown");
+      in_.is_unknown = true;
   }
 }
 
-void BlockDecoder::DefineSite(ByteReader& ops) {
-  const uint32_t kind = Site::FromKind({}, static_cast<uint32_t>(ops.Varint()), 0).kind();
-  std::string name = GetText(ops);
+void BlockDecoder::DefineSite() {
+  const uint32_t kind = Site::FromKind({}, static_cast<uint32_t>(in_.ops.Varint()), 0).kind();
+  std::string name = GetText(in_.ops);
   const Site* site = known_sites_.Find(name, kind);
   if (site == nullptr && known_sites_.bytes() < kMaxKnownSiteBytes) {
     site = &known_sites_.Add(name, kind);
@@ -210,19 +231,19 @@ void BlockDecoder::DefineSite(ByteReader& ops) {
     transient.name = std::move(name);
     transient.site = Site::FromKind(transient.name, kind, Site::kTransient);
     site = &transient.site;
-    first_transient_site_ = std::min(first_transient_site_, sites_.size());
+    first_transient_site_ = std::min(first_transient_site_, in_.sites.size());
   }
-  sites_.push_back(site);
+  in_.sites.push_back(site);
 }
 
 // After a lost block the open scopes differ from those restated. Keep what the two have in common.
-void BlockDecoder::Introduce(uint32_t pid, ByteReader& ops, ByteReader& times) {
+void BlockDecoder::Introduce(uint32_t pid) {
   ThreadInfo thread;
   thread.pid = pid;
-  thread.id = ops.Varint();
-  thread.os_id = static_cast<uint32_t>(ops.Varint());
-  thread.name = GetText(ops);
-  const uint64_t depth = ops.VarintBelow(file::kMaxOpenScopes + 1);
+  in_.Count(thread.id);
+  in_.Count(thread.os_id);
+  in_.Text(thread.name);
+  const uint64_t depth = in_.ops.VarintBelow(file::kMaxOpenScopes + 1);
   if (tracks_.count(thread.id) == 0) {
     if (tracks_.size() >= file::kMaxLiveThreads) Fail("too many threads");
     tracks_[thread.id] = &stream_.AddThread(thread);
@@ -234,9 +255,9 @@ void BlockDecoder::Introduce(uint32_t pid, ByteReader& ops, ByteReader& times) {
   const Stack<Scope>& open = current_->open;
   const size_t restated = std::min<size_t>(depth, file::kMaxRestatedScopes);
   for (size_t position = 0; position < restated; ++position) {
-    const uint64_t number = ops.Varint();
-    const Site* const site = number == 0 ? nullptr : &SiteAt(number - 1);
-    const int64_t begin_ns = GetOffset(times);
+    const Site* site = nullptr;
+    in_.OptionalSite(site);
+    const int64_t begin_ns = in_.MoveClock();
     if (position < open.size() && open[position].begin_ns == begin_ns &&
         (site == nullptr || open[position].site->name == site->name)) {
       continue;
@@ -246,7 +267,19 @@ void BlockDecoder::Introduce(uint32_t pid, ByteReader& ops, ByteReader& times) {
   }
   LoseScopesFrom(is_after_gap ? restated : depth);
   while (open.size() < depth) Restore(nullptr, 0);
-  GetOffset(times);
+  in_.MoveClock();
+}
+
+void BlockDecoder::DecodeArgument() {
+  const size_t position = GetPosition();
+  std::string key = GetText(in_.ops);
+  detail::ArgType type{};
+  in_.Choice(type, detail::ArgType::kString);
+  if (in_.is_unknown) return;
+  ArgValue value = type == detail::ArgType::kString
+                       ? ArgValue(GetText(in_.ops))
+                       : ToArgValue(type, static_cast<uint64_t>(in_.ops.Signed()), {});
+  stream_.AddArgument(current_->open[position], std::move(key), std::move(value));
 }
 
 void BlockDecoder::Restore(const Site* site, int64_t begin_ns) {
@@ -277,67 +310,9 @@ void BlockDecoder::Select(Track* track) {
   track->adopter = nullptr;
 }
 
-void BlockDecoder::DecodeArgument(ByteReader& ops) {
-  const size_t position = GetPosition(ops);
-  std::string key = GetText(ops);
-  const auto type = static_cast<detail::ArgType>(
-      ops.VarintBelow(static_cast<uint64_t>(detail::ArgType::kString) + 1));
-  ArgValue value = type == detail::ArgType::kString
-                       ? ArgValue(GetText(ops))
-                       : ToArgValue(type, static_cast<uint64_t>(ops.Signed()), {});
-  stream_.AddArgument(current_->open[position], std::move(key), std::move(value));
-}
-
-void BlockDecoder::DecodeMemory(ByteReader& ops, ByteReader& times) {
-  const std::string place = GetText(ops);
-  MemoryEvent event{};
-  event.place = place;
-  event.type = static_cast<TracerMemEventType>(
-      ops.VarintBelow(static_cast<uint64_t>(TracerMemEventType::ReservedFree) + 1));
-  event.address = ops.Varint();
-  event.bytes = ops.NonNegative();
-  event.current_bytes = ops.Signed();
-  event.peak_bytes = ops.NonNegative();
-  event.time_ns = WrappingAdd(clock_ns_, times.Signed());
-  stream_.sink().OnMemory(Current(), event);
-}
-
-void BlockDecoder::DecodeFlow(ByteReader& ops, ByteReader& times) {
-  FlowPoint point{};
-  point.site = &SiteAt(ops.Varint());
-  point.id = ops.Varint();
-  point.phase = static_cast<FlowPoint::Phase>(ops.VarintBelow(FlowPoint::kEnd + 1));
-  point.time_ns = WrappingAdd(clock_ns_, times.Signed());
-  stream_.sink().OnFlow(Current(), point);
-}
-
-void BlockDecoder::DecodePathTotals(ByteReader& ops) {
-  CallPath path(ops.VarintBelow(kMaxPathLinks));
-  if (path.empty()) Fail("a call path is empty");
-  for (PathLink& link : path) {
-    const uint64_t code = ops.Varint();
-    link = {&SiteAt(code / 2), code % 2 == 1};
-  }
-  const CallStats stats = file::GetCallStats(ops);
-  stream_.sink().OnPathTotals(Current(), path, stats);
-  scopes_ += stats.calls();
-}
-
-size_t BlockDecoder::GetPosition(ByteReader& ops) const {
+size_t BlockDecoder::GetPosition() {
   const size_t depth = Current().open.size();
-  return depth - 1 - ops.VarintBelow(depth);
-}
-
-int64_t BlockDecoder::NextTime(ByteReader& times) {
-  return clock_ns_ = WrappingAdd(clock_ns_, static_cast<int64_t>(times.Varint()));
-}
-
-int64_t BlockDecoder::GetOffset(ByteReader& times) {
-  return clock_ns_ = WrappingAdd(clock_ns_, times.Signed());
-}
-
-uint64_t BlockDecoder::GetKey(ByteReader& ops) {
-  return last_key_ += static_cast<uint64_t>(ops.Signed());
+  return depth - 1 - in_.ops.VarintBelow(depth);
 }
 
 }  // namespace stint

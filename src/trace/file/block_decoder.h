@@ -5,9 +5,8 @@
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
-#include <vector>
 
-#include "base/byte_io.h"
+#include "trace/file/field_reader.h"
 #include "trace/model/site_table.h"
 #include "trace/model/stream.h"
 
@@ -19,13 +18,14 @@ class BlockDecoder {
   explicit BlockDecoder(Stream& stream) : stream_(stream) {}
 
   // Throws MalformedData, after which the next block can still be decoded.
-  void Decode(ByteReader ops, ByteReader times);
+  void Decode(ByteReader ops, ByteReader times, uint32_t version);
 
   // Says that events are missing before the next block.
   void NoteGap();
 
   // How many scopes have been begun, or counted by totals.
   uint64_t scopes() const { return scopes_; }
+  uint64_t unknown_records() const { return unknown_records_; }
 
  private:
   struct TransientSite {
@@ -33,33 +33,24 @@ class BlockDecoder {
     Site site;
   };
 
-  bool DecodeRun(ByteReader& ops, ByteReader& times);
-  void DecodeOp(uint64_t op, ByteReader& ops, ByteReader& times);
-  void DefineSite(ByteReader& ops);
-  void Introduce(uint32_t pid, ByteReader& ops, ByteReader& times);
+  template <uint64_t kFirstBegin>
+  void DecodeOps();
+  template <uint64_t kFirstBegin>
+  bool DecodeRun();
+  void DecodeSizedRecord();
+  void DecodeRecord(uint64_t kind);
+  void DecodeFields(uint64_t kind);
+  template <typename Kind>
+  void Deliver(Kind value, const Track* track = nullptr);
+  void DefineSite();
+  void Introduce(uint32_t pid);
+  void DecodeArgument();
+
   void Restore(const Site* site, int64_t begin_ns);
   void LoseScopesFrom(size_t position);
   void Select(Track* track);
-  void DecodeArgument(ByteReader& ops);
-  void DecodeMemory(ByteReader& ops, ByteReader& times);
-  void DecodeFlow(ByteReader& ops, ByteReader& times);
-  void DecodePathTotals(ByteReader& ops);
-  void DecodeDeviceCall(ByteReader& ops, ByteReader& times);
-  void DecodeDeviceOp(ByteReader& ops, ByteReader& times);
-  void DecodeGraphNode(ByteReader& ops, ByteReader& times);
-  void DecodeOpTotals(ByteReader& ops);
-  void DecodePoint(bool is_metric, ByteReader& ops, ByteReader& times);
-  void DecodeCounter(ByteReader& ops);
-  void DecodeMetric(ByteReader& ops);
-
   Track& Current() const;
-  const Site& SiteAt(uint64_t number) const;
-  size_t GetPosition(ByteReader& ops) const;
-  int64_t NextTime(ByteReader& times);
-  int64_t GetOffset(ByteReader& times);
-  uint64_t GetKey(ByteReader& ops);
-  int64_t GetDeviceTime(ByteReader& times);
-  uint64_t GetCorrelation(ByteReader& ops);
+  size_t GetPosition();
   void CheckDepth() const;
 
   Stream& stream_;
@@ -67,17 +58,14 @@ class BlockDecoder {
   std::unordered_map<uint64_t, Track*> tracks_;
   std::unordered_set<uint64_t> unsure_tracks_;  // Not seen since a gap.
   uint64_t scopes_ = 0;
+  uint64_t unknown_records_ = 0;
 
   // The block being read.
-  std::vector<const Site*> sites_;
+  FieldReader in_;
   std::deque<TransientSite> transient_sites_;
   size_t first_transient_site_ = 0;
   Track* current_ = nullptr;
   size_t open_elsewhere_ = 0;  // Open scopes on threads other than the current one.
-  int64_t clock_ns_ = 0;
-  uint64_t last_key_ = 0;
-  int64_t device_clock_ns_ = 0;
-  uint64_t last_correlation_ = 0;
 };
 
 }  // namespace stint

@@ -12,7 +12,9 @@ namespace stint {
 namespace {
 
 constexpr size_t kReadBytes = size_t{1} << 20;
-constexpr size_t kFrameOffset = file::kBlockMarker.size() + sizeof(uint32_t);
+constexpr size_t kFrameOffset = file::kBlockMarker.size() + 1 + sizeof(uint32_t);
+
+bool IsKnown(uint32_t version) { return version >= 1 && version <= file::kVersion; }
 
 // zstd checks a checksum that is there, but one flipped bit can say that there is none.
 bool HasChecksum(std::string_view frame) { return frame.size() > 4 && (frame[4] & 4) != 0; }
@@ -37,11 +39,11 @@ void BlockReader::CheckHeader(const std::string& name) {
     ByteReader header(start.substr(file::kMagic.size()));
     const auto version = header.Fixed<uint32_t>();
     const bool is_intact = header.Fixed<uint32_t>() == ~version;
-    if (is_intact && version == file::kVersion) {
+    if (is_intact && IsKnown(version)) {
       begin_ += file::kHeaderBytes;
       return;
     }
-    // A changed version over blocks of ours is damage only if it names no later version.
+    // A wrong complement is taken for damage if the version is absurd and the blocks are ours.
     const bool has_our_blocks = start.find(file::kBlockMarker) != std::string_view::npos;
     if (version > file::kVersion && (is_intact || version < 256 || !has_our_blocks)) {
       throw Failure(fmt::format(
@@ -85,8 +87,9 @@ std::optional<std::string_view> BlockReader::TryBlock() {
   ByteReader prefix(Peek(kFrameOffset));
   if (end_ - begin_ < kFrameOffset) return std::nullopt;
   if (prefix.Bytes(file::kBlockMarker.size()) != file::kBlockMarker) return std::nullopt;
+  version_ = prefix.Fixed<uint8_t>();
   const auto size = prefix.Fixed<uint32_t>();
-  if (size > file::kMaxBlockBytes) return std::nullopt;
+  if (!IsKnown(version_) || size > file::kMaxBlockBytes) return std::nullopt;
 
   std::string_view frames = Peek(kFrameOffset + size).substr(kFrameOffset, size);
   if (frames.size() < size || frames.empty()) return std::nullopt;

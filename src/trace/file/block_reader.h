@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,6 +25,8 @@ class BlockReader {
 
   // Whether the last call to Next() passed over bytes.
   bool skipped() const { return skipped_; }
+  // The format's version in the block that it gave.
+  uint32_t version() const { return version_; }
 
  private:
   void CheckHeader(const std::string& name);
@@ -38,6 +41,7 @@ class BlockReader {
   size_t end_ = 0;
   bool at_end_ = false;
   bool skipped_ = false;
+  uint32_t version_ = 0;
   std::vector<char> content_;
 };
 

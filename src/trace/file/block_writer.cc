@@ -6,18 +6,16 @@
 #include <new>
 #include <string>
 
-#include "trace/file/file_format.h"
-
 namespace stint {
 
-BlockWriter::BlockWriter(ByteOutput& output)
-    : output_(output), compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
+BlockWriter::BlockWriter(ByteOutput& output, uint32_t version)
+    : output_(output), version_(version), compressor_(ZSTD_createCCtx(), &ZSTD_freeCCtx) {
   if (!compressor_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
 }
 
 void BlockWriter::WriteFileHeader() {
-  const std::array<uint32_t, 2> version = {file::kVersion, ~file::kVersion};
+  const std::array<uint32_t, 2> version = {version_, ~version_};
   std::string header(file::kMagic);
   header.append(reinterpret_cast<const char*>(version.data()), sizeof version);
   output_.Write(header);
@@ -28,6 +26,7 @@ void BlockWriter::WriteBlock(std::string_view header, std::string_view ops,
   uint32_t size = 0;
   block_.Clear();
   block_.Append(file::kBlockMarker);
+  block_.Append(std::string(1, static_cast<char>(version_)));
   block_.Commit(block_.Reserve(sizeof size) + sizeof size);
   const size_t start = block_.size();
   AppendFrame(header, 1);

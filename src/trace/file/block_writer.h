@@ -5,6 +5,7 @@
 
 #include "base/byte_io.h"
 #include "base/os/stream_io.h"
+#include "trace/file/file_format.h"
 
 struct ZSTD_CCtx_s;
 
@@ -13,7 +14,7 @@ namespace stint {
 // The framing of a .stint file: its header, and compressed, checksummed blocks.
 class BlockWriter {
  public:
-  explicit BlockWriter(ByteOutput& output);
+  explicit BlockWriter(ByteOutput& output, uint32_t version = file::kVersion);
 
   void WriteFileHeader();
   // The block's content is the three in turn. Times are noise, which is not worth compressing.
@@ -23,6 +24,7 @@ class BlockWriter {
   void AppendFrame(std::string_view content, int level);
 
   ByteOutput& output_;
+  uint32_t version_;
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
   ByteWriter block_;
 };

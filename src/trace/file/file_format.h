@@ -3,26 +3,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/byte_io.h"
-#include "trace/model/device_record.h"
-#include "trace/model/event.h"
-#include "trace/model/totals.h"
+#include "trace/model/record.h"
 
 namespace stint::file {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
 inline constexpr std::string_view kMagic{"\x89STINT\r\n", 8};
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 inline constexpr size_t kHeaderBytes = 16;  // The magic, the version and its complement.
 
-// The last byte is the version, so that a block can be recognised without the header.
-inline constexpr std::string_view kBlockMarker{
+// A byte with the version follows it, so that a block can be read without the file's header.
+inline constexpr std::string_view kBlockMarker =
     "\xF5"
-    "block\xB1\x01",
-    8};
+    "block\xB1";
 inline constexpr size_t kMaxBlockBytes = size_t{8} << 20;  // Compressed or not.
 
 inline constexpr size_t kMaxTextBytes = 16384;  // Every string is shorter.
@@ -32,8 +30,15 @@ inline constexpr size_t kMaxLiveThreads = size_t{1} << 16;
 
 enum Op : uint8_t {
   kEnd = 0,
-  kSite,
-  kThread,
+  kRecord,      // Its kind, its number of times, the size of its fields, and the fields.
+  kFirstBegin,  // Plus the number of a site in the block.
+  // In version 1, an op below this is the kind of a record, whose fields follow at once.
+  kFirstBeginInVersion1 = 32,
+};
+
+enum Kind : uint8_t {
+  kSite = 1,
+  kThreadInVersion1,  // A kThread with no pid.
   kSwitch,
   kRename,
   kThreadEnd,
@@ -46,21 +51,35 @@ enum Op : uint8_t {
   kMemory,
   kPathTotals,
   kShapeTotals,
-  kMemoryTotals,
+  kPlaceTotals,
   kDeviceCall,
   kDeviceOp,
   kGraphNode,
-  kOpTotals,
+  kOpGroupTotals,
   kDeviceTotals,
   kCounterPoint,
   kMetricPoint,
   kCounter,
   kMetric,
   kProcess,
-  kThreadOfProcess,
+  kThread,
   kFlow,
-  kFirstBegin = 32,  // Plus the number of a site in the block.
 };
+
+inline Kind KindOf(const ProcessInfo&) { return kProcess; }
+inline Kind KindOf(const MemoryEvent&) { return kMemory; }
+inline Kind KindOf(const FlowPoint&) { return kFlow; }
+inline Kind KindOf(const CallRecord&) { return kDeviceCall; }
+inline Kind KindOf(const OpRecord&) { return kDeviceOp; }
+inline Kind KindOf(const GraphNodeRecord&) { return kGraphNode; }
+inline Kind KindOf(const Point& point) { return point.is_metric ? kMetricPoint : kCounterPoint; }
+inline Kind KindOf(const CounterValue&) { return kCounter; }
+inline Kind KindOf(const MetricData&) { return kMetric; }
+inline Kind KindOf(const PathTotals&) { return kPathTotals; }
+inline Kind KindOf(const ShapeTotals&) { return kShapeTotals; }
+inline Kind KindOf(const PlaceTotals&) { return kPlaceTotals; }
+inline Kind KindOf(const OpGroupTotals&) { return kOpGroupTotals; }
+inline Kind KindOf(const DeviceStats&) { return kDeviceTotals; }
 
 struct BlockHeader {
   uint64_t sequence = 0;
@@ -72,20 +91,18 @@ struct BlockHeader {
   uint64_t scopes = 0;  // Begun in the file up to the end of this block.
 };
 
+// What a block's records store differences from. Each is 0 at the start of a block.
+struct BlockState {
+  int64_t clock_ns = 0;
+  int64_t device_ns = 0;
+  uint64_t key = 0;
+  uint64_t correlation = 0;
+};
+
 void Put(ByteWriter& out, const BlockHeader& header);
-void Put(ByteWriter& out, const CallStats& stats);
-void Put(ByteWriter& out, const MemoryTotals& totals);
-void Put(ByteWriter& out, const OpTotals& totals);
-void Put(ByteWriter& out, const DeviceStats& totals);
-void Put(ByteWriter& out, const KernelShape& shape);
 
 // These throw MalformedData.
-BlockHeader GetBlockHeader(ByteReader& in);
-CallStats GetCallStats(ByteReader& in);
-MemoryTotals GetMemoryTotals(ByteReader& in);
-OpTotals GetOpTotals(ByteReader& in);
-DeviceStats GetDeviceTotals(ByteReader& in);
-KernelShape GetKernelShape(ByteReader& in);
+BlockHeader GetBlockHeader(ByteReader& in, uint32_t version);
 std::string GetText(ByteReader& in);
 
 }  // namespace stint::file

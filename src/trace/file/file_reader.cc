@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <utility>
 
 #include "trace/file/block_decoder.h"
 #include "trace/file/block_reader.h"
@@ -22,7 +23,8 @@ RecordingInfo InfoFrom(const file::BlockHeader& first) {
 }
 
 bool IsSameRecording(const RecordingInfo& a, const RecordingInfo& b) {
-  return a.pid == b.pid && a.start_ns == b.start_ns && a.start_wall_ns == b.start_wall_ns;
+  return a.pid == b.pid && a.start_ns == b.start_ns && a.start_wall_ns == b.start_wall_ns &&
+         a.half == b.half;
 }
 
 }  // namespace
@@ -37,7 +39,7 @@ class PartsReader::Replay {
         next_sequence_(first.part > 1 ? first.sequence : 0) {}
 
   // Throws MalformedData.
-  void Add(const file::BlockHeader& header, ByteReader content) {
+  void Add(const file::BlockHeader& header, ByteReader content, uint32_t version) {
     // A writer that ran out of space puts back its last provisional end, which may be out of date.
     if (header.sequence < next_sequence_ && header.is_last && header.tally.cut_short != 0) return;
     if (!IsSameRecording(header.info, latest_.info) || header.sequence < next_sequence_) {
@@ -49,7 +51,7 @@ class PartsReader::Replay {
     }
     latest_ = header;
     const ByteReader ops(content.Bytes(content.Varint()));
-    decoder_.Decode(ops, ByteReader(content.Rest()));
+    decoder_.Decode(ops, ByteReader(content.Rest()), version);
     next_sequence_ = header.sequence + 1;
     in_damage_ = false;
   }
@@ -59,7 +61,8 @@ class PartsReader::Replay {
     in_damage_ = true;
   }
 
-  bool has_last_block() const { return latest_.is_last; }
+  // Whether the file should have nothing after the latest block.
+  bool is_at_file_end() const { return latest_.is_last && latest_.info.half != Half::kStatistics; }
 
   Tally Finish() {
     Ending ending;
@@ -67,6 +70,7 @@ class PartsReader::Replay {
     // This wraps below zero for scopes that were begun again after a gap, and so were lost twice.
     ending.tally.dropped += latest_.scopes - decoder_.scopes();
     ending.tally.damaged_parts += damaged_parts_;
+    ending.tally.unknown_records += decoder_.unknown_records();
     if (!latest_.is_last) ending.tally.cut_short = 1;
     ending.outcome_of_open = Outcome::kLost;  // A whole file ends every scope itself.
     return stream_.Finish(ending);
@@ -89,19 +93,46 @@ void PartsReader::Read(ByteInput& input, const std::string& name, bool is_follow
   while (const std::optional<std::string_view> block = blocks.Next()) {
     try {
       ByteReader content(*block);
-      const file::BlockHeader header = file::GetBlockHeader(content);
-      if (!replay_) replay_ = std::make_unique<Replay>(sink_, header);
+      const file::BlockHeader header = file::GetBlockHeader(content, blocks.version());
+      if (!info_ || (info_->half == Half::kStatistics && header.info.half == Half::kEvents)) {
+        BeginHalf(header);
+      }
+      if (!replay_) continue;
       if (blocks.skipped()) replay_->NoteDamage();
-      if (!header.ends_part || !is_followed) replay_->Add(header, content);
+      if (!header.ends_part || !is_followed) replay_->Add(header, content, blocks.version());
     } catch (const MalformedData&) {
       if (replay_) replay_->NoteDamage();
     }
   }
-  if (!replay_) throw Failure(fmt::format("{} is cut or damaged, and has no whole block", name));
-  if (blocks.skipped() && replay_->has_last_block()) replay_->NoteDamage();
+  if (!info_) throw Failure(fmt::format("{} is cut or damaged, and has no whole block", name));
+  if (blocks.skipped() && replay_ && replay_->is_at_file_end()) replay_->NoteDamage();
 }
 
-Tally PartsReader::Finish() { return replay_->Finish(); }
+void PartsReader::BeginHalf(const file::BlockHeader& first) {
+  if (!info_ && first.info.half == Half::kEvents) ReplayLostHalf(first.info, Half::kStatistics);
+  EndHalf();
+  info_ = first.info;
+  if (sink_.Reads(first.info.half)) replay_ = std::make_unique<Replay>(sink_, first);
+}
+
+void PartsReader::EndHalf() {
+  if (replay_) tally_ = std::exchange(replay_, nullptr)->Finish();
+}
+
+// A half of which no block is left reads as empty, and cut short.
+void PartsReader::ReplayLostHalf(const RecordingInfo& other_half, Half half) {
+  file::BlockHeader empty;
+  empty.info = other_half;
+  empty.info.half = half;
+  empty.tally.end_ns = other_half.start_ns;
+  if (sink_.Reads(half)) tally_ = Replay(sink_, empty).Finish();
+}
+
+Tally PartsReader::Finish() {
+  EndHalf();
+  if (info_->half == Half::kStatistics) ReplayLostHalf(*info_, Half::kEvents);
+  return tally_;
+}
 
 Tally ReadStintFile(ByteInput& input, const std::string& name, Sink& sink) {
   PartsReader reader(sink);
@@ -113,7 +144,7 @@ std::optional<file::BlockHeader> PeekBlockHeader(ByteInput& input) {
   try {
     BlockReader blocks(input, "");
     ByteReader content(blocks.Next().value_or(""));
-    return file::GetBlockHeader(content);
+    return file::GetBlockHeader(content, blocks.version());
   } catch (const Failure&) {
     return std::nullopt;
   }

@@ -28,8 +28,14 @@ class PartsReader {
  private:
   class Replay;
 
+  void BeginHalf(const file::BlockHeader& first);
+  void EndHalf();
+  void ReplayLostHalf(const RecordingInfo& other_half, Half half);
+
   Sink& sink_;
-  std::unique_ptr<Replay> replay_;
+  std::optional<RecordingInfo> info_;  // Of the half that the blocks have reached.
+  std::unique_ptr<Replay> replay_;     // Null if the sink does not read that half.
+  Tally tally_;                        // Of the last half that the sink has read.
 };
 
 // That of its first block, if the input is a .stint file and has one.

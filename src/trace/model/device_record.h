@@ -39,20 +39,21 @@ struct GraphNodeRecord {
 // What is known of who launched an operation. The numeric values are stored in files.
 enum class Attribution : uint8_t { kScope = 0, kOutsideScopes, kUnattributed };
 
-// The operations that are counted together.
-struct OpGroup {
-  const Site* site;
-  DeviceOpKind kind;
-  Attribution attribution;
-  const Site* scope;  // Null unless the attribution is kScope.
-};
-
 struct OpTotals {
   void Merge(const OpTotals& other);
 
   Histogram durations;
   int64_t sum_ns = 0;
   int64_t bytes = 0;
+};
+
+// The operations that are counted together.
+struct OpGroupTotals {
+  const Site* site;
+  DeviceOpKind kind;
+  Attribution attribution;
+  const Site* scope;  // Null unless the attribution is kScope.
+  OpTotals totals;
 };
 
 // Under their names in reports, and in the order that files store them.

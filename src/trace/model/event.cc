@@ -20,8 +20,7 @@ Site Site::FromKind(std::string_view name, uint32_t kind, uint32_t index) {
 }
 
 const std::string* Scope::FindText(std::string_view name) const {
-  if (details == nullptr) return nullptr;
-  for (const auto& [each, value] : details->args) {
+  for (const auto& [each, value] : args()) {
     if (each == name) return std::get_if<std::string>(&value);
   }
   return nullptr;

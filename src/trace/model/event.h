@@ -53,6 +53,7 @@ struct ThreadInfo {
 };
 
 using Arguments = std::vector<std::pair<std::string, ArgValue>>;
+using ArgumentList = detail::ListView<Arguments::value_type>;
 inline constexpr std::string_view kOpTypeKey = "op_type";
 inline constexpr std::string_view kInputShapesKey = "input_shapes";
 inline constexpr std::string_view kFailedKey = "failed";
@@ -75,6 +76,7 @@ struct Details {
 // An open scope.
 struct Scope {
   bool instant() const { return details != nullptr && details->instant; }
+  ArgumentList args() const { return details == nullptr ? ArgumentList() : details->args; }
   // The argument with this key, if there is one and it is a string.
   const std::string* FindText(std::string_view name) const;
 
@@ -94,6 +96,7 @@ struct Edge {
   bool begins() const { return kind != kEnd; }
   bool ends() const { return kind != kBegin; }
   int64_t begin_ns() const { return ends() ? WrappingSubtract(time_ns, duration_ns) : time_ns; }
+  Scope scope() const { return {site, begin_ns(), ends() ? self_ns : 0, 0, nullptr, true}; }
 
   const Site* site;
   int64_t time_ns;  // Of the end, if it has one. Only then are the next two set.
@@ -167,7 +170,13 @@ struct ClockAlignment {
   int64_t error_ns = 0;  // The most that either reading can be off by.
 };
 
+// A ring+summary recording has two halves, each with a Tally of its own: the statistics of the
+// whole run, and then the latest events. Any other recording is whole.
+enum class Half : uint8_t { kWhole, kStatistics, kEvents };
+
 struct RecordingInfo {
+  bool has_events() const { return mode != Mode::kSummary && half != Half::kStatistics; }
+
   Mode mode = Mode::kTrace;
   uint32_t pid = 0;
   std::string host;
@@ -180,6 +189,7 @@ struct RecordingInfo {
   std::string note = {};        // Sentences on why it was saved, or how it ended. Most have none.
   std::optional<JobRank> rank = {};
   bool is_imported = false;  // From another tool's file.
+  Half half = Half::kWhole;
 };
 
 // Everything that a reader must know before trusting the figures.

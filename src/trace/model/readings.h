@@ -18,6 +18,12 @@ struct Point {
   uint64_t bits;  // An int64_t for a counter, and a double for a metric.
 };
 
+// A counter's last value.
+struct CounterValue {
+  std::string_view name;
+  int64_t value;
+};
+
 // All of them, as they stood when a recording ended.
 struct Readings {
   // Where a name is there already, these add to it.

@@ -2,32 +2,47 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <vector>
 
-#include "trace/model/device_record.h"
 #include "trace/model/event.h"
-#include "trace/model/readings.h"
-#include "trace/model/totals.h"
+#include "trace/model/record.h"
 
 namespace stint {
+
+// The end of a scope, however and wherever it came.
+struct ScopeEnd {
+  bool is_finished() const { return outcome == Outcome::kFinished; }
+  int64_t duration_ns() const { return Elapsed(scope.begin_ns, end_ns); }
+
+  const Scope& scope;
+  const ThreadInfo& thread;  // The one on which it began.
+  // It is track->now_ns, unless another thread ended the scope and this one had moved on.
+  int64_t end_ns;
+  Outcome outcome;
+  // The scope is track->open[position], and is about to be removed. Null if it was detached.
+  const Track* track = nullptr;
+  size_t position = 0;
+};
 
 // Consumes a recording. A Stream makes the calls, and guarantees this much:
 //  - OnStart comes first and OnFinish last.
 //  - One thread's events are in time order. Different threads' are interleaved anyhow.
-//  - Every begin gets one end, as an edge or by OnEnd, or else OnDetach and then OnDetachedEnd.
+//  - Every begin gets one end, as an edge or by OnEnd.
 //  - A scope's arguments are complete by OnEnd or OnDetach.
 //  - Device records come in any order, but after the begins of the scopes around their calls.
+//  - A process comes before its threads, and the last values of counters after their points.
 class Sink {
  public:
   virtual ~Sink() = default;
 
+  // A ring+summary recording is two in turn, each from OnStart to OnFinish. A sink gets only the
+  // half that it reads, and so counts nothing twice. Every sink must read Half::kWhole.
+  virtual bool Reads(Half half) const { return half != Half::kStatistics; }
   // If not, a source may leave out all arguments but those that statistics depend on.
   virtual bool ReadsArguments() const { return true; }
 
   virtual void OnStart(const RecordingInfo& /*info*/) {}
 
-  // It comes before the process's threads, unless a damaged file has lost it.
-  virtual void OnProcess(const ProcessInfo& /*process*/) {}
   // A thread is new, or has a new name.
   virtual void OnThread(const Track& /*track*/) {}
   virtual void OnThreadEnd(const Track& /*track*/) {}
@@ -35,43 +50,45 @@ class Sink {
   // These two come as a pair: the track is as it was before the edges, then as it is after them.
   virtual void BeforeEdges(const Track& /*track*/) {}
   virtual void OnEdges(const Track& /*track*/, Edges /*edges*/) {}
-  // Any other end. track.open[position] is about to be removed. `end_ns` is track.now_ns unless
-  // another thread ended the scope and this one had moved on before it heard.
-  virtual void OnEnd(const Track& /*track*/, size_t /*position*/, int64_t /*end_ns*/,
-                     Outcome /*outcome*/) {}
+  // track.open[position] is about to leave its thread. Its OnEnd comes later.
   virtual void OnDetach(const Track& /*track*/, size_t /*position*/) {}
-  virtual void OnDetachedEnd(const Scope& /*scope*/, const ThreadInfo& /*origin*/,
-                             int64_t /*end_ns*/, Outcome /*outcome*/) {}
+  // Any end that is not an edge.
+  virtual void OnEnd(const ScopeEnd& /*end*/) {}
 
-  virtual void OnMemory(const Track& /*track*/, const MemoryEvent& /*event*/) {}
-  virtual void OnFlow(const Track& /*track*/, const FlowPoint& /*point*/) {}
-
-  virtual void OnDeviceCall(const CallRecord& /*call*/) {}
-  virtual void OnDeviceOp(const OpRecord& /*op*/) {}
-  virtual void OnGraphNode(const GraphNodeRecord& /*node*/) {}
-
-  virtual void OnPoint(const Point& /*point*/) {}
-  // The last value of each, once all points have come.
-  virtual void OnCounter(std::string_view /*name*/, int64_t /*value*/) {}
-  virtual void OnMetric(const MetricData& /*data*/) {}
-
-  // A source that kept statistics only gives these in place of events.
-  virtual void OnPathTotals(const Track& /*track*/, const CallPath& /*path*/,
-                            const CallStats& /*stats*/) {}
-  virtual void OnShapeTotals(std::string_view /*op_type*/, std::string_view /*shapes*/,
-                             const CallStats& /*stats*/) {}
-  virtual void OnMemoryTotals(std::string_view /*place*/, const MemoryTotals& /*totals*/) {}
-  virtual void OnOpTotals(const OpGroup& /*group*/, const OpTotals& /*totals*/) {}
-  virtual void OnDeviceTotals(const DeviceStats& /*totals*/) {}
+  virtual void OnRecord(const Record& /*record*/) {}
 
   // All so far should reach the output, in case the process dies.
   virtual void OnCheckpoint(const Tally& /*tally*/) {}
   virtual void OnFinish(const Tally& /*tally*/) {}
 
+  // Short forms for sources.
+  void OnProcess(const ProcessInfo& process) { OnRecord(process); }
+  void OnMemory(const Track& track, const MemoryEvent& event) { OnRecord({event, &track}); }
+  void OnFlow(const Track& track, const FlowPoint& point) { OnRecord({point, &track}); }
+  void OnDeviceCall(const CallRecord& call) { OnRecord(call); }
+  void OnDeviceOp(const OpRecord& op) { OnRecord(op); }
+  void OnGraphNode(const GraphNodeRecord& node) { OnRecord(node); }
+  void OnPoint(const Point& point) { OnRecord(point); }
+
  protected:
   Sink() = default;
   Sink(const Sink&) = default;
   Sink& operator=(const Sink&) = default;
+};
+
+// What a sink keeps for each live thread. An entry is made on first use.
+template <typename T>
+class PerTrack {
+ public:
+  T& operator[](const Track& track) {
+    if (STINT_UNLIKELY(track.index >= entries_.size())) entries_.resize(track.index + 1);
+    return entries_[track.index];
+  }
+  auto begin() { return entries_.begin(); }
+  auto end() { return entries_.end(); }
+
+ private:
+  std::vector<T> entries_;
 };
 
 // A recording that can be read, any number of times.

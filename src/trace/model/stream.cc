@@ -109,7 +109,7 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
   scope.self_ns = kept;
 
   if (outcome == Outcome::kLost) ++lost_scopes_;
-  sink_.OnEnd(track, position, time_ns, outcome);
+  sink_.OnEnd({scope, track.thread, time_ns, outcome, &track, position});
   ReleaseDetails(scope);
   track.open.Erase(position);
 }
@@ -151,7 +151,7 @@ void Stream::CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome) {
   time_ns = std::max(time_ns, scope.begin_ns);
   scope.self_ns = std::clamp<int64_t>(scope.self_ns, 0, Elapsed(scope.begin_ns, time_ns));
   if (outcome == Outcome::kLost) ++lost_scopes_;
-  sink_.OnDetachedEnd(scope, node.mapped().origin, time_ns, outcome);
+  sink_.OnEnd({scope, node.mapped().origin, time_ns, outcome});
   ReleaseDetails(scope);
 }
 
@@ -194,8 +194,10 @@ Tally Stream::Finish(const Ending& ending) {
                   in_doubt ? Outcome::kLost : ending.outcome_of_open);
   }
   if (ending.readings) {
-    for (const auto& [name, value] : ending.readings->counters) sink_.OnCounter(name, value);
-    for (const auto& [name, data] : ending.readings->metrics) sink_.OnMetric(data);
+    for (const auto& [name, value] : ending.readings->counters) {
+      sink_.OnRecord(CounterValue{name, value});
+    }
+    for (const auto& [name, data] : ending.readings->metrics) sink_.OnRecord(data);
   }
   tally = WithOwnLosses(tally);
   sink_.OnFinish(tally);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string_view>
 #include <vector>
 
 #include "base/histogram.h"
@@ -42,6 +43,18 @@ struct PathLink {
 };
 using CallPath = std::vector<PathLink>;
 
+struct PathTotals {
+  CallPath path;
+  CallStats stats;
+  uint32_t failures = 0;  // Passes that ended with the argument "failed".
+};
+
+struct ShapeTotals {
+  std::string_view op_type;
+  std::string_view shapes;
+  CallStats stats;
+};
+
 // Allocated memory, or reserved memory, in one place.
 struct MemoryFlow {
   void Merge(const MemoryFlow& other);
@@ -56,6 +69,11 @@ struct MemoryFlow {
 struct MemoryTotals {
   MemoryFlow allocated;
   MemoryFlow reserved;
+};
+
+struct PlaceTotals {
+  std::string_view place;
+  MemoryTotals memory;
 };
 
 }  // namespace stint

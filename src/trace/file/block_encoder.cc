@@ -1,0 +1,127 @@
+#include "trace/file/block_encoder.h"
+
+namespace stint {
+
+void BlockEncoder::StartNextBlock() {
+  ops_.Clear();
+  times_.Clear();
+  state_ = {};
+  for (const uint32_t index : defined_sites_) {
+    if (index != Site::kTransient) site_numbers_[index] = 0;
+  }
+  defined_sites_.clear();
+}
+
+uint64_t BlockEncoder::PutEdges(Edges edges) {
+  uint64_t begin_count = 0;
+  const Edge* edge = PutEdges(edges.begin(), edges.end(), nullptr, begin_count);
+  while (edge != edges.end()) {
+    const uint32_t number = Define(*edge->site);
+    edge = PutEdges(edge, edges.end(), &number, begin_count);
+  }
+  return begin_count;
+}
+
+// Stops at a begin whose site the block has yet to define, unless `first_number` is its number. It
+// works on locals, since a store of a byte could change any member for all that the compiler knows.
+const Edge* BlockEncoder::PutEdges(const Edge* edge, const Edge* end, const uint32_t* first_number,
+                                   uint64_t& begin_count) {
+  const size_t room = static_cast<size_t>(end - edge) * 2 * kMaxVarintBytes;
+  char* op = ops_.Reserve(room);
+  char* time = times_.Reserve(room);
+  const uint32_t* const numbers = site_numbers_.data();
+  const size_t number_count = site_numbers_.size();
+  int64_t clock_ns = state_.clock_ns;
+  uint64_t begins = 0;
+  const auto put = [&](uint64_t code, int64_t time_ns) __attribute__((always_inline)) {
+    op = PutVarint(op, code);
+    time = PutVarint(time, static_cast<uint64_t>(WrappingSubtract(time_ns, clock_ns)));
+    clock_ns = time_ns;
+  };
+  const auto put_begin = [&](uint32_t number) __attribute__((always_inline)) {
+    const int64_t time_ns = edge->time_ns;
+    ++begins;
+    if (edge->kind == Edge::kBegin) return put(file::kFirstBegin + number, time_ns);
+    const int64_t duration_ns = edge->duration_ns;
+    put(file::kFirstBegin + number, WrappingSubtract(time_ns, duration_ns));
+    put(file::kEnd, time_ns);
+  };
+  if (first_number != nullptr) {
+    put_begin(*first_number);
+    ++edge;
+  }
+  for (; edge != end; ++edge) {
+    if (edge->kind == Edge::kEnd) {
+      put(file::kEnd, edge->time_ns);
+      continue;
+    }
+    const uint32_t index = edge->site->index;
+    if (STINT_UNLIKELY(index >= number_count || numbers[index] == 0)) break;
+    put_begin(numbers[index] - 1);
+  }
+  ops_.Commit(op);
+  times_.Commit(time);
+  state_.clock_ns = clock_ns;
+  begin_count += begins;
+  return edge;
+}
+
+void BlockEncoder::PutRecord(uint64_t kind, uint64_t time_count, ByteWriter& fields) {
+  char* out = ops_.Reserve(4 * kMaxVarintBytes + fields.size());
+  for (const uint64_t value : {uint64_t{file::kRecord}, kind, time_count, fields.size()}) {
+    out = PutVarint(out, value);
+  }
+  ops_.Commit(out + fields.view().copy(out, fields.size()));
+  fields.Clear();
+}
+
+uint32_t BlockEncoder::Define(const Site& site) {
+  site_fields_.Varint(site.kind());
+  site_fields_.String(site.name);
+  PutRecord(file::kSite, 0, site_fields_);
+  defined_sites_.push_back(site.index);
+  const auto count = static_cast<uint32_t>(defined_sites_.size());
+  if (site.index != Site::kTransient) {
+    if (site.index >= site_numbers_.size()) site_numbers_.resize(site.index + 1);
+    site_numbers_[site.index] = count;
+  }
+  return count - 1;
+}
+
+void BlockEncoder::Correlation(uint64_t correlation) {
+  Count(correlation != 0);
+  if (correlation != 0) Signed(correlation - std::exchange(state_.correlation, correlation));
+}
+
+void BlockEncoder::Path(const CallPath& path) {
+  Count(path.size());
+  for (const PathLink& link : path) Count(NumberOf(*link.site) * 2 + (link.adopts ? 1 : 0));
+}
+
+void BlockEncoder::Durations(const Histogram& histogram) {
+  Count(histogram.min());
+  Count(histogram.max());
+  uint32_t previous = 0;
+  histogram.ForEachBucket([&](uint32_t bucket, uint64_t count) {
+    Count(count);
+    Count(bucket - previous);
+    previous = bucket;
+  });
+  Count(0);
+}
+
+void BlockEncoder::Buckets(const std::vector<MetricData::Bucket>& buckets) {
+  for (const MetricData::Bucket& bucket : buckets) {
+    Count(bucket.count);
+    Double(bucket.value);
+  }
+  Count(0);
+}
+
+void BlockEncoder::DeviceSpan(int64_t begin_ns, int64_t end_ns) {
+  DeviceTime(begin_ns);
+  times_.Varint(static_cast<uint64_t>(Elapsed(begin_ns, end_ns)));
+  ++time_count_;
+}
+
+}  // namespace stint

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/byte_io.h"
+#include "base/distribution.h"
+#include "trace/file/file_format.h"
+
+namespace stint {
+
+// Builds the ops and the times of one block. A record is its fields, then EndRecord(). It is a
+// visitor for record_fields.h, and FieldReader is its mirror.
+class BlockEncoder {
+ public:
+  static constexpr bool kChanges = false;
+
+  std::string_view ops() const { return ops_.view(); }
+  std::string_view times() const { return times_.view(); }
+  size_t size() const { return ops_.size() + times_.size(); }
+  void StartNextBlock();
+
+  // Returns how many of them begin a scope.
+  uint64_t PutEdges(Edges edges);
+  void EndRecord(uint64_t kind) { PutRecord(kind, std::exchange(time_count_, 0), fields_); }
+
+  static bool HasMore() { return true; }
+  template <typename T>
+  void Count(T value) {
+    fields_.Varint(static_cast<uint64_t>(value));
+  }
+  template <typename T>
+  void Signed(T value) {
+    fields_.Signed(static_cast<int64_t>(value));
+  }
+  template <typename Enum>
+  void Choice(Enum value, Enum /*last*/) {
+    Count(value);
+  }
+  void Id(uint64_t id) { Count(id); }
+  void OsThread(uint32_t id) { Count(id); }
+  void StreamNumber(uint64_t stream) { Count(stream + 1); }  // So that kNoStream is 0.
+  void Text(std::string_view text) { fields_.String(text); }
+  void Name(std::string_view name) { Text(name); }
+  // With its bytes reversed, a round number is a small varint.
+  void DoubleBits(uint64_t bits) { Count(__builtin_bswap64(bits)); }
+  void Double(double value) { DoubleBits(BitsOf(value)); }
+  void OrderedDouble(double value) { Double(value); }
+  void SiteRef(const Site* site) { Count(NumberOf(*site)); }
+  void Device(const Site* device) { SiteRef(device); }
+  void OptionalSite(const Site* site) { Count(site == nullptr ? 0 : NumberOf(*site) + 1); }
+  void Key(uint64_t key) { Signed(key - std::exchange(state_.key, key)); }
+  void Correlation(uint64_t correlation);
+  void Path(const CallPath& path);
+  void Durations(const Histogram& histogram);
+  void Buckets(const std::vector<MetricData::Bucket>& buckets);
+
+  void MoveClock(int64_t time_ns) { PutTime(std::exchange(state_.clock_ns, time_ns), time_ns); }
+  void ThreadTime(int64_t time_ns) { PutTime(state_.clock_ns, time_ns); }
+  void DeviceTime(int64_t time_ns) { PutTime(std::exchange(state_.device_ns, time_ns), time_ns); }
+  void DeviceSpan(int64_t begin_ns, int64_t end_ns);
+
+ private:
+  // The site's number in this block. A site that is new to the block gets its record first.
+  uint64_t NumberOf(const Site& site) {
+    const bool is_defined = site.index < site_numbers_.size() && site_numbers_[site.index] != 0;
+    return is_defined ? site_numbers_[site.index] - 1 : Define(site);
+  }
+  uint32_t Define(const Site& site);
+  const Edge* PutEdges(const Edge* edge, const Edge* end, const uint32_t* first_number,
+                       uint64_t& begin_count);
+  void PutRecord(uint64_t kind, uint64_t time_count, ByteWriter& fields);
+  void PutTime(int64_t from_ns, int64_t time_ns) {
+    times_.Signed(WrappingSubtract(time_ns, from_ns));
+    ++time_count_;
+  }
+
+  ByteWriter ops_;
+  ByteWriter times_;
+  file::BlockState state_;
+  ByteWriter fields_;  // Of the record in hand.
+  uint64_t time_count_ = 0;
+  ByteWriter site_fields_;
+  std::vector<uint32_t> site_numbers_;  // By Site::index: the number plus 1, or 0.
+  std::vector<uint32_t> defined_sites_;
+};
+
+}  // namespace stint

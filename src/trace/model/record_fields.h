@@ -1,0 +1,175 @@
+// Lists the fields of each kind of record once, with what each one means. The same list writes a
+// record to a file, reads it back, and moves it to a merged timeline.
+//
+// Files store the fields in this order. A new one goes last, under `if (v.HasMore())`.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "trace/model/record.h"
+
+namespace stint {
+
+// A visitor says by kChanges whether it assigns to the fields.
+template <typename V, typename T>
+using Visited = std::conditional_t<V::kChanges, T&, const T&>;
+
+// A base for a visitor that changes only times, ids, sites and names.
+struct FieldSkipper {
+  static constexpr bool kChanges = true;
+
+  static bool HasMore() { return true; }
+  static constexpr auto kSkip = [](const auto&... /*values*/) {};
+  static constexpr auto Count = kSkip, Signed = kSkip, Choice = kSkip, StreamNumber = kSkip,
+                        Text = kSkip, Double = kSkip, DoubleBits = kSkip, OrderedDouble = kSkip,
+                        Buckets = kSkip;
+};
+
+template <typename V>
+void VisitFields(V& v, Visited<V, ProcessInfo> process) {
+  v.Count(process.pid);
+  v.Text(process.name);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, MemoryEvent> event) {
+  v.Name(event.place);
+  v.Choice(event.type, TracerMemEventType::ReservedFree);
+  v.Count(event.address);
+  v.Count(event.bytes);
+  v.Signed(event.current_bytes);
+  v.Count(event.peak_bytes);
+  v.ThreadTime(event.time_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, FlowPoint> point) {
+  v.SiteRef(point.site);
+  v.Id(point.id);
+  v.Choice(point.phase, FlowPoint::kEnd);
+  v.ThreadTime(point.time_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, CallRecord> call) {
+  v.SiteRef(call.site);
+  v.OsThread(call.thread);
+  v.Correlation(call.correlation);
+  v.DeviceSpan(call.begin_ns, call.end_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, OpRecord> op) {
+  v.SiteRef(op.site);
+  v.Device(op.device);
+  v.OptionalSite(op.origin);
+  v.Choice(op.kind, DeviceOpKind::kAnnotation);
+  v.StreamNumber(op.stream);
+  v.Correlation(op.correlation);
+  v.Id(op.graph_node);
+  v.Count(op.bytes);
+  if (op.kind == DeviceOpKind::kKernel) {
+    for (auto& size : op.shape.grid) v.Count(size);
+    for (auto& size : op.shape.block) v.Count(size);
+    v.Count(op.shape.registers);
+    v.Count(op.shape.shared_bytes);
+  }
+  v.DeviceSpan(op.begin_ns, op.end_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, GraphNodeRecord> node) {
+  v.Id(node.node);
+  v.OsThread(node.thread);
+  v.DeviceTime(node.time_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, Point> point) {
+  v.Name(point.name);
+  point.is_metric ? v.DoubleBits(point.bits) : v.Signed(point.bits);
+  v.DeviceTime(point.time_ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, CounterValue> counter) {
+  v.Name(counter.name);
+  v.Signed(counter.value);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, MetricData> data) {
+  v.Name(data.name);
+  v.Choice(data.unit, MetricUnit::kTime);
+  v.Count(data.count);
+  v.Count(data.nan_count);
+  v.Double(data.sum);
+  v.OrderedDouble(data.min);
+  v.OrderedDouble(data.max);
+  v.Buckets(data.buckets);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, CallStats> stats) {
+  v.Count(stats.sum_ns);
+  for (auto* part : {&stats.self_ns, &stats.name_total_ns, &stats.type_total_ns}) {
+    v.Count(*part);
+    if constexpr (V::kChanges) *part = std::min(*part, stats.sum_ns);
+  }
+  auto& gpu = stats.gpu;
+  for (auto* figure : {&gpu.sum_ns, &gpu.min_ns, &gpu.max_ns}) v.Count(*figure);
+  if (gpu.sum_ns != 0) {
+    for (auto* figure : {&gpu.calls, &gpu.name_total_ns, &gpu.type_total_ns}) v.Count(*figure);
+  }
+  v.Signed(stats.first_end_ns);
+  v.Durations(stats.durations);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, PathTotals> totals) {
+  v.Path(totals.path);
+  VisitFields(v, totals.stats);
+  if (v.HasMore()) v.Count(totals.failures);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, ShapeTotals> totals) {
+  v.Text(totals.op_type);
+  v.Text(totals.shapes);
+  VisitFields(v, totals.stats);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, PlaceTotals> totals) {
+  v.Name(totals.place);
+  for (auto* flow : {&totals.memory.allocated, &totals.memory.reserved}) {
+    v.Count(flow->allocations);
+    v.Count(flow->frees);
+    v.Count(flow->allocated_bytes);
+    v.Count(flow->freed_bytes);
+    v.Count(flow->peak_bytes);
+  }
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, OpGroupTotals> group) {
+  v.SiteRef(group.site);
+  v.Choice(group.kind, DeviceOpKind::kAnnotation);
+  v.Choice(group.attribution, Attribution::kUnattributed);
+  if (group.attribution == Attribution::kScope) v.SiteRef(group.scope);
+  v.Count(group.totals.sum_ns);
+  v.Count(group.totals.bytes);
+  v.Durations(group.totals.durations);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, DeviceStats> device) {
+  constexpr size_t kFiguresInVersion1 = 7;
+  v.Name(device.device);
+  for (size_t i = 0; i < kDeviceFigures.size(); ++i) {
+    if (i < kFiguresInVersion1 || v.HasMore()) v.Count(device.*kDeviceFigures[i].second);
+  }
+}
+
+}  // namespace stint
