@@ -1,7 +1,8 @@
 // What tracing costs on a real GPU. Each way of launching runs in a process of its own, since CUPTI
 // leaves its mark on one, and the ways take turns.
 //
-//   gpu_bench [MICROSECONDS_THAT_PYTORCH_ADDS]
+// The status is 3 if a target is missed, and 77 if there is no GPU. pytorch_peer.py compares the
+// cost with that of PyTorch's profiler.
 
 #include <cupti.h>
 #include <fmt/core.h>
@@ -109,7 +110,8 @@ double Measure(const std::string& way) {
   if (way == "duration") return DurationOverEvents();
   if (way == "traced") return TracedLaunchNs();
   if (way == "bare") StartBareCupti();
-  if (way == "after") TracedLaunchNs();
+  if (way == "finalised") setenv("STINT_CUPTI_FINALIZE", "1", 1);  // NOLINT(concurrency-mt-unsafe)
+  if (way == "after" || way == "finalised") TracedLaunchNs();
   return LaunchNs();
 }
 
@@ -123,31 +125,32 @@ double InNewProcess(const std::string& way) {
   return value;
 }
 
-void Print(const char* measure, double value, const char* target, bool is_met) {
+bool Print(const char* measure, double value, const char* target, bool is_met) {
   fmt::print("{:<48}{:>8.3f}  {:<14}{}\n", measure, value, target, is_met ? "met" : "MISSED");
+  return is_met;
 }
 
-void Compare(double pytorch_adds_ns) {
+bool MeetsTargets() {
   std::map<std::string, std::vector<double>> ns;
   for (int round = 0; round < 5; ++round) {
-    for (const char* way : {"never", "bare", "traced", "after"})
+    for (const char* way : {"never", "bare", "traced", "after", "finalised"})
       ns[way].push_back(InNewProcess(way));
   }
   for (const auto& [way, values] : ns) fmt::print("A launch, {}: {:.0f} ns\n", way, Median(values));
   const double never = Median(ns["never"]);
   const double added = Median(ns["traced"]) - never;
   const double over_bare = added / (Median(ns["bare"]) - never);
-  Print("Time added to a launch, over bare CUPTI's", over_bare, "<= 1.1", over_bare <= 1.1);
-  if (pytorch_adds_ns > 0) {
-    Print("  over PyTorch's profiler's", added / pytorch_adds_ns, "< 1", added < pytorch_adds_ns);
-  } else {
-    fmt::print("  over PyTorch's profiler's: not measured\n");
-  }
+  bool is_met =
+      Print("Time added to a launch, over bare CUPTI's", over_bare, "<= 1.1", over_bare <= 1.1);
   const double after = Median(ns["after"]) / never;
-  Print("A launch after the stop, over one never traced", after, "<= 1.02", after <= 1.02);
+  is_met &=
+      Print("A launch after the stop, over one never traced", after, "<= 1.02", after <= 1.02);
+  const double finalised = Median(ns["finalised"]) / never;
+  is_met &= Print("  with STINT_CUPTI_FINALIZE=1", finalised, "<= 1.02", finalised <= 1.02);
   const double duration = InNewProcess("duration");
-  Print("A 1 ms kernel, over its time by CUDA events", duration, "0.98 to 1.02",
-        std::abs(duration - 1) <= 0.02);
+  is_met &= Print("A 1 ms kernel, over its time by CUDA events", duration, "0.98 to 1.02",
+                  std::abs(duration - 1) <= 0.02);
+  return is_met;
 }
 
 }  // namespace
@@ -157,11 +160,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   try {
     if (!stint::test::HasGpu()) {
       fmt::print("The GPU benchmarks are skipped: there is no GPU.\n");
-    } else if (argc == 3) {
-      fmt::print("{}\n", stint::test::Measure(argv[2]));
-    } else {
-      stint::test::Compare(argc == 2 ? std::atof(argv[1]) * 1000 : 0);
+      return 77;
     }
+    if (argc != 3) return stint::test::MeetsTargets() ? 0 : 3;
+    fmt::print("{}\n", stint::test::Measure(argv[2]));
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "gpu_bench: {}\n", error.what());

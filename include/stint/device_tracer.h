@@ -65,6 +65,8 @@ class DeviceTraceWriter {
   // Records that the tracer lost, and records that it could not use.
   virtual void CountDropped(uint64_t records) noexcept = 0;
   virtual void CountInvalid(uint64_t records) noexcept = 0;
+  // For a loss of unknown size. The recording is then incomplete, and the first reason is logged.
+  virtual void ReportFailure(std::string_view why) noexcept = 0;
 
  protected:
   ~DeviceTraceWriter() = default;

@@ -18,8 +18,8 @@ add_library(stint_cuda_headers INTERFACE)
 target_include_directories(stint_cuda_headers SYSTEM INTERFACE
   ${CUDAToolkit_INCLUDE_DIRS} "${STINT_CUPTI_INCLUDE_DIR}" "${STINT_NVTX_INCLUDE_DIR}")
 
-add_library(stint_cupti OBJECT activity_buffers.cc cupti_api.cc cupti_decoder.cc cupti_tracer.cc
-                               library_search.cc)
+add_library(stint_cupti OBJECT activity_buffers.cc cupti_api.cc cupti_calls.cc cupti_decoder.cc
+                               cupti_tracer.cc library_search.cc)
 target_include_directories(stint_cupti PUBLIC "${PROJECT_SOURCE_DIR}/include" ..)
 target_compile_definitions(stint_cupti PRIVATE STINT_TOOLKIT_CUPTI="${STINT_CUPTI_LIBRARY}")
 target_link_libraries(stint_cupti PUBLIC stint_cuda_headers)

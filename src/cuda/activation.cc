@@ -38,7 +38,7 @@ __attribute__((constructor(102))) void OnLoad() noexcept {
       // A second copy of this library in the process has registered the same.
     }
   }
-  RegisterCuptiTracer();
+  RegisterCuptiTracer(/*is_cuda_starting=*/false);
 }
 
 }  // namespace

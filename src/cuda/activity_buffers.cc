@@ -28,7 +28,7 @@ void ActivityBuffers::Close() {
   for (uint8_t* data : free_) std::free(data);
   free_.clear();
   unmade_ = 0;
-  for (auto& [data, loan] : loans_) loan.use = Use::kStale;
+  for (auto& [data, use] : loans_) use = Use::kOld;
 }
 
 ActivityBuffers::Buffer ActivityBuffers::Lend() noexcept {
@@ -45,7 +45,8 @@ ActivityBuffers::Buffer ActivityBuffers::Lend() noexcept {
     free_.pop_back();
   }
   try {
-    loans_[buffer.data] = {lent_count_++, is_spare ? Use::kSpare : Use::kRecords};
+    loans_[buffer.data] = is_spare ? Use::kSpare : Use::kRecords;
+    has_lent_ = true;
     return buffer;
   } catch (const std::bad_alloc&) {
     std::free(buffer.data);
@@ -56,25 +57,24 @@ ActivityBuffers::Buffer ActivityBuffers::Lend() noexcept {
 ActivityBuffers::Use ActivityBuffers::UseOf(const uint8_t* data) {
   const std::lock_guard lock(mutex_);
   const auto loan = loans_.find(data);
-  return loan == loans_.end() ? Use::kStale : loan->second.use;
+  return loan == loans_.end() ? Use::kOld : loan->second;
 }
 
 void ActivityBuffers::TakeBack(uint8_t* data) noexcept {
   const std::lock_guard lock(mutex_);
   const auto loan = loans_.extract(data);
-  if (loan) loan.mapped().use == Use::kRecords ? free_.push_back(data) : std::free(data);
+  if (loan) loan.mapped() == Use::kRecords ? free_.push_back(data) : std::free(data);
 }
 
-uint64_t ActivityBuffers::lent_count() {
+size_t ActivityBuffers::OutCount() {
   const std::lock_guard lock(mutex_);
-  return lent_count_;
+  return std::count_if(loans_.begin(), loans_.end(),
+                       [](const auto& loan) { return loan.second != Use::kOld; });
 }
 
-bool ActivityBuffers::IsAnyOut(uint64_t count) {
+bool ActivityBuffers::HasLent() {
   const std::lock_guard lock(mutex_);
-  return std::any_of(loans_.begin(), loans_.end(), [count](const auto& loan) {
-    return loan.second.number < count && loan.second.use != Use::kStale;
-  });
+  return has_lent_;
 }
 
 }  // namespace stint::cuda

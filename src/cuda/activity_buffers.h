@@ -18,7 +18,7 @@ class ActivityBuffers {
   enum class Use : uint8_t {
     kRecords,
     kSpare,  // It is past the budget, and its records are dropped.
-    kStale,  // It is from an earlier recording, or was never ours.
+    kOld,    // An earlier recording lent it, or another tool did.
   };
 
   // CUPTI before 12.9 can crash if it is refused a buffer, so it gets a small spare instead.
@@ -29,23 +29,18 @@ class ActivityBuffers {
   Use UseOf(const uint8_t* data);
   void TakeBack(uint8_t* data) noexcept;
 
-  // How many have been lent, and whether any of the first `count` is still out.
-  uint64_t lent_count();
-  bool IsAnyOut(uint64_t count);
+  // How many that were lent since Open() have not come back.
+  size_t OutCount();
+  bool HasLent();  // Ever.
 
  private:
-  struct Loan {
-    uint64_t number;
-    Use use;
-  };
-
   std::mutex mutex_;
   bool may_refuse_ = false;
   size_t buffer_bytes_ = 0;
   size_t unmade_ = 0;
-  uint64_t lent_count_ = 0;
+  bool has_lent_ = false;
   std::vector<uint8_t*> free_;
-  std::map<const uint8_t*, Loan> loans_;
+  std::map<const uint8_t*, Use> loans_;
 };
 
 }  // namespace stint::cuda

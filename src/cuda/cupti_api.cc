@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "cuda/library_search.h"
@@ -9,45 +10,77 @@
 namespace stint::cuda {
 namespace {
 
-constexpr const char* kDriver = "libcuda.so.1";
-constexpr const char* kBuiltFor = CUDA_VERSION >= 13000 ? "libcupti.so.13" : "libcupti.so.12";
-constexpr const char* kOtherMajor = CUDA_VERSION >= 13000 ? "libcupti.so.12" : "libcupti.so.13";
+constexpr int kBuiltFor = CUDA_VERSION / 1000;
 
-std::string WhyNotLoaded(const FoundLibrary& found) {
-  if (found.is_users_choice) return "STINT_CUPTI_LIBRARY cannot be loaded: " + found.first_error;
-  return std::string(kBuiltFor) +
-         " was not found. Put it on the library path, or name it in STINT_CUPTI_LIBRARY";
+template <typename Function>
+Function* DriverFunction(const char* name) {
+  void* symbol = dlsym(RTLD_DEFAULT, name);
+  if (symbol == nullptr) {
+    void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (driver != nullptr) symbol = dlsym(driver, name);
+  }
+  return reinterpret_cast<Function*>(symbol);
 }
 
-// Without a driver that it can use, CUPTI 13.2 overflows the stack in any call, even the one for
-// its version. Asking the driver for its own does not initialise CUDA.
-std::string WhyDriverIsUnfit(void* cupti) {
-  constexpr const char* kGetVersion = "cuDriverGetVersion";
-  void* symbol = dlsym(RTLD_DEFAULT, kGetVersion);
-  if (symbol == nullptr) {
-    void* const driver = dlopen(kDriver, RTLD_LAZY | RTLD_LOCAL);
-    if (driver != nullptr) symbol = dlsym(driver, kGetVersion);
-  }
-  const auto get_version = reinterpret_cast<decltype(&cuDriverGetVersion)>(symbol);
+// The newest major version of CUDA that the driver serves, or 0. Asking does not initialise CUDA.
+int DriverMajor() {
+  const auto get_version = DriverFunction<decltype(cuDriverGetVersion)>("cuDriverGetVersion");
   int version = 0;
-  if (get_version == nullptr || get_version(&version) != CUDA_SUCCESS) {
-    return "there is no NVIDIA driver";
+  return get_version != nullptr && get_version(&version) == CUDA_SUCCESS ? version / 1000 : 0;
+}
+
+// The libraries that the driver can serve, best first. Those among Python's packages lead: the
+// loader gives a later `import torch` whichever is loaded, and an older one lacks what it needs.
+std::vector<std::string> Candidates(int driver_major) {
+  const std::vector<std::string> package_folders = PythonPackageFolders();
+  std::vector<std::string> in_packages;
+  std::vector<std::string> others;
+  for (const int major : {kBuiltFor, kBuiltFor == 12 ? 13 : 12}) {
+    if (major > driver_major) continue;
+    const std::string name = "libcupti.so." + std::to_string(major);
+    for (const std::string& packages : package_folders) {
+      for (const char* lib : {"nvidia/cu13/lib/", "nvidia/cuda_cupti/lib/", "torch/lib/"}) {
+        in_packages.push_back((packages + lib).append(name));
+      }
+    }
+    others.push_back(name);
+    if (major == kBuiltFor) others.emplace_back(STINT_TOOLKIT_CUPTI);
   }
-  const int driver_major = version / 1000;
-  const int cupti_major = dlsym(cupti, "cuptiSubscribe_v2") != nullptr ? 13 : 12;
-  if (driver_major >= cupti_major) return {};
-  return "the driver is for CUDA " + std::to_string(driver_major) + ", and this CUPTI needs " +
-         std::to_string(cupti_major) + ". STINT_CUPTI_LIBRARY can name another";
+  in_packages.insert(in_packages.end(), others.begin(), others.end());
+  return in_packages;
+}
+
+bool HasPyTorch() {
+  const std::vector<std::string> paths = LoadedLibraries();
+  return std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
+    return path.find("/libtorch_cpu.so") != std::string::npos;
+  });
 }
 
 }  // namespace
 
+// The driver is checked first. Without one that it can use, CUPTI 13.2 overflows the stack in any
+// call, even the one for its version.
 std::string CuptiApi::Load() {
   if (version != 0) return {};
-  const FoundLibrary search =
-      SearchForLibrary("STINT_CUPTI_LIBRARY", {kBuiltFor, STINT_TOOLKIT_CUPTI, kOtherMajor});
+  const int driver_major = DriverMajor();
+  current_context = DriverFunction<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  if (driver_major == 0 || current_context == nullptr) return "there is no NVIDIA driver";
+  const std::string driver = "the driver is for CUDA " + std::to_string(driver_major);
+  if (driver_major < 12) return driver + ", and Stint needs 12 or later";
+
+  const FoundLibrary search = SearchForLibrary("STINT_CUPTI_LIBRARY", Candidates(driver_major));
   void* const library = search.handle;
-  if (library == nullptr) return WhyNotLoaded(search);
+  if (library == nullptr) {
+    if (search.is_users_choice)
+      return "STINT_CUPTI_LIBRARY cannot be loaded: " + search.first_error;
+    return driver + ", and no libcupti.so." + std::to_string(std::min(driver_major, kBuiltFor)) +
+           " was found. Put it on the library path, or name it in STINT_CUPTI_LIBRARY";
+  }
+  const bool is_13 = dlsym(library, "cuptiSubscribe_v2") != nullptr;
+  if (search.is_users_choice && is_13 && driver_major < 13) {
+    return driver + ", and the CUPTI that STINT_CUPTI_LIBRARY names needs 13";
+  }
   std::string error;
   const auto find = [&](auto& function, const char* name) {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(dlsym(library, name));
@@ -55,6 +88,8 @@ std::string CuptiApi::Load() {
   };
   find(enable_and_dump, "cuptiActivityEnableAndDump");
   find(report_every_query, "cuptiActivityEnableAllSyncRecords");
+  find(enable_runtime_call, "cuptiActivityEnableRuntimeApi");
+  find(enable_driver_call, "cuptiActivityEnableDriverApi");
   error.clear();
   decltype(&cuptiGetVersion) get_version = nullptr;
   find(result_string, "cuptiGetResultString");
@@ -75,7 +110,6 @@ std::string CuptiApi::Load() {
   find(take_dropped, "cuptiActivityGetNumDroppedRecords");
   find(finalize, "cuptiFinalize");
   find(get_version, "cuptiGetVersion");
-  if (error.empty()) error = WhyDriverIsUnfit(library);
   if (!error.empty()) return error;
 
   // CUPTI's header lists 19 for CUDA 12.0, but until 12.2 the library still gives 11.8's number.
@@ -93,7 +127,10 @@ std::string CuptiApi::Explain(const char* call, CUptiResult result) const {
   result_string(result, &name);
   std::string fact = std::string(call) + " gave " + name;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    return "another tool, such as Nsight or cuda-gdb, holds CUPTI (" + fact + ")";
+    return std::string("another tool holds CUPTI, ") +
+           (HasPyTorch() ? "most likely PyTorch's profiler, which may keep it once it has run ("
+                         : "such as Nsight or cuda-gdb (") +
+           fact + ")";
   }
   if (result == CUPTI_ERROR_NOT_INITIALIZED) {
     return "there is no GPU, or its driver is older than this CUPTI. STINT_CUPTI_LIBRARY can name "
@@ -103,13 +140,9 @@ std::string CuptiApi::Explain(const char* call, CUptiResult result) const {
   return fact;
 }
 
-void TouchDriver() {
-  void* const driver = dlopen(kDriver, RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return;
-  const auto get = reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(driver, "cuCtxGetCurrent"));
+bool CuptiApi::IsCudaInitialised() const {
   CUcontext context = nullptr;
-  if (get != nullptr) get(&context);
-  dlclose(driver);
+  return current_context(&context) != CUDA_ERROR_NOT_INITIALIZED;
 }
 
 }  // namespace stint::cuda

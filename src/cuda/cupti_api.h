@@ -10,6 +10,14 @@ namespace stint::cuda {
 inline constexpr uint32_t kCupti12_6 = 24;
 inline constexpr uint32_t kCupti12_9 = 27;
 
+// CUPTI_CB_DOMAIN_STATE, its id for a fatal error, and its data, which the oldest headers lack.
+inline constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
+inline constexpr CUpti_CallbackId kFatalError = 1;
+struct CuptiNotice {
+  CUptiResult result;
+  const char* message;  // May be null.
+};
+
 // CUPTI, loaded at run time, so that a program starts without it. The library that is found
 // decides the records' versions.
 struct CuptiApi {
@@ -17,6 +25,8 @@ struct CuptiApi {
   std::string Load();
   // "cuptiSubscribe gave CUPTI_ERROR_UNKNOWN", or what is known to lie behind that.
   std::string Explain(const char* call, CUptiResult result) const;
+  // Asking does not initialise it.
+  bool IsCudaInitialised() const;
 
   uint32_t version = 0;
   decltype(&cuptiGetResultString) result_string = nullptr;
@@ -36,12 +46,12 @@ struct CuptiApi {
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) take_dropped = nullptr;
   decltype(&cuptiFinalize) finalize = nullptr;
-  // These two may be null.
+  decltype(&cuCtxGetCurrent) current_context = nullptr;  // The driver's.
+  // Older libraries lack these, which are then null.
+  CUptiResult (*enable_runtime_call)(CUpti_CallbackId, uint8_t) = nullptr;
+  CUptiResult (*enable_driver_call)(CUpti_CallbackId, uint8_t) = nullptr;
   CUptiResult (*enable_and_dump)(CUpti_ActivityKind) = nullptr;
   CUptiResult (*report_every_query)(uint8_t) = nullptr;
 };
-
-// Makes a driver call that changes nothing, if the process has the driver.
-void TouchDriver();
 
 }  // namespace stint::cuda

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMaxKernelNameBytes = size_t{2} << 20;
 constexpr size_t kBatchSize = 64;
+constexpr size_t kMaxUnpaired = 256;
 constexpr size_t kMaxContexts = 4096;
 constexpr uint32_t kMaxCallbackId = 8192;
 
@@ -21,16 +22,22 @@ const Record& As(const CUpti_Activity& record) {
   return reinterpret_cast<const Record&>(record);
 }
 
-// "cudaLaunchKernel_ptsz_v7000" is cudaLaunchKernel.
-std::string_view WithoutSuffixes(std::string_view name) { return name.substr(0, name.find('_')); }
+// A wait's two records are written together, so few others can come between them.
+template <typename Record>
+void Remember(std::deque<Record>& recent, const Record& record) {
+  if (recent.size() == kMaxUnpaired) recent.pop_front();
+  recent.push_back(record);
+}
 
-// Others keep no id, so that a loop that polls cannot push launches out of memory.
-bool MayLaunch(std::string_view name) {
-  for (const char* verb : {"Launch", "Memcpy", "Memset", "Synchronize", "WaitEvent", "Prefetch",
-                           "GraphUpload", "Decompress"}) {
-    if (name.find(verb) != std::string_view::npos) return true;
-  }
-  return false;
+template <typename Record>
+std::optional<Record> Take(std::deque<Record>& recent, uint64_t correlation) {
+  const auto found = std::find_if(recent.begin(), recent.end(), [=](const Record& each) {
+    return each.correlation == correlation;
+  });
+  if (found == recent.end()) return std::nullopt;
+  const Record record = *found;
+  recent.erase(found);
+  return record;
 }
 
 std::string Demangled(const char* name) {
@@ -43,6 +50,9 @@ std::string Demangled(const char* name) {
 
 }  // namespace
 
+CuptiDecoder::CuptiDecoder(const CuptiApi& api, DeviceTraceWriter& writer)
+    : api_(api), writer_(writer), clock_(api, writer.clock()), started_ns_(writer.clock()()) {}
+
 template <typename Visitor>
 void CuptiDecoder::ForEachRecord(uint8_t* buffer, size_t size, Visitor visit) {
   if (size == 0) return;
@@ -53,8 +63,9 @@ void CuptiDecoder::ForEachRecord(uint8_t* buffer, size_t size, Visitor visit) {
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) writer_.CountInvalid(1);
 }
 
-void CuptiDecoder::Decode(uint8_t* buffer, size_t size) {
-  offset_.Update();
+void CuptiDecoder::Decode(uint8_t* buffer, size_t size, bool is_old) {
+  is_old_ = is_old;
+  clock_.Update();
   ForEachRecord(buffer, size, [this](const CUpti_Activity& record) {
     try {
       DecodeRecord(record);
@@ -114,20 +125,24 @@ void CuptiDecoder::DecodeRecord(const CUpti_Activity& record) {
 }
 
 // An end of 0 was never filled in. The writer checks the rest.
-bool CuptiDecoder::HasEnded(uint64_t end) {
+bool CuptiDecoder::IsUsable(uint64_t start, uint64_t end) {
+  if (is_old_ && clock_.ToHost(start) < started_ns_) return false;
   if (end == 0) writer_.CountInvalid(1);
   return end != 0;
 }
 
 void CuptiDecoder::DecodeCall(const CUpti_ActivityAPI& call) {
-  if (!HasEnded(call.end)) return;
   const KnownCall known = KnowCall(call);
+  if (known.role == CallRole::kIdle || !IsUsable(call.start, call.end)) return;
   TracedCall& traced = new_calls_.emplace_back();
   traced.name = known.name;
   traced.thread = call.threadId;
-  traced.begin_ns = offset_.ToHost(call.start);
-  traced.end_ns = offset_.ToHost(call.end);
-  traced.correlation = known.may_launch ? call.correlationId : 0;
+  traced.begin_ns = clock_.ToHost(call.start);
+  traced.end_ns = clock_.ToHost(call.end);
+  traced.correlation = known.role == CallRole::kOrdinary ? 0 : call.correlationId;
+  if (known.role != CallRole::kWait) return;
+  const std::optional<TracedOp> wait = Take(possible_waits_, call.correlationId);
+  wait ? new_ops_.push_back(*wait) : Remember(waiting_calls_, traced);
 }
 
 void CuptiDecoder::DecodeKernel(const CUpti_ActivityKernel9& kernel) {
@@ -142,15 +157,15 @@ void CuptiDecoder::DecodeKernel(const CUpti_ActivityKernel9& kernel) {
 
 template <typename Record>
 TracedOp* CuptiDecoder::AddWork(const Record& record, DeviceOpKind kind, DeviceName name) {
-  if (!HasEnded(record.end)) return nullptr;
+  if (!IsUsable(record.start, record.end)) return nullptr;
   const DeviceName device = DeviceOf(record.contextId, record.deviceId);
   TracedOp& op = new_ops_.emplace_back();
   op.kind = kind;
   op.name = name;
   op.device = device;
   op.stream = record.streamId;
-  op.begin_ns = offset_.ToHost(record.start);
-  op.end_ns = offset_.ToHost(record.end);
+  op.begin_ns = clock_.ToHost(record.start);
+  op.end_ns = clock_.ToHost(record.end);
   op.correlation = record.correlationId;
   op.graph_node = record.graphNodeId;
   return &op;
@@ -159,17 +174,21 @@ TracedOp* CuptiDecoder::AddWork(const Record& record, DeviceOpKind kind, DeviceN
 void CuptiDecoder::DecodeSync(const CUpti_ActivitySynchronization& sync) {
   static constexpr std::array<const char*, 5> kNames = {"Sync", "Event Sync", "Stream Wait Event",
                                                         "Stream Sync", "Context Sync"};
-  if (!HasEnded(sync.end)) return;
+  if (!IsUsable(sync.start, sync.end)) return;
   DeviceOp op;
   op.kind = DeviceOpKind::kSync;
   op.stream = sync.streamId == ~uint32_t{0} ? DeviceOp::kNoStream : sync.streamId;
-  op.begin_ns = offset_.ToHost(sync.start);
-  op.end_ns = offset_.ToHost(sync.end);
+  op.begin_ns = clock_.ToHost(sync.start);
+  op.end_ns = clock_.ToHost(sync.end);
   op.correlation = sync.correlationId;
   const auto type = static_cast<size_t>(sync.type);
   const auto known = devices_by_context_.find(sync.contextId);
-  new_ops_.push_back({op, Fixed(kNames[type < kNames.size() ? type : 0]),
-                      known != devices_by_context_.end() ? known->second : writer_.Device(-1)});
+  const TracedOp wait{op, Fixed(kNames[type < kNames.size() ? type : 0]),
+                      known != devices_by_context_.end() ? known->second : writer_.Device(-1)};
+  const bool may_be_query = sync.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE ||
+                            sync.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
+  const bool is_wait = Take(waiting_calls_, sync.correlationId) || !may_be_query;
+  is_wait ? new_ops_.push_back(wait) : Remember(possible_waits_, wait);
 }
 
 CuptiDecoder::KnownCall CuptiDecoder::KnowCall(const CUpti_ActivityAPI& call) {
@@ -178,14 +197,9 @@ CuptiDecoder::KnownCall CuptiDecoder::KnowCall(const CUpti_ActivityAPI& call) {
   const uint32_t id = std::min(call.cbid, kMaxCallbackId);
   if (id >= known.size()) known.resize(id + 1);
   if (known[id]) return *known[id];
-
-  const char* name = nullptr;
-  const auto domain = is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-  if (api_.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) {
-    return *(known[id] = {Fixed(is_runtime ? "(runtime call)" : "(driver call)"), true});
-  }
-  const std::string_view text(name + std::strspn(name, "_"));
-  return *(known[id] = {writer_.Name(WithoutSuffixes(text)), MayLaunch(text)});
+  const auto [name, role] =
+      DescribeCall(api_, is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, id);
+  return *(known[id] = {role == CallRole::kIdle ? DeviceName{} : writer_.Name(name), role});
 }
 
 // Records of one kernel share a pointer, but the address may be reused once its module is gone.

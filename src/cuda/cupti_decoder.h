@@ -3,13 +3,15 @@
 #include <stint/device_tracer.h>
 
 #include <array>
+#include <deque>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "cuda/clock_offset.h"
 #include "cuda/cupti_api.h"
+#include "cuda/cupti_calls.h"
+#include "cuda/cupti_clock.h"
 
 namespace stint::cuda {
 
@@ -19,17 +21,18 @@ namespace stint::cuda {
 // CUPTI's own iterator knows their sizes.
 class CuptiDecoder {
  public:
-  CuptiDecoder(const CuptiApi& api, DeviceTraceWriter& writer)
-      : api_(api), writer_(writer), offset_(api, writer.clock()) {}
+  CuptiDecoder(const CuptiApi& api, DeviceTraceWriter& writer);
 
-  void Decode(uint8_t* buffer, size_t size);
+  // An old buffer was lent before this recording, and CUPTI may have gone on filling it. What it
+  // holds from earlier is left out.
+  void Decode(uint8_t* buffer, size_t size, bool is_old);
   // Counts the records as dropped.
   void Discard(uint8_t* buffer, size_t size);
 
  private:
   struct KnownCall {
     DeviceName name;
-    bool may_launch;
+    CallRole role;
   };
   struct KnownKernel {
     std::string mangled;
@@ -44,10 +47,10 @@ class CuptiDecoder {
   void HandOver();
   void DecodeKernel(const CUpti_ActivityKernel9& kernel);
   void DecodeSync(const CUpti_ActivitySynchronization& sync);
-  // Null if it has not ended.
+  // Null if it is left out.
   template <typename Record>
   TracedOp* AddWork(const Record& record, DeviceOpKind kind, DeviceName name);
-  bool HasEnded(uint64_t end);
+  bool IsUsable(uint64_t start, uint64_t end);
 
   KnownCall KnowCall(const CUpti_ActivityAPI& call);
   DeviceName KernelName(const char* mangled);
@@ -58,7 +61,13 @@ class CuptiDecoder {
 
   const CuptiApi& api_;
   DeviceTraceWriter& writer_;
-  ClockOffset offset_;
+  CuptiClock clock_;
+  const int64_t started_ns_;
+  bool is_old_ = false;  // Of the buffer that is being read.
+  // A query of an event or a stream leaves the same record as a wait for it. So a record counts
+  // only once a waiting call with its id is seen, which may come before or after it.
+  std::deque<TracedCall> waiting_calls_;
+  std::deque<TracedOp> possible_waits_;
   std::vector<TracedCall> new_calls_;
   std::vector<TracedOp> new_ops_;
   std::array<std::vector<std::optional<KnownCall>>, 2> calls_;  // The driver's and the runtime's.

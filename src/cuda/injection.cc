@@ -97,10 +97,10 @@ extern "C" STINT_EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t ge
   return 1;
 }
 
-// If the program has stint::cuda, this may be called from inside the start of that tracer.
+// The driver calls it as CUDA starts. A program that has stint::cuda has its tracer already.
 extern "C" STINT_EXPORT int InitializeInjection() {
   if (dlopen(STINT_CUDA_LIBRARY, RTLD_LAZY | RTLD_NOLOAD) == nullptr) {
-    stint::cuda::RegisterCuptiTracer();
+    stint::cuda::RegisterCuptiTracer(/*is_cuda_starting=*/true);
   }
   return 1;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
+#include <vector>
 
 namespace stint::cuda {
 
@@ -13,6 +13,13 @@ struct FoundLibrary {
 
 // Loads the file that `variable` names, and no other if it is set. Otherwise it prefers a copy that
 // the process has, since two would fight over the driver, and then takes `files` in order.
-FoundLibrary SearchForLibrary(const char* variable, std::initializer_list<const char*> files);
+FoundLibrary SearchForLibrary(const char* variable, const std::vector<std::string>& files);
+
+// The paths of the libraries that the process has.
+std::vector<std::string> LoadedLibraries();
+
+// Where the process's Python has its packages, as far as can be seen without calling it. Empty if
+// the process has no Python.
+std::vector<std::string> PythonPackageFolders();
 
 }  // namespace stint::cuda

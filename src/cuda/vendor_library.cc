@@ -10,7 +10,7 @@ namespace stint::cuda {
 VendorLibrary::VendorLibrary(const char* title, const char* variable,
                              std::initializer_list<const char*> files)
     : title_(title) {
-  const FoundLibrary found = SearchForLibrary(variable, files);
+  const FoundLibrary found = SearchForLibrary(variable, {files.begin(), files.end()});
   library_ = found.handle;
   if (library_ != nullptr) return;
   throw Error(ErrorCode::kUnavailable, title_ + " cannot be loaded (" + found.first_error +

@@ -48,6 +48,17 @@ void Shield(Call call) noexcept {
   }
 }
 
+std::string TitleOf(const std::string& device_type) {
+  return device_type == kCuda ? "GPU" : device_type;
+}
+
+// A tracer reports a failure on one of the host's threads, which must not wait for the log.
+void WarnOfFailure(Feed& feed) {
+  const std::string why = feed.TakeFailure();
+  if (!why.empty())
+    Warn(fmt::format("{} data is incomplete: {}", TitleOf(feed.device_type()), why));
+}
+
 }  // namespace
 
 void AddDeviceTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {
@@ -90,8 +101,7 @@ void DeviceTracing::StartTracers() {
         each.running_in = getpid();
       }
       if (std::exchange(each.last_error, status.message()) != status.message() && !status.ok()) {
-        Warn(fmt::format("no {} data: {}", each.device_type == kCuda ? "GPU" : each.device_type,
-                         status.message()));
+        Warn(fmt::format("no {} data: {}", TitleOf(each.device_type), status.message()));
       }
     });
   }
@@ -108,20 +118,27 @@ void DeviceTracing::Flush() {
   timers_->Collect();
   const std::lock_guard lock(mutex_);
   for (const Running& each : running_) {
-    Shield([&] { each.tracer->Flush(); });
+    Shield([&] {
+      each.tracer->Flush();
+      WarnOfFailure(*each.feed);
+    });
     each.feed->ReleaseWaiting(/*is_last=*/false);
   }
 }
 
+// Tracers go first, or they would record the launches made while timers are waited for.
 void DeviceTracing::Stop() noexcept {
-  Shield([this] { timers_->Stop(); });
   const std::lock_guard lock(mutex_);
   for (const Running& each : running_) {
-    Shield([&] { each.tracer->Stop(); });
+    Shield([&] {
+      each.tracer->Stop();
+      WarnOfFailure(*each.feed);
+    });
     *each.running_in = 0;
     each.feed->ReleaseWaiting(/*is_last=*/true);
   }
   running_.clear();
+  Shield([this] { timers_->Stop(); });
 }
 
 void DeviceTracing::WarnIfNoTracer() const {

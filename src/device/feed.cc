@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "record/write/thread_state.h"
@@ -111,6 +112,22 @@ void Feed::AddOps(detail::ListView<TracedOp> ops) noexcept {
 void Feed::AddOps(detail::ListView<TracedOp> ops, NameRef origin) noexcept {
   const InsideStint inside;
   CheckOps(ops, origin, kAddAsItIs);
+}
+
+void Feed::ReportFailure(std::string_view why) noexcept {
+  const std::lock_guard lock(failure_mutex_);
+  if (std::exchange(has_failed_, true)) return;
+  CountDropped(1);
+  try {
+    failure_ = why;
+  } catch (const std::bad_alloc&) {
+    // The loss is counted, without its reason.
+  }
+}
+
+std::string Feed::TakeFailure() {
+  const std::lock_guard lock(failure_mutex_);
+  return std::exchange(failure_, {});
 }
 
 void Feed::ReleaseWaiting(bool is_last) noexcept {

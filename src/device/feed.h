@@ -3,6 +3,7 @@
 #include <stint/device_tracer.h>
 
 #include <atomic>
+#include <mutex>
 #include <string>
 
 #include "device/schedule_filter.h"
@@ -28,7 +29,11 @@ class Feed final : public DeviceTraceWriter {
   void CountInvalid(uint64_t records) noexcept override {
     Count(&Tally::invalid_device_records, records);
   }
+  void ReportFailure(std::string_view why) noexcept override;
 
+  // The first reason that was reported, once. Otherwise it is empty.
+  std::string TakeFailure();
+  const std::string& device_type() const { return device_type_; }
   int64_t NowNs() const { return workspace_.clock.nanoseconds()(); }
   DeviceName Device(std::string_view type, int index) noexcept;
   // For a timer, which obeyed any schedule when it began.
@@ -53,6 +58,9 @@ class Feed final : public DeviceTraceWriter {
   const int64_t earliest_ns_;
   std::atomic<int64_t> latest_ns_;
   ScheduleFilter filter_;
+  std::mutex failure_mutex_;
+  bool has_failed_ = false;
+  std::string failure_;
 };
 
 }  // namespace stint

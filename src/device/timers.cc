@@ -184,8 +184,14 @@ void Timers::Write(Timer timer) {
 
 void Timers::Drain() {
   const int64_t deadline_ns = MonotonicNs() + kDrainNs;
+  // Other threads may go on making timers, as at exit. Those are not waited for.
+  const auto is_earlier = [now_ns = feed_.NowNs()](const Timer& timer) {
+    return timer->queued_ns <= now_ns;
+  };
   for (Collect(); MonotonicNs() < deadline_ns; Collect()) {
-    if (const std::lock_guard lock(collect_mutex_); waiting_.empty()) return;
+    if (const std::lock_guard lock(collect_mutex_);
+        std::none_of(waiting_.begin(), waiting_.end(), is_earlier))
+      return;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 }

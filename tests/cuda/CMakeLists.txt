@@ -15,12 +15,33 @@ test_program(scopes programs/scopes.cc)
 target_link_libraries(scopes PRIVATE stint::cuda stint::needs_gflags)
 test_program(old_cupti programs/old_cupti.cc)
 target_link_libraries(old_cupti PRIVATE stint::cuda fake_cupti)
+test_program(gpu_host programs/gpu_host.cc)
+target_link_libraries(gpu_host PRIVATE stint::cuda fake_cupti)
+target_link_options(gpu_host PRIVATE LINKER:--export-dynamic-symbol=Py_IsInitialized)
+test_program(tracerless_fork programs/tracerless_fork.cc)
+
+# A libtorch that needs a function of its own libcupti.so.12, and an older libcupti.so.12.
+foreach(part old_cupti new_cupti torch)
+  add_library(fake_wheel_${part} SHARED fakes/fake_wheel.cc)
+  string(TOUPPER ${part} PART)
+  target_compile_definitions(fake_wheel_${part} PRIVATE ${PART})
+  add_dependencies(gpu_host fake_wheel_${part})
+endforeach()
+set_target_properties(fake_wheel_old_cupti fake_wheel_new_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.12)
+set_target_properties(fake_wheel_torch PROPERTIES OUTPUT_NAME torch_cpu)
+set_target_properties(fake_wheel_old_cupti PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/old_cupti")
+set_target_properties(fake_wheel_new_cupti fake_wheel_torch PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/fake_torch")
+target_link_libraries(fake_wheel_torch PRIVATE fake_wheel_new_cupti)
+
 add_executable(unmodified programs/unmodified.cc)
 target_link_libraries(unmodified PRIVATE fake_cupti Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(cuda_tests attribution_test.cc event_test.cc fakes/fake_runtime.cc process_test.cc
-                          tracer_test.cc)
+add_executable(cuda_tests attribution_test.cc bundle_test.cc event_test.cc fakes/fake_runtime.cc
+                          process_test.cc tracer_test.cc)
 target_link_libraries(cuda_tests PRIVATE conformance recording_support toy_backend fake_cupti stint::cuda)
+target_compile_definitions(cuda_tests PRIVATE STINT_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 set_target_properties(cuda_tests PROPERTIES ENABLE_EXPORTS TRUE)
 add_dependencies(cuda_tests test_programs nvtx_tool unmodified stint_command)
 gtest_discover_tests(cuda_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

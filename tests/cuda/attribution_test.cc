@@ -213,7 +213,7 @@ TEST_P(Attribution, ARuntimeCallMayHoldManyOfTheDrivers) {
   Begin();
   Timed("step", 0, 10'000);
   for (uint64_t i = 0; i < 400; ++i) {
-    cupti::Call(CUPTI_DRIVER_TRACE_CBID_cuDeviceGetAttribute, 1000 + 10 * i, 1005 + 10 * i, 0, 0,
+    cupti::Call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, 1000 + 10 * i, 1005 + 10 * i, 0, 0,
                 CUPTI_ACTIVITY_KIND_DRIVER);
   }
   cupti::Launch(900, 5900, 1);

@@ -13,6 +13,10 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+// The stand-in for CUPTI, in a process whose CUDA has not yet started.
+const std::string kColdCuda =
+    "export FAKE_CUDA=cold STINT_GPU=1 STINT_CUPTI_LIBRARY=" STINT_LIB_DIR "/libfake_cupti.so; ";
+
 class NvtxOut : public ProcessTest {
  protected:
   std::string Heard(const std::string& command) {
@@ -47,7 +51,7 @@ TEST_F(NvtxOut, ItWorksWithoutCupti) {
   const std::string no_cupti =
       "STINT_CUPTI_LIBRARY=./missing.so STINT_GPU=1 STINT_OUTPUT=run.stint ";
   EXPECT_THAT(Heard(no_cupti + "scopes --stint_nvtx misuse"), HasSubstr("push a;"));
-  EXPECT_THAT(MustRun(no_cupti + "scopes misuse").err,
+  EXPECT_THAT(MustRun(no_cupti + "gpu_host launch").err,
               HasSubstr("no GPU data: STINT_CUPTI_LIBRARY"));
 }
 
@@ -74,8 +78,8 @@ TEST_F(StintRun, ProfilesAnUnmodifiedProgram) {
 }
 
 TEST_F(StintRun, TracesTheGpuFromTheDriversInjectionPoint) {
-  const Json report = Json::Parse(MustRun("STINT_GPU=1 stint run -o run.stint -- unmodified gpu; "
-                                          "stint report --format json run.stint")
+  const Json report = Json::Parse(MustRun(kColdCuda + "stint run -o run.stint -- unmodified gpu; "
+                                                      "stint report --format json run.stint")
                                       .out);
   EXPECT_EQ(report["scopes"].Named("launcher")["gpu_ns"].integer, 1234);
   EXPECT_FALSE(report["incomplete"].truth);
@@ -138,14 +142,108 @@ TEST_F(StintRun, SaysWhatIsWrong) {
   EXPECT_THAT(dir_.Names(), ElementsAre());
 }
 
+class GpuProcess : public ProcessTest {
+ protected:
+  // What `stint run` reports. Nothing may be missing or warned of.
+  Json WholeReportOfRun(const std::string& rest, const std::string& variables = "") {
+    const std::string err =
+        MustRun(kColdCuda + variables + " stint run --format json -- " + rest).err;
+    EXPECT_THAT(err, Not(HasSubstr("GPU data")));
+    Json report = Json::Parse(err.substr(err.find('{')));
+    EXPECT_FALSE(report["incomplete"].truth);
+    return report;
+  }
+
+  // A CUDA 12 driver, and a folder on the library path in which libcupti.so.12 is `library`.
+  static std::string WithCupti12(const std::string& library) {
+    return "unset STINT_CUPTI_LIBRARY; mkdir system; ln -s " STINT_LIB_DIR "/" + library +
+           " system/libcupti.so.12; export LD_LIBRARY_PATH=$PWD/system:$LD_LIBRARY_PATH; ";
+  }
+};
+
+TEST_F(GpuProcess, AWorkerForkedBeforeCudaStartsIsTracedUnderStintRun) {
+  const Json report = WholeReportOfRun("unmodified gpu fork");
+  EXPECT_EQ(report["device_ops"].Named("first act")["sum_ns"].integer, 500);
+  EXPECT_EQ(report["scopes"].Named("launcher")["gpu_ns"].integer, 1234);
+  EXPECT_EQ(report["scopes"].Named("parent")["calls"].integer, 1);
+}
+
+TEST_F(GpuProcess, WorkersForkedBeforeCudaStartsAreTracedAndSoIsTheirParent) {
+  EXPECT_EQ(MustRun(kColdCuda + "STINT_OUTPUT=run.stint gpu_host workers").err, "");
+  std::vector<std::string> kernels;
+  for (const std::string& file : dir_.Names()) {
+    const Json report = ReportOf(file);
+    EXPECT_FALSE(report["incomplete"].truth);
+    for (const Json& row : report["device_ops"].items) kernels.push_back(row["name"].text);
+  }
+  EXPECT_THAT(kernels, ::testing::UnorderedElementsAre("cuda first", "scope first", "parent's"));
+  EXPECT_EQ(dir_.Names().size(), 3) << "a child that does nothing leaves nothing";
+  EXPECT_EQ(WholeReportOfRun("gpu_host workers")["device_ops"].items.size(), 3);
+}
+
+TEST_F(GpuProcess, AChildForkedAfterCudaStartsLeavesCuptiAlone) {
+  const Json report = WholeReportOfRun("gpu_host late-fork");
+  EXPECT_EQ(report["scopes"].Named("child")["calls"].integer, 1);
+  EXPECT_EQ(report["device_ops"].Named("parent's")["calls"].integer, 1);
+}
+
+TEST_F(GpuProcess, OnlyTheParentSaysThatThereIsNoTracer) {
+  const Result result = MustRun("STINT_GPU=1 STINT_OUTPUT=run.stint tracerless_fork");
+  EXPECT_EQ(CountOf("no device tracer", result.err), 1);
+  EXPECT_EQ(dir_.Names().size(), 2);
+}
+
+TEST_F(GpuProcess, AProgramThatUsesOnlyTheDriverIsTraced) {
+  const Json report = WholeReportOfRun("unmodified gpu driver");
+  EXPECT_EQ(report["scopes"].Named("cuLaunchKernel")["calls"].integer, 1);
+  EXPECT_EQ(report["scopes"].Named("launcher")["gpu_ns"].integer, 1234);
+}
+
+TEST_F(GpuProcess, CallsBeforeMainAreTracedAndTracingEndsBeforeCudaDoes) {
+  const Json report = WholeReportOfRun("unmodified gpu", "FAKE_CUDA=early");
+  EXPECT_EQ(report["device_ops"].Named("before main")["sum_ns"].integer, 100);
+  EXPECT_EQ(report["device_ops"].Named("kernel")["sum_ns"].integer, 1234);
+}
+
+TEST_F(GpuProcess, AFailureAsCudaStartsReachesTheReport) {
+  EXPECT_THAT(
+      MustRun(kColdCuda + "STINT_OUTPUT=run.stint gpu_host refused").err,
+      HasSubstr("GPU data is incomplete: cuptiActivityEnable gave CUPTI_ERROR_NOT_COMPATIBLE"));
+  EXPECT_TRUE(ReportOf("run.stint")["incomplete"].truth);
+}
+
+TEST_F(GpuProcess, PyTorchIsNamedAsTheLikelyHolderOfCupti) {
+  EXPECT_THAT(MustRun(kColdCuda + "gpu_host held " STINT_LIB_DIR "/fake_torch/libtorch_cpu.so").err,
+              HasSubstr("most likely PyTorch's profiler"));
+  EXPECT_THAT(MustRun(kColdCuda + "gpu_host held").err, HasSubstr("such as Nsight"));
+}
+
+TEST_F(GpuProcess, ADriverForCuda12GetsCupti12) {
+  const Result result = MustRun(WithCupti12("libfake_cupti.so") + "gpu_host cuda-12");
+  EXPECT_EQ(result.err, "");
+  EXPECT_EQ(result.out, "1 kernel");
+}
+
+TEST_F(GpuProcess, PythonsOwnCuptiIsPreferredSoThatPyTorchCanStillBeImported) {
+  const std::string import = " cuda-12 " STINT_LIB_DIR "/fake_torch/libtorch_cpu.so";
+  MustRun(
+      "mkdir -p env/bin env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib\n"
+      "cp $(type -P gpu_host) env/bin/python\n"
+      "cp " STINT_LIB_DIR "/fake_torch/libcupti.so.12 env/lib/*/*/nvidia/cuda_cupti/lib");
+  const Result result = Run(WithCupti12("old_cupti/libcupti.so.12") + "env/bin/python" + import +
+                            " && echo imported; rm -r env/lib; env/bin/python" + import);
+  EXPECT_THAT(result.out, HasSubstr("imported"));
+  EXPECT_THAT(result.err, HasSubstr("undefined symbol")) << "without the packages it must fail";
+}
+
 using OldCupti = ProcessTest;
 
 // 18 is what the libraries of CUDA 12.0 and 12.1 give.
 TEST_F(OldCupti, IsNeverRefusedABuffer) {
-  EXPECT_EQ(
-      MustRun("STINT_GPU=1 STINT_MEMORY_MB=1 STINT_MODE=off STINT_OUTPUT=run.stint old_cupti 18")
-          .out,
-      "0 refusals, 0 finalizations, detached, within the budget");
+  EXPECT_EQ(MustRun("STINT_CUPTI_FINALIZE=1 STINT_GPU=1 STINT_MEMORY_MB=1 STINT_MODE=off "
+                    "STINT_OUTPUT=run.stint old_cupti 18")
+                .out,
+            "0 refusals, 0 finalizations, detached, within the budget");
   const Json report = ReportOf("run.stint");
   const Json& losses = report["device_records"];
   EXPECT_GT(losses["lost_by_tracers"].integer, 0);

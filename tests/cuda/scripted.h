@@ -15,6 +15,11 @@ class Scripted : public RecordingTest {
     fake_cupti::Set({});
   }
 
+  void TearDown() override {
+    fake_cupti::Set({});
+    RecordingTest::TearDown();
+  }
+
   static Options WithGpu(Options options) {
     options.gpu = true;
     return options;

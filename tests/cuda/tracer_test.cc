@@ -1,10 +1,14 @@
 // The CUPTI tracer: what it reads, what it loses, and how it comes and goes.
 
+#include <stint/device_timer.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cmath>
+#include <cstdlib>
 
+#include "cuda/fakes/fake_runtime.h"
 #include "cuda/scripted.h"
 
 namespace stint::test {
@@ -106,7 +110,7 @@ TEST_F(Tracer, ATimeFromAnotherClockIsInvalid) {
 
 TEST_F(Tracer, TimesFollowAStepOfCuptisClock) {
   static std::atomic<int64_t> lead_ns;
-  lead_ns = 1'800'000'000'000'000'000;
+  lead_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   cupti::Install([] { return InjectedNs() + lead_ns; });
   MustStart(WithGpu(Injected()));
   cupti::Kernel({"before", cupti::Now() + 100, cupti::Now() + 200});
@@ -117,6 +121,24 @@ TEST_F(Tracer, TimesFollowAStepOfCuptisClock) {
   ASSERT_EQ(profile.DeviceSpans().size(), 2);
   EXPECT_EQ(profile.DeviceSpans()[0].begin_ns, 100);
   EXPECT_EQ(profile.DeviceSpans()[1].begin_ns, 300);
+}
+
+TEST_F(Tracer, TimesAreNanosecondsEvenIfAnotherToolHasGivenCuptiAClockInTicks) {
+  cupti::Install([] { return 5'000'000'000'000 + 3 * InjectedNs(); });
+  MustStart(WithGpu(Injected()));
+  for (const int64_t begin_ns : {1'000'000, 7'000'000}) {
+    STINT_SCOPE("step");
+    At(begin_ns);
+    const uint64_t start = cupti::Now();
+    At(begin_ns + 250'000);
+    cupti::Launch(start, start + 30, ++last_id_);
+    cupti::Kernel({"k", start, cupti::Now(), last_id_});
+  }
+  const Profile profile = Stop();
+  ASSERT_EQ(profile.DeviceSpans().size(), 2);
+  EXPECT_EQ(profile.DeviceSpans()[1].begin_ns, 7'000'000);
+  EXPECT_EQ(profile.Scope("step").gpu_ns, 2 * 250'000);
+  EXPECT_EQ(profile.Scope("cudaLaunchKernel").total_ns, 2 * 10);
 }
 
 TEST_F(Tracer, AnEarlyDriftingClockLosesNothing) {
@@ -204,9 +226,6 @@ TEST_F(Tracer, ATinyBudgetHoldsAndEveryLossIsCounted) {
 }
 
 TEST_F(Tracer, AnotherToolIsLeftAlone) {
-  MustStart(WithGpu(Injected()));
-  Stop();
-  cupti::ReturnFromACudaCall();
   cupti::Set({/*is_held_by_another_tool=*/true});
   const FakeCuptiState before = cupti::State();
   ::testing::internal::CaptureStderr();
@@ -220,7 +239,21 @@ TEST_F(Tracer, AnotherToolIsLeftAlone) {
   EXPECT_EQ(cupti::State().finalizations, before.finalizations);
 }
 
-TEST_F(Tracer, ItDetachesAndEveryRestartCapturesItsKernels) {
+TEST_F(Tracer, AStopTurnsEverythingOffAndDoesNotFinalise) {
+  const int finalizations = cupti::State().finalizations;
+  for (int restart = 0; restart < 3; ++restart) {
+    MustStart(WithGpu(Injected()));
+    LaunchKernel("k", 1000, 500);
+    EXPECT_EQ(Stop().Scope("cudaLaunchKernel").gpu_ns, 500);
+    EXPECT_EQ(cupti::State().enabled_kinds, 0);
+    EXPECT_FALSE(cupti::State().is_subscribed);
+    cupti::ReturnFromACudaCall();
+  }
+  EXPECT_EQ(cupti::State().finalizations, finalizations);
+}
+
+TEST_F(Tracer, WhenAskedItFinalisesAsTheNextCallReturns) {
+  setenv("STINT_CUPTI_FINALIZE", "1", 1);  // NOLINT(concurrency-mt-unsafe)
   for (int restart = 0; restart < 100; ++restart) {
     MustStart(WithGpu(Injected(Mode::kSummary)));
     cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000, 10, 20, 1);
@@ -231,10 +264,12 @@ TEST_F(Tracer, ItDetachesAndEveryRestartCapturesItsKernels) {
     // Other threads may be inside CUDA, so it must wait for a call's end. A start may come first.
     EXPECT_EQ(cupti::State().finalizations, finalizations);
     if (restart % 2 == 0) continue;
-    cupti::ReturnFromACudaCall();
+    cupti::ReturnFromACudaCall(restart % 4 == 1 ? CUPTI_CB_DOMAIN_RUNTIME_API
+                                                : CUPTI_CB_DOMAIN_DRIVER_API);
     EXPECT_EQ(cupti::State().finalizations, finalizations + 1);
     EXPECT_FALSE(cupti::State().is_subscribed);
   }
+  unsetenv("STINT_CUPTI_FINALIZE");  // NOLINT(concurrency-mt-unsafe)
   EXPECT_EQ(cupti::State().calls_without_subscription, 0);
 }
 
@@ -246,6 +281,167 @@ TEST_F(Tracer, AKernelThatNeverEndsDoesNotHangTheStop) {
   const Json report = JsonOf(Stop());
   EXPECT_EQ(report["device_ops"].items.size(), 1);
   EXPECT_EQ(report["device_records"]["invalid"].integer, 1);
+}
+
+TEST_F(Tracer, AStopWaitsOnlyForWorkThatWasLaunchedBeforeIt) {
+  MustStart(WithGpu(Injected()));
+  cupti::BeginKernel({"before", 100, 200});
+  // As if another thread always had a kernel running.
+  FakeCuptiSettings settings;
+  settings.before_flush = [stopper = gettid(), flushes = 0]() mutable {
+    if (gettid() != stopper || ++flushes < 3) return;
+    cupti::FinishKernels();
+    cupti::BeginKernel({"after", 300, 400});
+  };
+  cupti::Set(settings);
+  const Profile profile = Stop();
+  ASSERT_EQ(profile.DeviceSpans().size(), 1);
+  EXPECT_EQ(profile.DeviceSpans()[0].name, "before");
+  EXPECT_FALSE(profile.incomplete());
+}
+
+TEST_F(Tracer, NothingIsTracedWhileAStopWaitsForTimers) {
+  FakeStream stream(7);
+  MustStart(WithGpu(Injected()));
+  DeviceTimer timer("slow", stream.context());
+  stream.queue.Enqueue([] {
+    while (cupti::State().enabled_kinds != 0) std::this_thread::yield();
+  });
+  timer.End();
+  const Profile profile = Stop();
+  EXPECT_EQ(profile.DeviceOps().size(), 1);
+  EXPECT_FALSE(profile.incomplete());
+}
+
+class TracerLoss : public Scripted {
+ protected:
+  void SetUp() override {
+    Scripted::SetUp();
+    MustStart(WithGpu(Injected()));
+    ::testing::internal::CaptureStderr();
+  }
+
+  static Profile StopAndExpectOneWarning(const std::string& why) {
+    Profile profile = Stop();
+    const std::string log = ::testing::internal::GetCapturedStderr();
+    EXPECT_EQ(CountOf("GPU data is incomplete", log), 1);
+    EXPECT_THAT(log, HasSubstr(why));
+    EXPECT_THAT(profile.Report(), HasSubstr("Incomplete: device tracers"));
+    cupti::Set({});
+    return profile;
+  }
+
+  void ExpectANewRecordingToBeWhole() {
+    At(1'000'000);
+    MustStart(WithGpu(Injected()));
+    LaunchKernel("new", 1'001'000, 500);
+    const Profile profile = Stop();
+    ASSERT_EQ(profile.DeviceSpans().size(), 1);
+    EXPECT_EQ(profile.DeviceSpans()[0].name, "new");
+    EXPECT_FALSE(profile.incomplete());
+  }
+};
+
+TEST_F(TracerLoss, AFatalErrorIsReportedAndCuptiIsThenLeftAlone) {
+  LaunchKernel("kept", 1000, 500);
+  cupti::FailFatally(CUPTI_ERROR_OUT_OF_MEMORY, "no room on the device");
+  Snapshot();
+  EXPECT_EQ(StopAndExpectOneWarning("CUPTI_ERROR_OUT_OF_MEMORY: no room on the device")
+                .DeviceSpans()
+                .size(),
+            1);
+  EXPECT_EQ(cupti::State().calls_without_subscription, 0);
+  ExpectANewRecordingToBeWhole();
+}
+
+TEST_F(TracerLoss, AFailedFlushIsReported) {
+  FakeCuptiSettings settings;
+  settings.flush_result = CUPTI_ERROR_UNKNOWN;
+  cupti::Set(settings);
+  LaunchKernel("lost", 1000, 500);
+  Snapshot();
+  StopAndExpectOneWarning("cuptiActivityFlushAll gave CUPTI_ERROR_UNKNOWN");
+  ExpectANewRecordingToBeWhole();
+}
+
+TEST_F(TracerLoss, ABufferThatMissesTheStopIsReportedAndItsLaterRecordsAreKept) {
+  FakeCuptiSettings settings;
+  settings.keeps_buffers = true;
+  cupti::Set(settings);
+  LaunchKernel("lost", 1000, 500);
+  StopAndExpectOneWarning("did not give back 1 of its buffers");
+  ExpectANewRecordingToBeWhole();
+}
+
+TEST_F(Tracer, CallsThatDoNoWorkAreNotRecorded) {
+  for (const bool can_mute : {true, false}) {
+    FakeCuptiSettings settings;
+    settings.can_mute_calls = can_mute;
+    cupti::Set(settings);
+    MustStart(WithGpu(Injected()));
+    const uint64_t records = cupti::State().records;
+    // They include every call that a timer makes.
+    for (const auto id : {CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaSetDevice_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaGetLastError_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaThreadExchangeStreamCaptureMode_v10010,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaStreamIsCapturing_ptsz_v10000,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaStreamGetId_v12000,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaEventCreateWithFlags_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaEventQuery_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaEventElapsedTime_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaEventDestroy_v3020,
+                          CUPTI_RUNTIME_TRACE_CBID_cudaStreamQuery_v3020}) {
+      cupti::Call(id, 10, 20, 1);
+    }
+    for (const auto id :
+         {CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuKernelGetAttribute,
+          CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState}) {
+      cupti::Call(id, 10, 20, 1, 0, CUPTI_ACTIVITY_KIND_DRIVER);
+    }
+    EXPECT_EQ(cupti::State().records - records, can_mute ? 0 : 16);
+    cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, 30, 40, 2);
+    const Profile profile = Stop();
+    EXPECT_EQ(Calls(profile), 1);
+    EXPECT_EQ(profile.Scope("cudaMalloc").calls, 1);
+  }
+}
+
+TEST_F(Tracer, AQueryIsNoWaitWhicheverRecordComesFirst) {
+  constexpr auto kEvent = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE;
+  constexpr auto kStream = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE;
+  MustStart(WithGpu(Injected()));
+  for (uint32_t id = 10; id < 20'000; id += 2) {
+    cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaEventQuery_v3020, 10, 20, id);
+    cupti::Sync(12, 18, id, kEvent);
+    cupti::Sync(32, 38, id + 1, kStream);
+    cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaStreamQuery_v3020, 30, 40, id + 1);
+  }
+  cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaEventSynchronize_v3020, 100, 200, 1);
+  cupti::Sync(110, 190, 1, kEvent);
+  cupti::Sync(310, 390, 2, kStream);
+  Snapshot();
+  cupti::Call(CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020, 300, 400, 2);
+  const Profile profile = Stop();
+  ASSERT_EQ(profile.DeviceSpans().size(), 2);
+  EXPECT_EQ(profile.DeviceSpans()[0].launch->name, "cudaEventSynchronize");
+  EXPECT_EQ(profile.DeviceSpans()[1].launch->name, "cudaStreamSynchronize");
+}
+
+TEST_F(Tracer, WorkOnBothSidesOfAResetIsKept) {
+  MustStart(WithGpu(Injected()));
+  LaunchKernel("k", 10'000, 500);
+  cupti::DestroyContext(CUPTI_CB_DOMAIN_RUNTIME_API,
+                        CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
+  LaunchKernel("k", 20'000, 500);
+  cupti::DestroyContext(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2);
+  LaunchKernel("k", 30'000, 500);
+  cupti::DestroyContext(CUPTI_CB_DOMAIN_DRIVER_API,
+                        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
+  LaunchKernel("k", 40'000, 500);
+  EXPECT_EQ(Stop().Scope("cudaLaunchKernel").gpu_ns, 4 * 500);
 }
 
 TEST_F(Tracer, WithoutTheFlagCuptiIsNotTouched) {

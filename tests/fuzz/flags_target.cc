@@ -143,7 +143,10 @@ void TryLauncherVariables(std::string_view text) {
                                             "SLURM_STEP_ID",
                                             "RANK",
                                             "WORLD_SIZE",
-                                            "TORCHELASTIC_RUN_ID"};
+                                            "TORCHELASTIC_RUN_ID",
+                                            "PMI_ID",
+                                            "PMIX_RANK",
+                                            "PALS_RANKID"};
   // Not setenv(), which keeps every value for ever.
   std::array<std::string, kVariables.size()> entries;
   for (size_t i = 0; i < kVariables.size(); ++i) {

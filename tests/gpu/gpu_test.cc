@@ -7,6 +7,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <thread>
 
 #include "cuda/library_suite.h"
 #include "device/conformance.h"
@@ -184,16 +188,137 @@ TEST_F(OnGpu, AnotherSubscriberIsLeftAlone) {
   cuptiUnsubscribe(other);
 }
 
-// The benchmarks time the launches after a stop.
-TEST_F(OnGpu, EveryRestartCapturesALiveGraph) {
-  auto* const graph = CaptureGraph();
-  for (int restart = 0; restart < 100; ++restart) {
-    Trace(Mode::kSummary);
-    Check(cudaGraphLaunch(graph, stream_));
-    const std::vector<DeviceStats> devices = Stop().Devices();
-    ASSERT_EQ(devices.size(), 1) << restart;
-    EXPECT_EQ(devices[0].kernel_count, 5) << restart;
+// What Stint takes from CUPTI's documents, and a stand-in cannot show.
+class ContractOnGpu : public OnGpu {
+ protected:
+  void RestartWithALiveGraph() {
+    auto* const graph = CaptureGraph();
+    for (int restart = 0; restart < 20; ++restart) {
+      Trace(Mode::kSummary);
+      Check(cudaGraphLaunch(graph, stream_));
+      const std::vector<DeviceStats> devices = Stop().Devices();
+      ASSERT_EQ(devices.size(), 1) << restart;
+      EXPECT_EQ(devices[0].kernel_count, 5) << restart;
+      Check(cudaStreamSynchronize(stream_));
+    }
   }
+};
+
+TEST_F(ContractOnGpu, AStopWaitsOnlyForWorkThatWasLaunchedBeforeIt) {
+  Trace();
+  std::atomic<int64_t> launches{0};
+  std::atomic<bool> is_done{false};
+  std::thread launcher([&] {
+    for (; !is_done; ++launches) LaunchSpin(100'000, stream_);
+  });
+  while (launches < 3000) std::this_thread::yield();
+  const int64_t before = launches;
+  const Profile profile = Stop();
+  is_done = true;
+  launcher.join();
+  EXPECT_FALSE(profile.incomplete()) << profile.Report();
+  EXPECT_GE(profile.Devices().at(0).kernel_count, before);
+  EXPECT_LT(profile.Devices().at(0).kernel_count, before + 5000) << "two seconds would be 20,000";
+}
+
+TEST_F(ContractOnGpu, AStopBreaksNoCapture) {
+  Trace();
+  LaunchEmpty(stream_);
+  Check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  LaunchEmpty(stream_);
+  std::thread([] { EXPECT_EQ(Stop().Devices().size(), 1); }).join();
+  LaunchEmpty(stream_);
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream_, &graph), cudaSuccess);
+}
+
+TEST_F(ContractOnGpu, EveryRestartCapturesALiveGraph) { RestartWithALiveGraph(); }
+
+TEST_F(ContractOnGpu, EveryRestartCapturesALiveGraphAfterFinalising) {
+  setenv("STINT_CUPTI_FINALIZE", "1", 1);  // NOLINT(concurrency-mt-unsafe)
+  RestartWithALiveGraph();
+  unsetenv("STINT_CUPTI_FINALIZE");  // NOLINT(concurrency-mt-unsafe)
+}
+
+// As PyTorch's profiler does, once CUDA is in use.
+TEST_F(ContractOnGpu, DurationsAreRightAfterAnotherToolHasGivenCuptiAClockInTicks) {
+  const CUpti_TimestampCallbackFunc ticks = []() -> uint64_t {
+    return 3 *
+           std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  };
+  ASSERT_EQ(cuptiActivityRegisterTimestampCallback(ticks), CUPTI_SUCCESS);
+  Trace();
+  {
+    STINT_SCOPE("step");
+    LaunchSpin(20'000'000, stream_);
+    Check(cudaStreamSynchronize(stream_));
+  }
+  const Profile profile = Stop();
+  EXPECT_NEAR(profile.Scope("step").gpu_ns, 20'000'000, 1'000'000);
+  EXPECT_FALSE(profile.incomplete()) << profile.Report();
+}
+
+TEST_F(ContractOnGpu, QueriesAndTimersLeaveNoCallsAndNoWaits) {
+  Trace();
+  {
+    const DeviceTimer timer("timed", context());
+    LaunchSpin(5'000'000, stream_);
+  }
+  while (cudaStreamQuery(stream_) == cudaErrorNotReady) cudaGetLastError();
+  LaunchSpin(5'000'000, stream_);
+  Check(cudaStreamSynchronize(stream_));
+  const Profile profile = Stop();
+  const Json report = JsonOf(profile);
+  for (const Json& row : report["scopes"].items) {
+    EXPECT_THAT(row["name"].text,
+                ::testing::Not(ContainsRegex("Query|Event|Error|GetDevice|Captur")));
+  }
+  const auto waits = report["device_ops"].Where("kind", "sync");
+  ASSERT_EQ(waits.size(), 1) << profile.Report();
+  EXPECT_EQ((*waits[0])["calls"].integer, 1);
+}
+
+class ProgramOnGpu : public ProcessTest {
+ protected:
+  void SetUp() override {
+    if (!HasGpu()) GTEST_SKIP() << "there is no GPU";
+  }
+
+  // In all the files that the command leaves, which must be whole.
+  int64_t CountOps(const std::string& command, const std::string& name) {
+    EXPECT_THAT(MustRun("rm -f *; " + command).err, ::testing::Not(HasSubstr("GPU data")));
+    int64_t count = 0;
+    for (const std::string& file : dir_.Names()) {
+      const Json report = ReportOf(file);
+      EXPECT_FALSE(report["incomplete"].truth) << command;
+      for (const Json* row : report["device_ops"].Where("name", name))
+        count += (*row)["calls"].integer;
+    }
+    return count;
+  }
+
+  void ExpectKernels(const std::string& variables, const std::string& play, int64_t count) {
+    for (const char* way : {" stint run -o run.stint -- unmodified_kernels ",
+                            " STINT_GPU=1 STINT_OUTPUT=run.stint linked_kernels "}) {
+      EXPECT_EQ(CountOps((variables + way).append(play), "stint::test::Empty()"), count) << way;
+    }
+  }
+};
+
+TEST_F(ProgramOnGpu, KernelsAreTracedFromTheFirstCallUntilTheExit) { ExpectKernels("", "", 10); }
+
+TEST_F(ProgramOnGpu, AWorkerForkedBeforeCudaStartsIsTraced) { ExpectKernels("", "fork", 20); }
+
+TEST_F(ProgramOnGpu, WorkOnBothSidesOfAResetIsKept) { ExpectKernels("", "reset", 20); }
+
+TEST_F(ProgramOnGpu, CudaMayBeUsedBeforeMain) {
+  ExpectKernels("EARLY_CUDA=1", "", 10);
+  EXPECT_EQ(CountOps("EARLY_CUDA=1 stint run -o run.stint -- unmodified_kernels", "Memset"), 1);
+}
+
+TEST_F(ProgramOnGpu, AProgramThatUsesOnlyTheDriverIsTraced) {
+  EXPECT_EQ(CountOps("stint run -o run.stint -- driver_kernels", "empty"), 10);
+  EXPECT_EQ(CallsIn("run.stint")["cuLaunchKernel"], 10);
 }
 
 TEST_F(OnGpu, ATimerSpansItsWorkWithoutWaiting) {

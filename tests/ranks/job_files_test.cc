@@ -47,6 +47,20 @@ TEST_F(JobFiles, TheInnermostLauncherGivesTheRank) {
   EXPECT_EQ(RankUnder("RANK=../1 PMI_RANK=99999999999 SLURM_PROCID=-1"), "none");
 }
 
+TEST_F(JobFiles, LaunchersThatGiveNoSizeStillNameEveryRanksFile) {
+  for (const std::string variable : {"PMIX_RANK", "PALS_RANKID", "PMI_ID"}) {
+    MustRun("rm -f *; for rank in 0 1; do " + variable + "=$rank STINT_OUTPUT=a.stint host; done");
+    EXPECT_THAT(dir_.Names(), ElementsAre("a.rank0.stint", "a.rank1.stint")) << variable;
+  }
+  const std::string slurm = "SLURM_JOB_ID=9 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_NTASKS=4 ";
+  EXPECT_EQ(RankUnder(slurm + "PMIX_RANK=1"), "1/4");
+  EXPECT_EQ(RankUnder(slurm + "PMIX_RANK=9"), "9/0");
+  EXPECT_EQ(RankUnder("PMI_ID=2 PMI_SIZE=3"), "2/3");
+  EXPECT_EQ(RankUnder("PALS_RANKID=0 RANK=0 WORLD_SIZE=1"), "0/0");
+  EXPECT_EQ(RankUnder("PALS_RANKID=3 RANK=13 WORLD_SIZE=32"), "13/32");
+  EXPECT_EQ(RankUnder("PMIX_RANK=0 OMPI_APP_CTX_NUM_PROCS=1"), "none");
+}
+
 TEST_F(JobFiles, RanksThatRunOneAfterAnotherKeepTheirOwnFiles) {
   MustRun(
       "for rank in 0 1; do RANK=$rank WORLD_SIZE=2 STINT_OUTPUT=a.stint host scope:work; done;"

@@ -1,5 +1,6 @@
 #include "base/os/launcher.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -38,6 +39,20 @@ std::optional<LaunchedRank> SlurmRank() {
   return is_batch_script ? std::nullopt : rank;
 }
 
+// These launchers seldom give a size. srun sets their variables too, and then its own say more.
+std::optional<LaunchedRank> SizelessOrSlurmRank() {
+  const std::optional<LaunchedRank> slurm = SlurmRank();
+  // In a program that was started alone, Open MPI's MPI_Init sets PMIX_RANK and this.
+  if (HasVariable("OMPI_APP_CTX_NUM_PROCS")) return slurm;
+  for (const char* variable : {"PMI_ID", "PMIX_RANK", "PALS_RANKID"}) {
+    std::optional<LaunchedRank> rank = RankInVariables(variable, "PMI_SIZE");
+    if (!rank || (slurm && slurm->index == rank->index)) continue;
+    rank->may_have_peers = rank->world_size == 0;
+    return rank;
+  }
+  return slurm;
+}
+
 }  // namespace
 
 std::optional<LaunchedRank> ReadLaunchedRank() {
@@ -45,14 +60,14 @@ std::optional<LaunchedRank> ReadLaunchedRank() {
   std::optional<LaunchedRank> task =
       RankInVariables("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");
   if (!task) task = RankInVariables("PMI_RANK", "PMI_SIZE");
-  if (!task) task = SlurmRank();
+  if (!task) task = SizelessOrSlurmRank();
 
   const std::optional<LaunchedRank> worker = RankInVariables("RANK", "WORLD_SIZE");
   if (!worker || !task) return worker ? worker : task;
   // Container schedulers set RANK for a whole host, so it counts only if torchrun set it, or if it
   // tells more processes apart.
   const bool is_inner = HasVariable("TORCHELASTIC_RUN_ID") || !task->has_peers() ||
-                        worker->world_size > task->world_size;
+                        worker->world_size > std::max(task->world_size, task->index + 1);
   return is_inner ? worker : task;
 }
 

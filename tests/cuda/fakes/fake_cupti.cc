@@ -1,8 +1,10 @@
 #include "cuda/fakes/fake_cupti.h"
 
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bitset>
 #include <chrono>
@@ -11,6 +13,7 @@
 #include <deque>
 #include <mutex>
 #include <set>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -36,11 +39,17 @@ struct Buffer {
   uint8_t* data = nullptr;
   size_t size = 0;
   size_t used = 0;
+  std::vector<std::pair<KernelRecord*, uint64_t>> running;  // With their ends.
 };
+
+std::string_view HowCudaStarts() {
+  const char* const how = std::getenv("FAKE_CUDA");  // NOLINT(concurrency-mt-unsafe)
+  return how == nullptr ? "" : how;
+}
 
 struct Fake {
   void ReturnOldest() {
-    const Buffer buffer = buffers.front();
+    const Buffer buffer = std::move(buffers.front());
     buffers.pop_front();
     buffer_bytes -= buffer.size;
     complete(nullptr, 0, buffer.data, buffer.size, buffer.used);
@@ -65,7 +74,7 @@ struct Fake {
   void Detach() {
     state.is_subscribed = false;
     domains.clear();
-    resource_callbacks.clear();
+    callbacks.clear();
   }
 
   std::recursive_mutex mutex;
@@ -75,7 +84,11 @@ struct Fake {
   FakeCuptiState state;
   CUpti_CallbackFunc callback = nullptr;
   std::set<CUpti_CallbackDomain> domains;
-  std::set<CUpti_CallbackId> resource_callbacks;
+  std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
+  std::set<std::pair<CUpti_ActivityKind, CUpti_CallbackId>> muted_calls;
+  std::atomic<bool> has_cuda_started{HowCudaStarts().empty()};
+  bool has_shut_down = false;
+  pid_t worker_process = 0;  // The one that has CUPTI's thread.
   CUpti_ActivityThreadIdType thread_id_type = CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT;
   std::atomic<int64_t (*)()> clock{nullptr};
   CUpti_BuffersCallbackRequestFunc request = nullptr;
@@ -97,6 +110,7 @@ template <typename Action>
 CUptiResult AsSubscriber(Action action) {
   Fake& fake = TheFake();
   const std::lock_guard lock(fake.mutex);
+  if (fake.has_shut_down) std::abort();
   if (!fake.state.is_subscribed) ++fake.state.calls_without_subscription;
   action(fake);
   return CUPTI_SUCCESS;
@@ -107,17 +121,40 @@ void Switch(std::set<Id>& enabled, Id id, uint32_t enable) {
   enable != 0 ? static_cast<void>(enabled.insert(id)) : static_cast<void>(enabled.erase(id));
 }
 
-void AnnounceNode(CUpti_CallbackId id, uint64_t node, uint64_t original) {
+void Notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Fake& fake = TheFake();
-  const std::lock_guard lock(fake.mutex);
+  std::unique_lock lock(fake.mutex);
+  if (fake.callbacks.count({domain, id}) == 0 && fake.domains.count(domain) == 0) return;
+  const CUpti_CallbackFunc callback = fake.callback;
+  lock.unlock();
+  callback(nullptr, domain, id, data);
+}
+
+void NotifyOfCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site) {
+  CUpti_CallbackData data{};
+  data.callbackSite = site;
+  Notify(domain, id, &data);
+}
+
+CUptiResult Mute(CUpti_ActivityKind kind, CUpti_CallbackId id, uint8_t enable) {
+  return AsSubscriber([=](Fake& fake) {
+    if (fake.settings.can_mute_calls) Switch(fake.muted_calls, {kind, id}, enable == 0 ? 1 : 0);
+  });
+}
+
+__attribute__((constructor)) void OnLoad() {
+  if (HowCudaStarts() != "early") return;
+  fake_cupti::StartCuda();
+  fake_cupti::LaunchNow("before main", 100);
+}
+
+void AnnounceNode(CUpti_CallbackId id, uint64_t node, uint64_t original) {
   CUpti_GraphData graph{};
   graph.node = reinterpret_cast<CUgraphNode>(&node);
   graph.originalNode = reinterpret_cast<CUgraphNode>(&original);
   CUpti_ResourceData resource{};
   resource.resourceDescriptor = &graph;
-  if (fake.resource_callbacks.count(id) != 0) {
-    fake.callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, id, &resource);
-  }
+  Notify(CUPTI_CB_DOMAIN_RESOURCE, id, &resource);
 }
 
 }  // namespace
@@ -160,7 +197,13 @@ void Emit(const void* record, size_t size) {
                 size);
     return;
   }
-  if (!fake.kinds[static_cast<const CUpti_Activity*>(record)->kind]) return;
+  const CUpti_ActivityKind kind = static_cast<const CUpti_Activity*>(record)->kind;
+  const bool is_call = kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  if (!fake.kinds[kind] ||
+      (is_call &&
+       fake.muted_calls.count({kind, static_cast<const CUpti_ActivityAPI*>(record)->cbid}) != 0)) {
+    return;
+  }
   if (!fake.MakeRoom(size)) {
     ++fake.dropped;
     return;
@@ -168,13 +211,16 @@ void Emit(const void* record, size_t size) {
   Buffer& buffer = fake.buffers.back();
   std::memcpy(buffer.data + buffer.used, record, size);
   buffer.used += size;
+  ++fake.state.records;
 }
 
 void Call(CUpti_CallbackId id, uint64_t start, uint64_t end, uint32_t correlation, uint32_t thread,
           CUpti_ActivityKind kind) {
-  static thread_local const auto kOwnThread = static_cast<uint32_t>(gettid());
+  static thread_local auto own_thread = static_cast<uint32_t>(gettid());
+  [[maybe_unused]] static const int kResult =
+      pthread_atfork(nullptr, nullptr, [] { own_thread = static_cast<uint32_t>(gettid()); });
   const bool is_system = TheFake().thread_id_type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
-  if (thread == 0) thread = is_system ? kOwnThread : static_cast<uint32_t>(pthread_self());
+  if (thread == 0) thread = is_system ? own_thread : static_cast<uint32_t>(pthread_self());
   Emit(CUpti_ActivityAPI{kind, id, start, end, 1, thread, correlation, 0});
 }
 
@@ -211,10 +257,40 @@ void Copy(CUpti_ActivityMemcpyKind kind, uint64_t bytes, uint64_t start, uint64_
   Emit(record);
 }
 
-void Sync(uint64_t start, uint64_t end, uint32_t correlation) {
+void BeginKernel(const ScriptedKernel& kernel) {
+  Fake& fake = TheFake();
+  const std::lock_guard lock(fake.mutex);
+  const uint64_t records = fake.state.records;
+  Kernel(kernel);
+  if (fake.state.records == records) return;
+  Buffer& buffer = fake.buffers.back();
+  auto* const record = reinterpret_cast<KernelRecord*>(buffer.data + buffer.used) - 1;
+  buffer.running.emplace_back(record, kernel.end);
+  record->end = 0;
+}
+
+void FinishKernels() {
+  const std::lock_guard lock(TheFake().mutex);
+  for (Buffer& buffer : TheFake().buffers) {
+    for (const auto& [record, end] : std::exchange(buffer.running, {})) record->end = end;
+  }
+}
+
+void LaunchNow(const char* name, uint64_t duration_ns, CUpti_ActivityKind api) {
+  static std::atomic<uint32_t> last_id{1'000'000};
+  const uint32_t id = ++last_id;
+  const uint64_t start = Now();
+  const CUpti_CallbackId runtime_call = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
+  const CUpti_CallbackId driver_call = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
+  Call(api == CUPTI_ACTIVITY_KIND_DRIVER ? driver_call : runtime_call, start, Now(), id, 0, api);
+  Kernel({name, start, start + duration_ns, id});
+}
+
+void Sync(uint64_t start, uint64_t end, uint32_t correlation,
+          CUpti_ActivitySynchronizationType type) {
   SyncRecord record{};
   record.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
-  record.type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE;
+  record.type = type;
   record.start = start;
   record.end = end;
   record.correlationId = correlation;
@@ -232,14 +308,51 @@ void CloneGraphNode(uint64_t copy, uint64_t original) {
   AnnounceNode(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, copy, original);
 }
 
-void ReturnFromACudaCall() {
+void ReturnFromACudaCall(CUpti_CallbackDomain domain) { NotifyOfCall(domain, 0, CUPTI_API_EXIT); }
+
+void StartCuda() {
+  if (TheFake().has_cuda_started) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (const char* const path = std::getenv("CUDA_INJECTION64_PATH")) {
+    reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
+  }
+  TheFake().has_cuda_started = true;
+  const CUpti_ResourceData resource{};
+  Notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, &resource);
+  Notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &resource);
+}
+
+void ShutDownAtExit() {
+  std::atexit([] {
+    const std::lock_guard lock(TheFake().mutex);
+    TheFake().has_shut_down = true;
+  });
+}
+
+void DestroyContext(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  NotifyOfCall(domain, id, CUPTI_API_ENTER);
+  {
+    const std::lock_guard lock(TheFake().mutex);
+    for (Buffer& buffer : TheFake().buffers) buffer.used = 0;
+  }
+  NotifyOfCall(domain, id, CUPTI_API_EXIT);
+}
+
+void FailFatally(CUptiResult result, const char* message) {
   Fake& fake = TheFake();
   const std::lock_guard lock(fake.mutex);
-  CUpti_CallbackData data{};
-  data.callbackSite = CUPTI_API_EXIT;
-  if (fake.domains.count(CUPTI_CB_DOMAIN_RUNTIME_API) != 0) {
-    fake.callback(nullptr, CUPTI_CB_DOMAIN_RUNTIME_API, 0, &data);
-  }
+#if CUDA_VERSION >= 12030
+  CUpti_StateData data{};
+  data.notification.result = result;
+  data.notification.message = message;
+  Notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+#else
+  const std::pair data(result, message);
+  Notify(static_cast<CUpti_CallbackDomain>(6), 1, &data);
+#endif
+  while (!fake.buffers.empty()) fake.ReturnOldest();
+  fake.kinds.reset();
+  fake.Detach();
 }
 
 }  // namespace fake_cupti
@@ -255,6 +368,28 @@ using stint::test::TheFake;
 CUresult cuDriverGetVersion(int* version) {
   *version = TheFake().driver_version;
   return *version == 0 ? CUDA_ERROR_STUB_LIBRARY : CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = nullptr;
+  return TheFake().has_cuda_started ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+// These three are for the stand-in for PyTorch, which is Python.
+extern "C" void FakeNvtxPush(const char* name) { nvtxRangePushA(name); }
+extern "C" void FakeNvtxPop() { nvtxRangePop(); }
+extern "C" void FakeCudaLaunch(const char* name, uint64_t duration_ns) {
+  static auto* const kNames = new std::set<std::string>;
+  stint::test::fake_cupti::StartCuda();
+  stint::test::fake_cupti::LaunchNow(kNames->insert(name).first->c_str(), duration_ns);
+}
+
+extern "C" CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable) {
+  return stint::test::Mute(CUPTI_ACTIVITY_KIND_RUNTIME, id, enable);
+}
+
+extern "C" CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t enable) {
+  return stint::test::Mute(CUPTI_ACTIVITY_KIND_DRIVER, id, enable);
 }
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
@@ -285,8 +420,8 @@ CUptiResult cuptiFinalize() {
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle*/,
-                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id) {
-  return AsSubscriber([=](Fake& fake) { Switch(fake.resource_callbacks, id, enable); });
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return AsSubscriber([=](Fake& fake) { Switch(fake.callbacks, {domain, id}, enable); });
 }
 
 CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle /*handle*/,
@@ -315,6 +450,7 @@ CUptiResult cuptiGetTimestamp(uint64_t* time) {
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
   return AsSubscriber([=](Fake& fake) {
+    if (fake.worker_process == 0) fake.worker_process = getpid();
     fake.request = request;
     fake.complete = complete;
     fake.state.peak_buffer_bytes = 0;
@@ -322,7 +458,14 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-  return AsSubscriber([=](Fake& fake) { fake.kinds.set(kind); });
+  CUptiResult result = CUPTI_SUCCESS;
+  AsSubscriber([&](Fake& fake) {
+    result = fake.settings.enable_result;
+    fake.kinds.set(kind, result == CUPTI_SUCCESS);
+    fake.muted_calls.erase(fake.muted_calls.lower_bound({kind, 0}),
+                           fake.muted_calls.upper_bound({kind, ~0U}));
+  });
+  return result;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
@@ -330,11 +473,18 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
-  return AsSubscriber([=](Fake& fake) {
-    while (!fake.buffers.empty() && (flag != 0 || !fake.settings.has_running_work)) {
+  CUptiResult result = CUPTI_SUCCESS;
+  AsSubscriber([&](Fake& fake) {
+    if (fake.worker_process != getpid()) std::abort();
+    if (fake.settings.before_flush) fake.settings.before_flush();
+    result = fake.settings.flush_result;
+    if (result != CUPTI_SUCCESS || fake.settings.keeps_buffers) return;
+    while (!fake.buffers.empty() && (flag != 0 || (!fake.settings.has_running_work &&
+                                                   fake.buffers.front().running.empty()))) {
       fake.ReturnOldest();
     }
   });
+  return result;
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*stream*/,

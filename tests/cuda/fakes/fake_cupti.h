@@ -1,10 +1,15 @@
 // Stands in for the parts of CUPTI that need a GPU. Records go through the real iterator, in the
-// toolkit's newest layouts, and calls get their real names.
+// toolkit's newest layouts, and calls get their real names. It aborts where the real one would hang
+// or crash: if it is flushed in a child forked after it began to collect, or used after its exit.
+//
+// With FAKE_CUDA=cold in the environment, CUDA starts only at StartCuda(). With FAKE_CUDA=early it
+// starts, and is called, while this library is loaded. Otherwise it has always been running.
 #pragma once
 
 #include <cupti.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace stint::test {
@@ -14,6 +19,11 @@ struct FakeCuptiSettings {
   bool has_running_work = false;  // Only a forced flush returns a buffer then.
   size_t held_buffers = 0;        // How many full ones wait before the oldest is returned.
   bool only_writes = false;       // Records go to a buffer of its own, which nobody reads.
+  bool keeps_buffers = false;     // Not even a forced flush returns one.
+  bool can_mute_calls = true;     // As from 12.5 on.
+  CUptiResult flush_result = CUPTI_SUCCESS;
+  CUptiResult enable_result = CUPTI_SUCCESS;
+  std::function<void()> before_flush = nullptr;
 };
 
 struct FakeCuptiState {
@@ -23,6 +33,7 @@ struct FakeCuptiState {
   int calls_without_subscription = 0;
   uint64_t refusals = 0;  // Of a buffer.
   size_t peak_buffer_bytes = 0;
+  uint64_t records = 0;  // That were written to a buffer.
 };
 
 struct ScriptedKernel {
@@ -64,11 +75,28 @@ inline void Launch(uint64_t start, uint64_t end, uint32_t correlation, uint32_t 
 void Kernel(const ScriptedKernel& kernel);
 void Copy(CUpti_ActivityMemcpyKind kind, uint64_t bytes, uint64_t start, uint64_t end,
           uint32_t correlation, uint32_t stream = 7);
-void Sync(uint64_t start, uint64_t end, uint32_t correlation);
+void Sync(uint64_t start, uint64_t end, uint32_t correlation,
+          CUpti_ActivitySynchronizationType type =
+              CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE);
+// Its record has no end, and holds up its buffer, until FinishKernels().
+void BeginKernel(const ScriptedKernel& kernel);
+void FinishKernels();
+// A launch and its kernel, at the present time.
+void LaunchNow(const char* name, uint64_t duration_ns,
+               CUpti_ActivityKind api = CUPTI_ACTIVITY_KIND_RUNTIME);
 
 void CreateGraphNode(uint64_t node);
 void CloneGraphNode(uint64_t copy, uint64_t original);
-void ReturnFromACudaCall();
+void ReturnFromACudaCall(CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_RUNTIME_API);
+
+// What cuInit does: it calls the injection library, if one is named, and then the subscriber.
+void StartCuda();
+// Adds the exit handler in which CUDA shuts down, as its first real use does.
+void ShutDownAtExit();
+// A call that destroys the context. Records that CUPTI still holds afterwards are taken to be lost.
+void DestroyContext(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+// It tells the subscriber, and finalises itself.
+void FailFatally(CUptiResult result, const char* message);
 
 }  // namespace fake_cupti
 }  // namespace stint::test

@@ -1,9 +1,9 @@
 // A program that knows nothing of Stint, and uses every form of NVTX's calls.
 //
-//   unmodified [STATUS | gpu | wait]
+//   unmodified [STATUS | gpu [fork | driver] | wait]
 
-#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -44,25 +44,39 @@ void UseNvtx() {
   nvtxRangeEnd(range);
 }
 
-// It does what the driver does at its start, and then what CUPTI does at a launch.
-void UseGpu() {
-  cupti::Install();
-  // NOLINTNEXTLINE(concurrency-mt-unsafe)
-  const char* const path = std::getenv("CUDA_INJECTION64_PATH");
-  reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
+void Launch(CUpti_ActivityKind api = CUPTI_ACTIVITY_KIND_RUNTIME) {
   nvtxRangePushA("launcher");
-  const uint64_t start = cupti::Now();
   usleep(100);
-  cupti::Launch(start, cupti::Now(), 1);
+  cupti::LaunchNow("kernel", 1234, api);
+  usleep(100);
   nvtxRangePop();
-  cupti::Kernel({"kernel", start, start + 1234, 1});
+}
+
+// The parent never uses CUDA, and that is the first thing that its child does.
+void ForkWorker() {
+  nvtxMarkA("parent");
+  if (fork() != 0) {
+    wait(nullptr);
+    return;
+  }
+  cupti::StartCuda();
+  cupti::LaunchNow("first act", 500);
+  Launch();
+}
+
+void UseGpu(const std::string& how) {
+  cupti::Install();
+  if (how == "fork") return ForkWorker();
+  cupti::StartCuda();
+  cupti::ShutDownAtExit();
+  Launch(how == "driver" ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::string argument = argc > 1 ? argv[1] : "0";
-  argument == "gpu" ? UseGpu() : UseNvtx();
+  argument == "gpu" ? UseGpu(argc > 2 ? argv[2] : "") : UseNvtx();
   if (argument == "wait") {
     std::fflush(stdout);
     pause();
