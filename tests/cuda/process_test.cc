@@ -187,6 +187,11 @@ TEST_F(GpuProcess, AChildForkedAfterCudaStartsLeavesCuptiAlone) {
   EXPECT_EQ(report["device_ops"].Named("parent's")["calls"].integer, 1);
 }
 
+TEST_F(GpuProcess, AnotherDevicesTracerIsNotStartedAgainInAChild) {
+  EXPECT_EQ(MustRun(kColdCuda + "STINT_OUTPUT=run.stint gpu_host late-fork").out, "started;");
+  EXPECT_EQ(dir_.Names().size(), 2);
+}
+
 TEST_F(GpuProcess, OnlyTheParentSaysThatThereIsNoTracer) {
   const Result result = MustRun("STINT_GPU=1 STINT_OUTPUT=run.stint tracerless_fork");
   EXPECT_EQ(CountOf("no device tracer", result.err), 1);

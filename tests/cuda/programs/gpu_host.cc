@@ -4,6 +4,7 @@
 //   gpu_host held | cuda-12 [LIBTORCH]
 
 #include <dlfcn.h>
+#include <stint/device_tracer.h>
 #include <stint/profiler.h>
 #include <stint/record_event.h>
 #include <sys/wait.h>
@@ -66,7 +67,17 @@ void Workers() {
   Launch("parent's");
 }
 
+struct OtherTracer : stint::DeviceTracer {
+  stint::Status Start(stint::DeviceTraceWriter& /*writer*/) override {
+    std::cout << "started;" << std::flush;
+    return {};
+  }
+  void Flush() override {}
+  void Stop() override {}
+};
+
 void LateFork() {
+  stint::RegisterDeviceTracer("npu", std::make_unique<OtherTracer>());
   Launch("parent's");
   InChild([] { STINT_SCOPE("child"); });
 }
