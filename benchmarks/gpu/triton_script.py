@@ -9,8 +9,8 @@ BLOCK = 1024
 
 
 # Triton reads a kernel's annotations as its own types, so only the one that it needs is here.
-@triton.jit
-def add_one(values, block: tl.constexpr):  # type: ignore
+@triton.jit  # type: ignore
+def add_one(values, block: tl.constexpr):
     places = values + tl.program_id(0) * block + tl.arange(0, block)
     tl.store(places, tl.load(places) + 1)
 
