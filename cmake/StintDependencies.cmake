@@ -34,5 +34,6 @@ endfunction()
 
 find_package(Threads REQUIRED)
 stint_find_dependency(fmt MODULE fmt DEBIAN libfmt-dev TARGETS fmt::fmt)
+stint_find_dependency(utf8proc MODULE libutf8proc DEBIAN libutf8proc-dev TARGETS utf8proc::utf8proc)
 stint_find_dependency(zstd MODULE libzstd DEBIAN libzstd-dev
                       TARGETS zstd::libzstd_shared zstd::libzstd zstd::libzstd_static)

@@ -5,7 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build pkg-config libgoogle-glog-dev libgflags-dev libfmt-dev
-                libzstd-dev libcli11-dev libsimdjson-dev zlib1g-dev libprotozero-dev)
+                libzstd-dev libcli11-dev libsimdjson-dev zlib1g-dev libprotozero-dev libutf8proc-dev
+                rapidjson-dev libboost-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034

@@ -2,6 +2,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+find_path(STINT_RAPIDJSON_DIR rapidjson/writer.h)
+if(NOT STINT_RAPIDJSON_DIR)
+  message(FATAL_ERROR "Stint needs RapidJSON (on Debian and Ubuntu: rapidjson-dev).")
+endif()
+
 # What reads, analyses and writes recordings. It has no process-wide state.
 add_library(stint_core OBJECT
   base/clock.cc
@@ -72,15 +77,16 @@ add_library(stint_core OBJECT
   render/chrome/chrome_writer.cc
   render/chrome/chrome_writer_devices.cc
   render/chrome/chrome_writer_files.cc
+  render/csv/csv_table.cc
   render/csv/csv_text.cc
   render/table/device_tables.cc
   render/export.cc
-  render/table/figures.cc
-  render/text/job_report.cc
+  render/table/call_tables.cc
+  render/job/job_report.cc
   render/json/json_text.cc
+  render/json/json_writer.cc
   render/table/metric_tables.cc
   render/table/notices.cc
-  render/report.cc
   render/csv/report_csv.cc
   render/json/report_json.cc
   render/text/report_text.cc
@@ -88,7 +94,10 @@ add_library(stint_core OBJECT
   render/text/text_table.cc
   render/table/thread_tables.cc)
 target_include_directories(stint_core PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
-target_link_libraries(stint_core PUBLIC stint::needs_fmt stint::needs_zstd Threads::Threads)
+target_include_directories(stint_core SYSTEM PUBLIC "${STINT_RAPIDJSON_DIR}")
+# A host that links Stint statically may have another version of RapidJSON.
+target_compile_definitions(stint_core PUBLIC RAPIDJSON_NAMESPACE=stint_rapidjson)
+target_link_libraries(stint_core PUBLIC stint::needs_utf8proc stint::needs_fmt stint::needs_zstd Threads::Threads)
 
 # What records. The command leaves it out, and so can never record itself.
 add_library(stint_runtime OBJECT
@@ -173,7 +182,8 @@ add_library(stint $<TARGET_OBJECTS:stint_core> $<TARGET_OBJECTS:stint_runtime>)
 add_library(stint::stint ALIAS stint)
 target_compile_features(stint PUBLIC cxx_std_17)
 target_include_directories(stint PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-target_link_libraries(stint PRIVATE stint::needs_fmt stint::needs_zstd Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(stint PRIVATE stint::needs_fmt stint::needs_utf8proc stint::needs_zstd
+                                    Threads::Threads ${CMAKE_DL_LIBS})
 stint_set_up_library(stint)
 
 # The object that joins a host's gflags and glog to the shared library, from inside the host's link.

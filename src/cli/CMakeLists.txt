@@ -1,9 +1,13 @@
 find_path(STINT_CLI11_DIR CLI/CLI.hpp)
+find_path(STINT_BOOST_MATH_DIR boost/math/distributions/students_t.hpp)
 find_path(STINT_PROTOZERO_DIR protozero/pbf_writer.hpp)
 stint_find_dependency(simdjson MODULE simdjson DEBIAN libsimdjson-dev TARGETS simdjson::simdjson)
 stint_find_dependency(zlib MODULE zlib DEBIAN zlib1g-dev TARGETS ZLIB::ZLIB)
 if(NOT STINT_CLI11_DIR)
   list(APPEND STINT_MISSING_DEPENDENCIES "CLI11 (on Debian and Ubuntu: libcli11-dev)")
+endif()
+if(NOT STINT_BOOST_MATH_DIR)
+  list(APPEND STINT_MISSING_DEPENDENCIES "Boost.Math (on Debian and Ubuntu: libboost-dev)")
 endif()
 if(NOT STINT_PROTOZERO_DIR)
   list(APPEND STINT_MISSING_DEPENDENCIES "protozero (on Debian and Ubuntu: libprotozero-dev)")
@@ -24,7 +28,6 @@ add_library(stint_tools STATIC
   input/input_file.cc
   input/merged_job.cc
   input/opened_input.cc
-  commands/option_values.cc
   output/progress_bar.cc
   input/rank_files.cc
   input/stray_files.cc
@@ -61,19 +64,21 @@ add_library(stint_tools STATIC
   ../analysis/timeline/timeline_joiner.cc
   ../analysis/timeline/timelines.cc
   ../render/diff/diff_report.cc
+  ../render/diff/diff_table.cc
   ../render/diff/diff_text.cc
   ../render/csv/event_rows.cc
   ../render/csv/event_table.cc
   ../render/html/html_timelines.cc
+  ../render/html/page_writer.cc
   ../render/timeline/op_arguments.cc
   ../render/perfetto/perfetto_sequence.cc
   ../render/perfetto/perfetto_thread.cc
   ../render/perfetto/perfetto_tracks.cc
   ../render/perfetto/perfetto_writer.cc
   ../render/html/report_html.cc
-  ../render/text/slowest_report.cc
+  ../render/slowest/slowest_report.cc
   ../render/stacks/stack_exports.cc)
-target_include_directories(stint_tools SYSTEM PRIVATE "${STINT_PROTOZERO_DIR}")
+target_include_directories(stint_tools SYSTEM PRIVATE "${STINT_BOOST_MATH_DIR}" "${STINT_PROTOZERO_DIR}")
 target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_simdjson stint::needs_zlib)
 
 add_executable(stint_command
@@ -84,7 +89,6 @@ add_executable(stint_command
   commands/diff_command.cc
   commands/export_command.cc
   run/group_witness.cc
-  commands/html_report.cc
   commands/job_report.cc
   main.cc
   commands/merge_command.cc

@@ -9,7 +9,7 @@
 #include "analysis/ranks/job_reduction.h"
 #include "profiler/controller.h"
 #include "render/export.h"
-#include "render/text/job_report.h"
+#include "render/job/job_report.h"
 
 namespace stint::detail {
 

@@ -444,6 +444,20 @@ TEST_F(NarrowedCommand, NarrowsASummaryAsFarAsItCan) {
   EXPECT_THAT(text, Not(HasSubstr("gemm")));
 }
 
+TEST_F(NarrowedCommand, TakesTheLastStretchOfAFileOrAPipe) {
+  const auto tables_of = [this](const std::string& arguments) {
+    return MustRun("stint report " + arguments + " | grep -v '^Narrowed to'").out;
+  };
+  // The recording lasts 3us.
+  EXPECT_EQ(tables_of("a.stint --last 1us"), tables_of("a.stint --from 2us"));
+  EXPECT_EQ(tables_of("- --last 1us < a.stint"), tables_of("a.stint --from 2us"));
+  EXPECT_NE(tables_of("a.stint --last 1us"), tables_of("a.stint --from 0"));
+  EXPECT_EQ(tables_of("a.stint --last 1h"), tables_of("a.stint --from 0"));
+  const Json report = ReportOf("a.stint --last 1us");
+  EXPECT_EQ(report["narrowing"]["last_ns"].integer, 1000);
+  EXPECT_EQ(report["notices"].items.at(0).text, "Narrowed to the last 1us.");
+}
+
 TEST_F(NarrowedCommand, SaysWhyThereIsNoAnswer) {
   for (const auto& [arguments, why] : std::vector<std::pair<std::string, std::string>>{
            {"a.stint --name con", "nothing matches name \"con\". A pattern must match a whole"},
@@ -456,6 +470,9 @@ TEST_F(NarrowedCommand, SaysWhyThereIsNoAnswer) {
            {"a.stint --from 1s", "a.stint ends after 3.00us, before the window begins"},
            {"a.stint --from 5", "it must be a time in ns, us"},
            {"a.stint --from 2us --to 1us", "the window is empty"},
+           {"a.stint --last 0", "the window is empty"},
+           {"a.stint --last 1us --from 1us", "excludes"},
+           {"summary.stint --last 1us", "summary.stint holds only a summary"},
            {"a.stint --slowest 10001", "--slowest"},
            {"a.stint --slowest 3 --format html", "--slowest needs the format"},
            {"summary.stint --to 1us", "summary.stint holds only a summary"},

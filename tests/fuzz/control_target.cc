@@ -100,11 +100,11 @@ void RunControl(std::string_view input) {
 
 std::vector<std::string> ControlSeeds() {
   const std::vector<std::vector<std::string>> dialogues = {
-      {"status", "metrics", "report 0 0 0 0 0 0 0", "report 1 2 3 1 1 5 80", "stop"},
+      {"status", "metrics", "recording statistics", "recording events", "stop"},
       {"start mode=ring ring_file=r%p.ring trigger=request:0ns", "dump a.json", "dump a.stint"},
       {"start output=a.stint rotate_mb=1", "set level=2 types=-Pass", "set mode=summary", "stop"},
       {"start", "capture 5s output=c.txt skip_steps=1", "status", "stop"},
-      {"capture 1.5ms op_info=on", "report 2 1 0 0 0 0 0"},
+      {"capture 1.5ms op_info=on", "recording only-events"},
       {control::Encode({"set", "mode=trace"}), control::Encode({"dump", "a b.txt"})}};
   std::vector<std::string> seeds;
   for (const std::vector<std::string>& requests : dialogues) {

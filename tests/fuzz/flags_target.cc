@@ -12,7 +12,6 @@
 #include "base/os/output_path.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "cli/commands/option_values.h"
 #include "cli/input/rank_files.h"
 #include "fuzz/target.h"
 #include "options/option_table.h"
@@ -86,10 +85,8 @@ void TrySteps(std::string_view text) {
           "steps are in order");
 }
 
-void TryCommandValues(std::string_view text) {
+void TryRankInName(std::string_view text) {
   const std::string word(text);
-  Attempt([&] { Require(ParseSplitSize(word) > 0, "a part has room"); });
-  Attempt([&] { Require(ParseThreshold(word) >= 0, "a threshold is not negative"); });
   const std::optional<uint32_t> rank = RankInFileName(word);
   Require(!rank || word.find(std::to_string(*rank)) != std::string::npos, "a rank is in its name");
 }
@@ -173,9 +170,9 @@ constexpr std::array<ValueParser, 12> kValueParsers = {{
     {&TryTypes, "Operator, -pass"},
     {&TryOutputPattern, "out/run-%h-%r%%.stint"},
     {&TrySteps, "3-5"},
-    {&TryCommandValues, "64MiB"},
-    {&TryCommandValues, "2.5%"},
-    {&TryCommandValues, "out/run.rank-3.stint"},
+    {&TryRankInName, "64MiB"},
+    {&TryRankInName, "2.5%"},
+    {&TryRankInName, "out/run.rank-3.stint"},
     {&TryNamePattern,
      "!a*?c\xFE\xFC\xFA"
      "abbc"},

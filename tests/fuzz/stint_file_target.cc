@@ -8,7 +8,7 @@
 #include "fuzz/samples.h"
 #include "fuzz/target.h"
 #include "fuzz/uses.h"
-#include "render/text/job_report.h"
+#include "render/job/job_report.h"
 #include "support/script.h"
 #include "trace/file/block_reader.h"
 

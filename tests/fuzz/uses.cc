@@ -17,11 +17,11 @@
 #include "render/csv/event_table.h"
 #include "render/diff/diff_report.h"
 #include "render/html/report_html.h"
+#include "render/job/job_report.h"
 #include "render/perfetto/perfetto_writer.h"
 #include "render/report.h"
+#include "render/slowest/slowest_report.h"
 #include "render/stacks/stack_exports.h"
-#include "render/text/job_report.h"
-#include "render/text/slowest_report.h"
 #include "trace/file/file_reader.h"
 #include "trace/file/file_writer.h"
 

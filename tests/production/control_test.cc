@@ -301,15 +301,38 @@ TEST_F(Control, MetricsCallNoneOfTheHostsCode) {
   EXPECT_EQ(calls, 0);
 }
 
+TEST_F(Control, ReportsAsTheCommandDoesOnADump) {
+  MustStart(Injected(Mode::kRing));
+  for (int64_t i = 0; i < 10; ++i) Timed(i % 2 == 0 ? "even" : "odd", 100 * i, 100 * i + 10 + i);
+  Say("dump -o now.stint");
+  for (const std::string options :
+       {"", "--tree --sort name", "--view threads", "--last 250ns --name 'o*'", "--slowest 2",
+        "--from 100ns --to 500ns --format csv", "--per-thread --format json"}) {
+    EXPECT_EQ(Say("report " + options), MustRun("stint report now.stint " + options).out)
+        << options;
+  }
+  const Json last = Json::Parse(Say("report --last 250ns --format json"));
+  EXPECT_EQ(last["scopes"].Named("odd")["total_ns"].integer, 17 + 19);
+  EXPECT_THAT(Say("report --format html"), HasSubstr("<!DOCTYPE html>"));
+
+  Stop();
+  MustStart(Injected(Mode::kSummary));
+  EXPECT_THAT(Refusal("report --last 1s"), HasSubstr("holds only a summary"));
+}
+
 TEST_F(Control, SilentDeafAndGarbledClientsHoldUpNobody) {
   Say("start mode=summary");
-  for (int i = 0; i < 5000; ++i)
-    STINT_SCOPE("a name that makes the report long " + std::to_string(i));
+  std::mt19937_64 letters(1);
+  for (int i = 0; i < 5000; ++i) {
+    std::string name;  // Long, and hard to compress.
+    while (name.size() < 300) name += std::to_string(letters());
+    STINT_SCOPE(name);
+  }
   const std::string path = dir_ / SocketName();
   std::list<RawClient> idlers;
   for (int i = 0; i < 20; ++i) idlers.emplace_back(path).Send(i % 2 == 0 ? "" : "stintc");
   // This reply is far more than the socket holds, and is never read.
-  idlers.emplace_back(path).Send(RawClient::Frame({"report", "1", "0", "0", "0", "0", "0", "0"}));
+  idlers.emplace_back(path).Send(RawClient::Frame({"recording", "statistics"}));
   EXPECT_THAT(MustRun(Ctl("status --timeout 9s")).out, HasSubstr("Recording in summary mode."));
   EXPECT_EQ(Calls(Stop()), 5000U);
 
@@ -319,7 +342,7 @@ TEST_F(Control, SilentDeafAndGarbledClientsHoldUpNobody) {
   EXPECT_THAT(RawClient(path).Ask(RawClient::Frame({"report", "9"})), HasSubstr("does not know"));
   std::mt19937 random(9);
   for (int trial = 0; trial < 300; ++trial) {
-    std::string bytes = RawClient::Frame({"report", "0", "1", "2", "0", "0", "5", "80"});
+    std::string bytes = RawClient::Frame({"recording", "events"});
     bytes[random() % bytes.size()] = static_cast<char>(random());
     const std::string reply = RawClient(path).Ask(bytes);
     EXPECT_TRUE(reply.empty() || reply.find("refused") != std::string::npos) << reply;

@@ -15,7 +15,7 @@
 #include "analysis/ranks/straggler.h"
 #include "analysis/ranks/waiting.h"
 #include "ranks/scripted_rank.h"
-#include "render/text/job_report.h"
+#include "render/job/job_report.h"
 #include "support/json.h"
 #include "trace/ring/ring_layout.h"
 

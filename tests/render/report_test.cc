@@ -78,6 +78,41 @@ TEST(Report, EveryFormatSaysThatItIsIncomplete) {
   }
 }
 
+TEST(Report, OnlyLossesBeyondWhatARingOverwroteMakeItIncomplete) {
+  for (const uint64_t lost : {0U, 3U}) {
+    const Script script([lost](Stage& stage) {
+      stage.Call("work", 900, 1000);
+      stage.ending.tally.dropped = 50 + lost;
+      stage.ending.tally.overwritten = 50;
+      stage.ending.tally.overwritten_ns = 900;
+    });
+    const std::string text = Render(script, ReportFormat::kText);
+    EXPECT_THAT(text, HasSubstr("covers the last 100ns in full, from 900ns after the start."));
+    EXPECT_THAT(text, HasSubstr("The ring has overwritten 50 scopes."));
+    EXPECT_EQ(CountOf("Incomplete: dropped 3 scopes", text), lost == 0 ? 0U : 1U);
+    const Json report = Json::Parse(Render(script, ReportFormat::kJson));
+    EXPECT_EQ(report["incomplete"].truth, lost != 0);
+    EXPECT_EQ(report["dropped"].integer, 50 + lost);
+    EXPECT_EQ(report["overwritten"].integer, 50);
+  }
+}
+
+TEST(Report, EveryFormatSaysThatAPassFailed) {
+  const Script script([](Stage& stage) {
+    stage.Begin(stage.SiteOf("fold", TracerEventType::Pass), 0);
+    stage.stream.AddArgument(stage.track->open.back(), "failed", true);
+    stage.End(20);
+    stage.Call("other", 20, 30);
+  });
+  EXPECT_THAT(Render(script, ReportFormat::kText), HasSubstr("fold (1 failed)"));
+  const Json report = Json::Parse(Render(script, ReportFormat::kJson));
+  EXPECT_EQ(report["scopes"].Named("fold")["failed"].integer, 1);
+  using ::testing::EndsWith;
+  EXPECT_THAT(Lines(Render(script, ReportFormat::kCsv)),
+              ::testing::ElementsAre(EndsWith(",share,failed,incomplete,dropped"),
+                                     EndsWith(",1,false,0"), EndsWith(",,false,0")));
+}
+
 TEST(Report, FitsAnyTerminalAndStaysAligned) {
   const Summary summary = Summarized(Script([](Stage& stage) {
     for (int64_t depth = 0; depth < 30; ++depth)

@@ -59,7 +59,10 @@ class EventSelection::FirstPass final : public Sink {
     if (const auto* const call = record.As<CallRecord>()) callers_.insert(call->thread);
   }
 
-  void OnFinish(const Tally& /*tally*/) override {
+  void OnFinish(const Tally& tally) override {
+    if (narrowing_.last_ns) {
+      selection_.asked_window_.from_ns = SaturatingAdd(tally.end_ns, -*narrowing_.last_ns);
+    }
     for (std::optional<Thread>& thread : threads_) Settle(thread);
     for (auto& [os_id, holders] : selection_.holders_) {
       std::sort(holders.begin(), holders.end(),

@@ -25,10 +25,10 @@ struct TimeWindow {
 // The threads and times that a Narrowing picks in one recording. It borrows the narrowing.
 class EventSelection {
  public:
-  // A thread may get its name after its events, and a step may come after other threads' work in
-  // it. So these take a pass of their own over the recording.
+  // A thread may get its name after its events, a step may come after other threads' work in it,
+  // and a recording's end comes last. So these take a pass of their own over the recording.
   static bool NeedsFirstPass(const Narrowing& narrowing) {
-    return narrowing.steps || !narrowing.threads.empty();
+    return narrowing.steps || narrowing.last_ns || !narrowing.threads.empty();
   }
 
   // It looks at the halves of the recording that `reader` will read.

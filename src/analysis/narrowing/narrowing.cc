@@ -134,6 +134,7 @@ std::string Describe(const Narrowing& narrowing) {
                     narrowing.from_ns ? FormatExactDuration(*narrowing.from_ns) : "the start",
                     narrowing.to_ns ? FormatExactDuration(*narrowing.to_ns) : "the end"));
   }
+  if (narrowing.last_ns) parts.push_back("the last " + FormatExactDuration(*narrowing.last_ns));
   return ToValidUtf8(fmt::format("{}", fmt::join(parts, "; ")));
 }
 

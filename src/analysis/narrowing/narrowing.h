@@ -23,7 +23,7 @@ struct StepRange {
 // The part of a recording that a question is about. By default it is all of it.
 struct Narrowing {
   bool selects_rows() const { return !names.empty() || types != kAllTypes; }
-  bool selects_times() const { return from_ns || to_ns || steps; }
+  bool selects_times() const { return from_ns || to_ns || last_ns || steps; }
   bool selects_events() const { return selects_times() || !threads.empty(); }
   // Whether statistics cannot answer, so that a ring+summary recording must use its events.
   bool needs_events() const { return selects_times() || lists_calls; }
@@ -43,6 +43,7 @@ struct Narrowing {
   std::optional<int64_t> from_ns;    // Since the recording's start.
   std::optional<int64_t> to_ns;
   std::optional<StepRange> steps;
+  std::optional<int64_t> last_ns;  // How long before the recording's end the window begins.
 
   bool lists_calls = false;  // Whether the answer is single calls, as for --slowest.
 };

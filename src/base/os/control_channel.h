@@ -19,6 +19,10 @@ namespace stint::control {
 using Message = std::vector<std::string>;
 inline constexpr std::string_view kDone = "done";
 inline constexpr std::string_view kRefused = "refused";
+// The request "recording" is answered with a .stint file. Its argument is one of these.
+inline constexpr std::string_view kPrefersStatistics = "statistics";
+inline constexpr std::string_view kPrefersEvents = "events";
+inline constexpr std::string_view kNeedsEvents = "only-events";
 
 std::string Encode(const Message& message);
 // Nothing if more must come. Throws MalformedData, also if it would be longer than `max_bytes`.

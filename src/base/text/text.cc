@@ -1,12 +1,12 @@
 #include "base/text/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <utility>
 
 namespace stint {
 namespace {
@@ -14,37 +14,13 @@ namespace {
 constexpr char32_t kReplacement = 0xFFFD;
 constexpr std::string_view kReplacementBytes = "\xEF\xBF\xBD";
 
-using Range = std::pair<char32_t, char32_t>;
+size_t Columns(char32_t code) { return utf8proc_charwidth(static_cast<utf8proc_int32_t>(code)); }
 
-template <size_t N>
-bool InRanges(char32_t code, const std::array<Range, N>& ranges) {
-  return std::any_of(ranges.begin(), ranges.end(), [code](const Range& range) {
-    return code >= range.first && code <= range.second;
-  });
-}
-
-size_t Columns(char32_t code) {
-  static constexpr std::array<Range, 6> kCombining = {{{0x0300, 0x036F},
-                                                       {0x200B, 0x200D},
-                                                       {0x20D0, 0x20FF},
-                                                       {0x3099, 0x309A},
-                                                       {0xFE00, 0xFE0F},
-                                                       {0xFE20, 0xFE2F}}};
-  static constexpr std::array<Range, 12> kWide = {{{0x1100, 0x115F},
-                                                   {0x2E80, 0x303E},
-                                                   {0x3041, 0xA4CF},
-                                                   {0xAC00, 0xD7A3},
-                                                   {0xF900, 0xFAFF},
-                                                   {0xFE30, 0xFE6F},
-                                                   {0xFF01, 0xFF60},
-                                                   {0xFFE0, 0xFFE6},
-                                                   {0x1F300, 0x1F64F},
-                                                   {0x1F680, 0x1F6FF},
-                                                   {0x1F900, 0x1FAFF},
-                                                   {0x20000, 0x3FFFD}}};
-  if (code < 0x300) return 1;
-  if (InRanges(code, kCombining)) return 0;
-  return InRanges(code, kWide) ? 2 : 1;
+// The bytes that the first character takes, or 0 if it is malformed.
+size_t Decode(std::string_view text, utf8proc_int32_t& code) {
+  const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  return std::max<utf8proc_ssize_t>(
+      utf8proc_iterate(bytes, static_cast<utf8proc_ssize_t>(text.size()), &code), 0);
 }
 
 bool IsContinuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
@@ -59,26 +35,20 @@ std::string_view TakeCharacter(std::string_view& text, char32_t& code) {
 }  // namespace
 
 char32_t TakeCodePoint(std::string_view& text) {
-  const auto lead = static_cast<uint8_t>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
-
-  const int following = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-  uint8_t lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  uint8_t highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  char32_t code = lead & (0x3FU >> following);
-  for (int i = 0; i < following; ++i) {
-    if (text.empty()) return kReplacement;
-    const auto byte = static_cast<uint8_t>(text.front());
-    if (byte < lowest || byte > highest) return kReplacement;
-    code = code << 6 | (byte & 0x3FU);
-    text.remove_prefix(1);
-    lowest = 0x80;
-    highest = 0xBF;
+  utf8proc_int32_t code = static_cast<uint8_t>(text.front());
+  if (const size_t size = code < 0x80 ? 1 : Decode(text, code); size != 0) {
+    text.remove_prefix(size);
+    return static_cast<char32_t>(code);
   }
-  return code;
+  // As Unicode advises, all the bytes that could have begun a character are replaced together.
+  size_t size = 1;
+  for (std::array<char, 4> completed = {text[0], '\x80', '\x80', '\x80'};
+       size < std::min<size_t>(text.size(), 3); ++size) {
+    completed[size] = text[size];
+    if (Decode({completed.data(), completed.size()}, code) == 0) break;
+  }
+  text.remove_prefix(size);
+  return kReplacement;
 }
 
 bool IsValidUtf8(std::string_view text) {

@@ -71,6 +71,11 @@ std::string FormatCount(uint64_t count) {
   return digits;
 }
 
+std::string FormatSignedCount(int64_t count) {
+  const auto bits = static_cast<uint64_t>(count);
+  return count < 0 ? "-" + FormatCount(0 - bits) : FormatCount(bits);
+}
+
 std::string FormatShare(int64_t part, int64_t whole) {
   if (whole <= 0) return "-";
   const int64_t tenths = ScaledRatio(part, whole, 1000);

@@ -9,9 +9,10 @@
 
 namespace stint {
 
-std::string FormatDuration(int64_t ns);                // "682ns", "1.25ms", "3.50h"
-std::string FormatBytes(int64_t bytes);                // "512B", "1.50KiB"
-std::string FormatCount(uint64_t count);               // "1,234,567"
+std::string FormatDuration(int64_t ns);   // "682ns", "1.25ms", "3.50h"
+std::string FormatBytes(int64_t bytes);   // "512B", "1.50KiB"
+std::string FormatCount(uint64_t count);  // "1,234,567"
+std::string FormatSignedCount(int64_t count);
 std::string FormatShare(int64_t part, int64_t whole);  // "12.5%", or "-" if there is no whole
 std::string FormatQuantity(uint64_t count, std::string_view noun);  // "1 scope", "2,000 scopes"
 

@@ -45,79 +45,80 @@ void AddPatterns(CLI::App& command, const std::string& flag, std::vector<std::st
   command.add_option(flag, target, help)->allow_extra_args(false)->type_name("PATTERN");
 }
 
-TypeSet TypesOf(const std::string& word) {
-  const std::optional<TypeSet> types = ParseTypes(word);
-  if (types.value_or(0) != 0) return *types;
+std::string TypeNames() {
   std::vector<std::string_view> names(kTypeCount);
   for (size_t type = 0; type < kTypeCount; ++type) {
     names[type] = TypeName(static_cast<TracerEventType>(type));
   }
-  throw CLI::ValidationError(fmt::format("--type cannot be \"{}\": it must list some of {}", word,
-                                         fmt::join(names, ", ")));
-}
-
-StepRange StepsOf(const std::string& word) {
-  if (const std::optional<StepRange> steps = ParseStepRange(word)) return *steps;
-  throw CLI::ValidationError(fmt::format(
-      "--step cannot be \"{}\": it must be a number or a range, such as 3, 3-5 or 3-", word));
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 }  // namespace
 
-const Choices<ReportFormat>& FormatChoices() {
-  static const Choices<ReportFormat> kChoices = {
-      {"text", ReportFormat::kText}, {"json", ReportFormat::kJson}, {"csv", ReportFormat::kCsv}};
-  return kChoices;
+CLI::Validator Must(const std::string& rule, const CLI::Validator& validator) {
+  const auto check = [rule, validator](std::string& word) -> std::string {
+    const std::string typed = word;
+    try {
+      if (validator(word).empty()) return "";
+    } catch (const CLI::ValidationError&) {
+      // Some of CLI11's validators refuse in this way.
+    }
+    return fmt::format("it must {}, not \"{}\"", rule, typed);
+  };
+  return {check, ""};
 }
 
-void AddCount(CLI::App& command, const std::string& flag, size_t& target, const std::string& help) {
-  const CLI::Validator is_count(
-      [](const std::string& text) -> std::string {
-        const bool is_valid = !text.empty() && text.size() < 10 &&
-                              text.find_first_not_of("0123456789") == std::string::npos;
-        return is_valid ? "" : "it must be a whole number from 0 to 999999999, not " + text;
-      },
-      "");
-  command.add_option(flag, target, help)->check(is_count)->type_name("N");
+CLI::Option* AddCount(CLI::App& command, const std::string& flag, size_t& target,
+                      const std::string& help, size_t least, size_t most) {
+  return command.add_option(flag, target, help)
+      ->check(Must(fmt::format("be a whole number from {} to {}", least, most),
+                   CLI::Range(least, most)))
+      ->type_name("N");
 }
 
 CLI::Option* AddDuration(CLI::App& command, const std::string& flag, std::optional<int64_t>& target,
                          const std::string& help) {
-  const auto parse = [flag, &target](const std::string& word) {
-    target = word == "0" ? 0 : ParseDuration(word);
-    if (target) return;
-    throw CLI::ValidationError(
-        fmt::format("{} cannot be \"{}\": it must be a time in ns, us, ms, s, m or h, such as 1.5s",
-                    flag, word));
-  };
-  return command.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
+  const auto parse = [](const std::string& word) { return word == "0" ? 0 : ParseDuration(word); };
+  return AddParsed(command, flag, target, parse, "be a time in ns, us, ms, s, m or h, such as 1.5s",
+                   help)
+      ->type_name("TIME");
 }
 
-void AddNarrowingOptions(CLI::App& command, Narrowing& narrowing) {
-  AddPatterns(command, "--name", narrowing.names,
-              "Only rows with this name. * is any text, ? any\n"
-              "character, and a leading ! leaves out. It may repeat");
-  command
-      .add_option_function<std::string>(
-          "--type", [&narrowing](const std::string& word) { narrowing.types = TypesOf(word); },
-          "Only rows of these types: Operator,Kernel or -Pass")
-      ->type_name("TYPES");
+void AddEventOptions(CLI::App& command, Narrowing& narrowing) {
   AddPatterns(command, "--thread", narrowing.threads,
               "Only threads with this name, number or system id,\n"
               "and the device work that they launched. It may repeat");
   AddDuration(command, "--from", narrowing.from_ns,
               "Only calls that begin this long after the\nrecording's start, or later: 1.5s");
   AddDuration(command, "--to", narrowing.to_ns, "Only calls that end by then");
-  command
-      .add_option_function<std::string>(
-          "--step", [&narrowing](const std::string& word) { narrowing.steps = StepsOf(word); },
-          "Only the time of these steps: 3, 3-5 or 3-")
+  AddDuration(command, "--last", narrowing.last_ns,
+              "Only calls in the recording's last stretch: 60s")
+      ->excludes("--from", "--to");
+  AddParsed(command, "--step", narrowing.steps, &ParseStepRange,
+            "be a number or a range, such as 3, 3-5 or 3-",
+            "Only the time of these steps: 3, 3-5 or 3-")
       ->type_name("STEPS");
   command.parse_complete_callback([&narrowing] {
     if (narrowing.to_ns && *narrowing.to_ns <= narrowing.from_ns.value_or(0)) {
       throw CLI::ValidationError("the window is empty: --to must be later than --from");
     }
+    if (narrowing.last_ns == 0)
+      throw CLI::ValidationError("the window is empty: --last must be more than 0");
   });
+}
+
+void AddNarrowingOptions(CLI::App& command, Narrowing& narrowing) {
+  AddPatterns(command, "--name", narrowing.names,
+              "Only rows with this name. * is any text, ? any\n"
+              "character, and a leading ! leaves out. It may repeat");
+  const auto parse_types = [](const std::string& word) {
+    const std::optional<TypeSet> types = ParseTypes(word);
+    return types == 0U ? std::nullopt : types;
+  };
+  AddParsed(command, "--type", narrowing.types, parse_types, "list some of " + TypeNames(),
+            "Only rows of these types: Operator,Kernel or -Pass")
+      ->type_name("TYPES");
+  AddEventOptions(command, narrowing);
 }
 
 void AddWidthOption(CLI::App& command, ReportOptions& options, int descriptor) {
@@ -127,7 +128,9 @@ void AddWidthOption(CLI::App& command, ReportOptions& options, int descriptor) {
 }
 
 void AddFormatOption(CLI::App& command, ReportFormat& format) {
-  AddChoice(command, "--format", FormatChoices(), format, "text (the default), json or csv");
+  static const Choices<ReportFormat> kFormats = {
+      {"text", ReportFormat::kText}, {"json", ReportFormat::kJson}, {"csv", ReportFormat::kCsv}};
+  AddChoice(command, "--format", kFormats, format, "text (the default), json or csv");
 }
 
 void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 namespace stint {
 
 struct Narrowing;
+struct ReportRequest;
 
 // Each adds a subcommand, whose callback does the work and throws Failure.
 void AddReportCommand(CLI::App& app);
@@ -28,36 +30,54 @@ void AddControlCommand(CLI::App& app);
 template <typename Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
 
-const Choices<ReportFormat>& FormatChoices();
+// The validator, with a refusal that gives the rule in our words: "be a whole number".
+CLI::Validator Must(const std::string& rule, const CLI::Validator& validator);
 
-// The choices and the target must outlive the parsing.
+// `take` gets the chosen value. The choices must outlive the parsing.
+template <typename Value, typename Take>
+void AddChoice(CLI::App& command, const std::string& flag, const Choices<Value>& choices,
+               const std::string& help, Take take) {
+  std::vector<std::string> words;
+  for (const auto& [word, value] : choices) words.push_back(word);
+  const auto choose = [words, &choices, take](const std::string& word) {
+    take(choices.at(std::find(words.begin(), words.end(), word) - words.begin()).second);
+  };
+  command.add_option_function<std::string>(flag, choose, help)
+      ->transform(Must(fmt::format("be one of {}", fmt::join(words, ", ")),
+                       CLI::IsMember(words, CLI::ignore_case)))
+      ->type_name("WORD");
+}
+
 template <typename Value>
 void AddChoice(CLI::App& command, const std::string& flag, const Choices<Value>& choices,
                Value& target, const std::string& help) {
-  const auto choose = [flag, &choices, &target](const std::string& word) {
-    std::vector<std::string> words;
-    for (const auto& [name, value] : choices) {
-      if (name == word) {
-        target = value;
-        return;
-      }
-      words.push_back(name);
-    }
-    throw CLI::ValidationError(fmt::format("{} cannot be \"{}\": it must be one of {}", flag, word,
-                                           fmt::join(words, ", ")));
-  };
-  command.add_option_function<std::string>(flag, choose, help)->type_name("WORD");
+  AddChoice(command, flag, choices, help, [&target](Value value) { target = value; });
 }
 
-void AddCount(CLI::App& command, const std::string& flag, size_t& target, const std::string& help);
+// For a value with a syntax of Stint's own. `parse` gives nothing for a word that breaks the rule.
+template <typename Value, typename Parse>
+CLI::Option* AddParsed(CLI::App& command, const std::string& flag, Value& target, Parse parse,
+                       const std::string& rule, const std::string& help) {
+  const auto take = [&target, parse](const std::string& word) { target = *parse(word); };
+  const CLI::Validator parses([parse](const std::string& word) { return parse(word) ? "" : "no"; },
+                              "");
+  return command.add_option_function<std::string>(flag, take, help)->check(Must(rule, parses));
+}
+
+CLI::Option* AddCount(CLI::App& command, const std::string& flag, size_t& target,
+                      const std::string& help, size_t least = 0, size_t most = 999'999'999);
 
 CLI::Option* AddDuration(CLI::App& command, const std::string& flag, std::optional<int64_t>& target,
                          const std::string& help);
 
+// The options that select events, and those with the ones that select rows.
+void AddEventOptions(CLI::App& command, Narrowing& narrowing);
 void AddNarrowingOptions(CLI::App& command, Narrowing& narrowing);
 void AddWidthOption(CLI::App& command, ReportOptions& options, int descriptor);
 void AddFormatOption(CLI::App& command, ReportFormat& format);
 // All that shapes a report but its format. Text fits the terminal on `descriptor`.
 void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor);
+// All that `stint report` takes, but for its files.
+void AddReportOptions(CLI::App& command, ReportRequest& request);
 
 }  // namespace stint

@@ -37,15 +37,7 @@ std::string WithAbsolutePath(const std::string& setting) {
 }
 
 control::Message MessageOf(const ControlRequest& request) {
-  control::Message message = {request.command == "threads" ? "report" : request.command};
-  if (message.front() == "report") {
-    const ReportOptions& options = request.report;
-    const auto add = [&message](auto... values) {
-      (message.push_back(std::to_string(static_cast<size_t>(values))), ...);
-    };
-    add(options.format, request.command == "threads" ? ReportView::kThreads : options.view,
-        options.sort, options.detail, options.per_thread, options.top, options.width);
-  }
+  control::Message message = {request.command};
   if (request.command == "capture") message.push_back(request.duration);
   if (!request.output.empty()) {
     const std::string path = std::filesystem::absolute(request.output);
@@ -98,18 +90,37 @@ control::Message AwaitReply(const File& connection, pid_t pid) {
   }
 }
 
-}  // namespace
-
-void RunControl(const ControlRequest& request) {
+std::string Ask(const ControlRequest& request, const control::Message& message) {
   const int64_t wait_ns = request.command == "capture" ? DurationOf(request.duration) : 0;
   const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), SocketOf(request));
   Connect(connection, request.pid, SaturatingAdd(DurationOf(request.timeout), wait_ns));
   // If it has hung up, its reply or the lack of one says more than this could.
-  WriteToDescriptor(connection.Descriptor(), control::Encode(MessageOf(request)));
-  const control::Message reply = AwaitReply(connection, request.pid);
+  WriteToDescriptor(connection.Descriptor(), control::Encode(message));
+  control::Message reply = AwaitReply(connection, request.pid);
   if (reply.front() != control::kDone)
     throw Failure(fmt::format("process {}: {}", request.pid, reply.back()));
-  StandardOutput().Write(reply.back());
+  return std::move(reply.back());
+}
+
+// Asking for no more than the report needs spares the program work.
+std::string_view NeedOf(const ReportRequest& report) {
+  if (report.narrowing.needs_events()) return control::kNeedsEvents;
+  const bool gains_by_events = report.is_html || report.options.view == ReportView::kThreads ||
+                               report.narrowing.selects_events();
+  return gains_by_events ? control::kPrefersEvents : control::kPrefersStatistics;
+}
+
+}  // namespace
+
+void RunControl(const ControlRequest& request) {
+  if (request.command != "report" && request.command != "threads") {
+    return StandardOutput().Write(Ask(request, MessageOf(request)));
+  }
+  ReportRequest report = request.report;
+  if (request.command == "threads") report.options.view = ReportView::kThreads;
+  std::string recording = Ask(request, {"recording", std::string(NeedOf(report))});
+  PrintReport({InputFile::OfBytes(std::move(recording), fmt::format("process {}", request.pid))},
+              report);
 }
 
 }  // namespace stint

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "stint/report_options.h"
+#include "cli/commands/report_request.h"
 
 namespace stint {
 
@@ -19,7 +19,7 @@ struct ControlRequest {
   std::string duration;
   std::string output;
   std::vector<std::string> settings;  // NAME=VALUE
-  ReportOptions report;
+  ReportRequest report;
 };
 
 // Throws Failure.

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <climits>
 #include <memory>
 
@@ -45,14 +43,14 @@ void AddControlCommand(CLI::App& app) {
   add_output(capture);
   add_settings(capture);
   add_output(add("dump", "Save what it has recorded, and let it go on"))->required();
-  AddFormatOption(add("threads", "Show each thread's open scopes"), request.report.format);
-  CLI::App& report = add("report", "Show where the time has gone so far");
-  AddFormatOption(report, request.report.format);
-  AddTableOptions(report, request.report, STDOUT_FILENO);
+  AddFormatOption(add("threads", "Show each thread's open scopes"), request.report.options.format);
+  AddReportOptions(add("report", "Show where the time has gone so far, as `stint report` does"),
+                   request.report);
   add("metrics", "Show its counters and metrics");
   ctl.footer(
       "Examples:\n"
       "  stint ctl 4242 threads\n"
+      "  stint ctl 4242 report --last 60s --slowest 5\n"
       "  stint ctl 4242 set level=2 trigger=request:20ms\n"
       "  stint ctl 4242 capture 5s -o now.stint level=2\n"
       "  stint ctl 4242 dump -o ring.stint");

@@ -1,16 +1,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <memory>
 
 #include "analysis/narrowing/narrowed_summary.h"
 #include "base/error.h"
 #include "base/text/text.h"
 #include "cli/commands/command_line.h"
-#include "cli/commands/option_values.h"
 #include "cli/commands/report_request.h"
 #include "cli/output/console.h"
 #include "render/diff/diff_report.h"
+#include "render/diff/diff_table.h"
 #include "render/export.h"
 
 namespace stint {
@@ -24,6 +26,17 @@ struct DiffArguments {
   Narrowing narrowing;
   ReportOptions options;
 };
+
+// "5%" or "5", as a fraction.
+std::optional<double> ParsePercentage(std::string_view text) {
+  if (EndsWith(text, "%")) text.remove_suffix(1);
+  double percent = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, percent);
+  const bool is_valid =
+      error == std::errc() && stop == end && std::isfinite(percent) && percent >= 0;
+  return is_valid ? std::optional(percent / 100) : std::nullopt;
+}
 
 std::array<std::vector<std::string>, 2> SidesOf(const DiffArguments& arguments) {
   const auto& [before, after] = arguments.sides;
@@ -93,14 +106,10 @@ void AddDiffCommand(CLI::App& app) {
   AddChoice(command, "--figure", kFigures, arguments->diff.figure,
             "The time to compare: total (the default), self\n"
             "or gpu for a run; mean, p50, p90 or p99 for a call");
-  command
-      .add_option_function<std::string>(
-          "--threshold",
-          [&diff = arguments->diff](const std::string& word) {
-            diff.threshold = ParseThreshold(word);
-          },
-          "Exit with status 1 if something is slower by\n"
-          "more than this, and beyond the noise")
+  AddParsed(command, "--threshold", arguments->diff.threshold, &ParsePercentage,
+            "be a percentage, such as 5%",
+            "Exit with status 1 if something is slower by\n"
+            "more than this, and beyond the noise")
       ->type_name("PERCENT");
   AddDuration(command, "--min-change", arguments->min_change_ns,
               "The gate lets smaller slowdowns pass")

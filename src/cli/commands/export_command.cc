@@ -1,8 +1,8 @@
+#include <map>
 #include <memory>
 
 #include "base/error.h"
 #include "cli/commands/command_line.h"
-#include "cli/commands/option_values.h"
 #include "cli/input/input_file.h"
 #include "cli/output/export_target.h"
 
@@ -14,6 +14,17 @@ struct ExportArguments {
   std::string output;
   ExportOptions options;
 };
+
+CLI::Validator SizeInBytes() {
+  const std::map<std::string, int64_t> units = {
+      {"b", 1},         {"k", 1 << 10},       {"kib", 1 << 10},  {"kb", 1'000},
+      {"m", 1 << 20},   {"mib", 1 << 20},     {"mb", 1'000'000}, {"g", 1 << 30},
+      {"gib", 1 << 30}, {"gb", 1'000'000'000}};
+  // CLI11 would take a unit alone as one of it.
+  const CLI::Validator has_number(
+      [](const std::string& word) { return word[0] >= '1' && word[0] <= '9' ? "" : "no"; }, "");
+  return Must("be a size such as 500MB or 64MiB", has_number & CLI::AsNumberWithUnit(units));
+}
 
 void RunExport(ExportArguments arguments) {
   arguments.options.inputs = InputFile::ExpandFolders(arguments.paths);
@@ -48,13 +59,10 @@ void AddExportCommand(CLI::App& app) {
                   "csv.gz. With -o - the default is json")
       ->type_name("WORD");
   command
-      .add_option_function<std::string>(
-          "--split",
-          [arguments](const std::string& size) {
-            arguments->options.split_bytes = ParseSplitSize(size);
-          },
-          "Write Chrome JSON as NAME.split-0001.json and on,\n"
-          "each at most SIZE before gzip, such as 64MiB")
+      .add_option("--split", arguments->options.split_bytes,
+                  "Write Chrome JSON as NAME.split-0001.json and on,\n"
+                  "each at most SIZE before gzip, such as 64MiB")
+      ->transform(SizeInBytes())
       ->type_name("SIZE");
   command.footer(
       "Endings, of which all but the last may add .gz:\n"

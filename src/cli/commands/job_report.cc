@@ -1,4 +1,4 @@
-#include "render/text/job_report.h"
+#include "render/job/job_report.h"
 
 #include <fmt/core.h>
 
@@ -141,9 +141,8 @@ std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
   return job;
 }
 
-bool PrintJobReport(const ReportRequest& request) {
-  const std::optional<JobSummary> job =
-      CompareRanks(request.paths, request.narrowing, Runs::kMayBeSeveral);
+bool PrintJobReport(const std::vector<std::string>& paths, const ReportRequest& request) {
+  const std::optional<JobSummary> job = CompareRanks(paths, request.narrowing, Runs::kMayBeSeveral);
   if (!job) return false;
   if (SelectsNoRow(job->total)) throw Failure(NoRowMessage(request.narrowing));
   if (request.options.format != ReportFormat::kText) {

@@ -1,93 +1,100 @@
 #include <unistd.h>
 
-#include <algorithm>
+#include <filesystem>
 #include <memory>
-#include <optional>
 
 #include "analysis/narrowing/narrowed_summary.h"
+#include "analysis/timeline/timelines.h"
 #include "base/error.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
 #include "cli/output/console.h"
 #include "render/export.h"
+#include "render/html/report_html.h"
 #include "render/report.h"
-#include "render/text/slowest_report.h"
+#include "render/slowest/slowest_report.h"
 
 namespace stint {
 namespace {
 
-struct ReportArguments {
-  ReportRequest request;
-  std::optional<ReportFormat> format = ReportFormat::kText;  // None for HTML.
-  size_t slowest = 0;
-};
-
-Summary SummarizeRequest(const ReportRequest& request, const std::vector<InputFile>& inputs,
-                         Sink* listener) {
-  Summary summary = SummarizeInputs(inputs, request.narrowing, kCommandSummaryBytes, listener);
-  if (SelectsNoRow(summary)) throw Failure(NoRowMessage(request.narrowing));
-  return summary;
-}
-
-void PrintSlowestCalls(const ReportRequest& request, size_t count) {
-  const std::vector<InputFile> inputs = InputFile::Group(request.paths);
-  SlowestCalls slowest(count, request.narrowing);
-  const Summary summary = SummarizeRequest(request, inputs, &slowest);
+std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequest& request) {
+  const auto summarize = [&](size_t max_bytes, Sink* listener) {
+    Summary summary = SummarizeInputs(inputs, request.narrowing, max_bytes, listener);
+    if (SelectsNoRow(summary)) throw Failure(NoRowMessage(request.narrowing));
+    return summary;
+  };
   std::vector<std::string> files(inputs.size());
   std::transform(inputs.begin(), inputs.end(), files.begin(), NameOfInput);
+  if (request.is_html) {
+    Timelines timelines;
+    // A page can be searched, so it has a use for more call paths than a terminal has.
+    const Summary summary = summarize(2 * kCommandSummaryBytes, &timelines);
+    // The page is for passing on, so it does not tell where the files were.
+    for (std::string& file : files) file = std::filesystem::path(file).filename();
+    return RenderHtml(summary, timelines, files, request.options);
+  }
+  if (request.slowest == 0)
+    return RenderReport(summarize(kCommandSummaryBytes, nullptr), request.options);
+
+  SlowestCalls slowest(request.slowest, request.narrowing);
+  const Summary summary = summarize(kCommandSummaryBytes, &slowest);
   if (const std::optional<size_t> index = slowest.first_summary()) {
     throw Failure(files[*index] +
                   " holds only a summary, which has no single calls. Try --sort max, or record in "
                   "trace or ring mode");
   }
-  StandardOutput().Write(RenderSlowest(summary, slowest, files, request.options));
-}
-
-void RunReport(ReportArguments& arguments) {
-  ReportRequest& request = arguments.request;
-  if (!arguments.format && arguments.slowest != 0) {
-    throw CLI::ValidationError("--slowest needs the format text, json or csv");
-  }
-  if (!arguments.format) return PrintHtmlReport(request);
-  request.options.format = *arguments.format;
-  request.narrowing.lists_calls = arguments.slowest != 0;
-  if (arguments.slowest != 0) return PrintSlowestCalls(request, arguments.slowest);
-  if (PrintJobReport(request)) return;
-  const Summary summary = SummarizeRequest(request, InputFile::Group(request.paths), nullptr);
-  StandardOutput().Write(RenderReport(summary, request.options));
+  return RenderSlowest(summary, slowest, files, request.options);
 }
 
 }  // namespace
 
-void AddReportCommand(CLI::App& app) {
+void PrintReport(const std::vector<InputFile>& inputs, const ReportRequest& request) {
+  if (request.is_html && request.slowest != 0)
+    throw Failure("--slowest needs the format text, json or csv");
+  StandardOutput().Write(RenderRequest(inputs, request));
+}
+
+void AddReportOptions(CLI::App& command, ReportRequest& request) {
   static const Choices<std::optional<ReportFormat>> kFormats = {{"text", ReportFormat::kText},
                                                                 {"json", ReportFormat::kJson},
                                                                 {"csv", ReportFormat::kCsv},
                                                                 {"html", std::nullopt}};
-  const auto arguments = std::make_shared<ReportArguments>();
+  AddChoice(command, "--format", kFormats, "text (the default), json, csv or html",
+            [&request](std::optional<ReportFormat> format) {
+              request.is_html = !format;
+              request.options.format = format.value_or(ReportFormat::kText);
+            });
+  AddTableOptions(command, request.options, STDOUT_FILENO);
+  AddNarrowingOptions(command, request.narrowing);
+  AddCount(command, "--slowest", request.slowest,
+           "List the N slowest calls, and the N slowest\ndevice operations, with their arguments",
+           1, SlowestCalls::kMaxCount)
+      ->each([&request](const std::string& /*count*/) { request.narrowing.lists_calls = true; })
+      ->excludes("--view", "--tree", "--per-thread");
+}
+
+void AddReportCommand(CLI::App& app) {
+  const auto paths = std::make_shared<std::vector<std::string>>();
+  const auto request = std::make_shared<ReportRequest>();
   CLI::App& command = *app.add_subcommand("report", "Show where the time went");
   command
-      .add_option("FILE", arguments->request.paths,
+      .add_option("FILE", *paths,
                   "A recording, a Chrome trace, a folder of them, or -\n"
                   "for standard input. Several are added together")
       ->required()
       ->type_name("");
-  AddChoice(command, "--format", kFormats, arguments->format,
-            "text (the default), json, csv or html");
-  AddTableOptions(command, arguments->request.options, STDOUT_FILENO);
-  AddNarrowingOptions(command, arguments->request.narrowing);
-  AddCount(command, "--slowest", arguments->slowest,
-           "List the N slowest calls, and the N slowest\ndevice operations, with their arguments");
-  command.get_option("--slowest")
-      ->check(CLI::Range(size_t{1}, SlowestCalls::kMaxCount).description(""))
-      ->excludes("--view", "--tree", "--per-thread");
+  AddReportOptions(command, *request);
   command.footer(
       "Examples:\n"
       "  stint report run.stint --tree\n"
       "  stint report run.stint --sort self --top 10\n"
+      "  stint report server.ring --last 60s\n"
       "  stint report trace.json --step 551 --name 'aten::*' --slowest 5\n"
       "  stint report run.stint --per-thread --format csv > run.csv");
-  command.callback([arguments] { RunReport(*arguments); });
+  command.callback([paths, request] {
+    if (!request->is_html && request->slowest == 0 && PrintJobReport(*paths, *request)) return;
+    PrintReport(InputFile::Group(*paths), *request);
+  });
 }
 
 }  // namespace stint

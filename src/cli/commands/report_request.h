@@ -14,9 +14,10 @@
 namespace stint {
 
 struct ReportRequest {
-  std::vector<std::string> paths;
   ReportOptions options;
+  bool is_html = false;  // Then the options' format does not count.
   Narrowing narrowing;
+  size_t slowest = 0;
 };
 
 std::string NameOfInput(const InputFile& input);
@@ -31,8 +32,9 @@ enum class Runs : uint8_t { kOne, kMayBeSeveral };
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
                                        const Narrowing& narrowing, Runs runs);
 
-// These print to standard output, and throw Failure.
-void PrintHtmlReport(const ReportRequest& request);
-bool PrintJobReport(const ReportRequest& request);  // False where CompareRanks() gives nothing.
+// Both print to standard output, and throw Failure. The second gives false, and prints nothing,
+// where CompareRanks() gives nothing.
+void PrintReport(const std::vector<InputFile>& inputs, const ReportRequest& request);
+bool PrintJobReport(const std::vector<std::string>& paths, const ReportRequest& request);
 
 }  // namespace stint

@@ -20,10 +20,11 @@
 namespace stint {
 namespace {
 
-// The bytes of a .stint file that came through a pipe.
+// The bytes of a .stint file that came through a pipe or a socket.
 class KeptStintFile final : public Source {
  public:
-  KeptStintFile(std::string_view bytes, std::string name) : bytes_(bytes), name_(std::move(name)) {}
+  KeptStintFile(std::string bytes, std::string name)
+      : bytes_(std::move(bytes)), name_(std::move(name)) {}
 
   void Replay(Sink& sink) const override {
     StringInput input(bytes_);
@@ -80,6 +81,12 @@ std::optional<file::BlockHeader> HeaderOfPart(const std::string& path) {
 
 }  // namespace
 
+InputFile InputFile::OfBytes(std::string bytes, const std::string& name) {
+  InputFile input(name);
+  input.in_memory_ = std::make_shared<KeptStintFile>(std::move(bytes), name);
+  return input;
+}
+
 std::vector<std::string> InputFile::ExpandFolders(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
@@ -131,7 +138,7 @@ std::vector<InputFile> InputFile::Group(const std::vector<std::string>& named, M
 }
 
 Tally InputFile::Read(Sink& sink) const {
-  if (kept_) return ReplayWithTally(*kept_, sink);
+  if (in_memory_ || kept_) return ReplayWithTally(in_memory_ ? *in_memory_ : *kept_, sink);
   PartsReader reader(sink);
   std::optional<ChromeImporter> importer;
   std::shared_ptr<const Source> whole;
@@ -145,7 +152,8 @@ Tally InputFile::Read(Sink& sink) const {
                   ? ReadRingFile(*input.plain_file())
                   : ReadRingFile(input.bytes().Peek(std::string::npos), input.name());
     } else if (keeps_ && paths_.size() == 1 && input.plain_file() == nullptr) {
-      whole = std::make_shared<KeptStintFile>(input.bytes().Peek(std::string::npos), input.name());
+      whole = std::make_shared<KeptStintFile>(std::string(input.bytes().Peek(std::string::npos)),
+                                              input.name());
     } else {
       reader.Read(input.bytes(), input.name(), /*is_followed=*/&path != &paths_.back());
     }

@@ -19,6 +19,8 @@ class InputFile final : public Source {
   explicit InputFile(std::string path, Manner manner = kWarns)
       : paths_{std::move(path)}, manner_(manner) {}
 
+  // A .stint file that is in memory, and has `name` for a path.
+  static InputFile OfBytes(std::string bytes, const std::string& name);
   // One for each recording, folders expanded. Parts of the same one are joined, in whatever order
   // they are named.
   static std::vector<InputFile> Group(const std::vector<std::string>& named,
@@ -41,6 +43,7 @@ class InputFile final : public Source {
   Manner manner_;
   mutable bool keeps_ = false;
   mutable bool has_warned_ = false;
+  std::shared_ptr<const Source> in_memory_;
   mutable std::shared_ptr<const Source> kept_;
 };
 

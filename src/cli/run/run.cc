@@ -20,8 +20,8 @@
 #include "cli/run/child_process.h"
 #include "options/option_table.h"
 #include "render/export.h"
+#include "render/job/job_report.h"
 #include "render/report.h"
-#include "render/text/job_report.h"
 
 // The command has one thread.
 // NOLINTBEGIN(concurrency-mt-unsafe)

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <algorithm>
 
 #include "analysis/summary/summary_builder.h"
 #include "base/error.h"
@@ -10,8 +10,8 @@
 #include "base/text/units.h"
 #include "profiler/controller.h"
 #include "render/export.h"
-#include "render/report.h"
-#include "render/table/metric_tables.h"
+#include "render/table/summary_tables.h"
+#include "render/text/text_table.h"
 
 namespace stint {
 namespace {
@@ -53,41 +53,53 @@ Options SettingsOf(const control::Message& request, size_t first) {
   return options;
 }
 
-ReportOptions ReportOptionsOf(const control::Message& request) {
-  size_t next = 1;
-  const auto take = [&](auto& field, auto highest) {
-    const std::string& word = WordOf(request, next++);
-    size_t value = 0;
-    const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc() || *stop != '\0' || value > static_cast<size_t>(highest)) {
-      throw Failure("the program's Stint does not know one of the report's options");
+// The source as a .stint file, or nothing if that would take more than `max_bytes`.
+std::optional<std::string> EncodeWithin(const Source& source, size_t max_bytes) {
+  struct Full {};
+  struct : ByteOutput {
+    void Write(std::string_view more) override {
+      if (more.size() > room - bytes.size()) throw Full();
+      bytes += more;
     }
-    field = static_cast<std::remove_reference_t<decltype(field)>>(value);
-  };
-  constexpr size_t kHighestCount = 999'999'999;
-  ReportOptions options;
-  take(options.format, ReportFormat::kCsv);
-  take(options.view, ReportView::kThreads);
-  take(options.sort, SortKey::kName);
-  take(options.detail, ReportDetail::kNone);
-  take(options.per_thread, true);
-  take(options.top, kHighestCount);
-  take(options.width, kHighestCount);
-  return options;
+    size_t room = 0;
+    std::string bytes;
+  } output;
+  output.room = max_bytes;
+  try {
+    Export(source, OutputFormat::kStint, output, kHostSummaryBytes);
+  } catch (const Full&) {
+    return std::nullopt;
+  }
+  return std::move(output.bytes);
 }
 
-std::string LiveReport(const ReportOptions& options) {
+// The command makes the report. A reply is held in the host's memory, so a trace that has grown
+// past the budget in its file is sent as statistics.
+std::string LiveRecording(std::string_view need) {
+  constexpr int kLeastReplyMb = 16;
   const Kept kept = Controller::Get().Peek();
-  if (kept.summary) return RenderReport(*kept.summary, options);
-  return RenderReport(Summarize(*kept.events, kHostSummaryBytes), options);
+  if (kept.events && !(kept.summary && need == control::kPrefersStatistics)) {
+    const int most_mb =
+        std::max(kLeastReplyMb, *Controller::Get().CurrentState().options.memory_mb);
+    std::optional<std::string> file =
+        EncodeWithin(*kept.events, static_cast<size_t>(most_mb) << 20);
+    if (file) return std::move(*file);
+    if (need == control::kNeedsEvents) {
+      throw Failure(fmt::format("its events take over {} MiB. `dump` them, and report on that file",
+                                most_mb));
+    }
+  }
+  constexpr size_t kAnySize = std::string::npos;  // A summary has bounded itself.
+  return *(kept.summary ? EncodeWithin(*kept.summary, kAnySize)
+                        : EncodeWithin(Summarize(*kept.events, kHostSummaryBytes), kAnySize));
 }
 
 // Not CreateMetricReport(), whose formatters and sections might wait for a thread that is hung.
 std::string LiveMetrics() {
   const std::shared_ptr<const Readings> readings = TakeReadings();
-  std::string text = readings->metrics.empty() ? "" : MetricTable(*readings).Render(0);
+  std::string text = readings->metrics.empty() ? "" : TableAsText(MetricTable(*readings), 0);
   if (!readings->counters.empty())
-    text += (text.empty() ? "" : "\n") + CounterTable(*readings).Render(0);
+    text += (text.empty() ? "" : "\n") + TableAsText(CounterValueTable(*readings), 0);
   return text.empty() ? "No counter or metric was written to.\n" : text;
 }
 
@@ -123,7 +135,7 @@ std::string RunAtOnce(const control::Message& request) {
   if (command == "stop") return Conclusion(controller.StopForOperator());
   if (command == "dump")
     return fmt::format("Wrote {}\n", Printable(controller.Dump(WordOf(request, 1))));
-  if (command == "report") return LiveReport(ReportOptionsOf(request));
+  if (command == "recording") return LiveRecording(WordOf(request, 1));
   if (command == "metrics") return LiveMetrics();
   if (command == "start" || command == "set") {
     controller.Reconfigure(SettingsOf(request, 1), /*starts=*/command == "start");

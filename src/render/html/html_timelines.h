@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "analysis/timeline/timelines.h"
-#include "render/html/html_data.h"
+#include "render/html/page_writer.h"
 
 namespace stint::html {
 
 // Buckets are numbered, and times counted, from the timeline's first bucket.
-std::string TimelineJson(const Timeline& timeline, Texts& texts);
+void PutTimeline(const Timeline& timeline, PageWriter& page);
 
 }  // namespace stint::html

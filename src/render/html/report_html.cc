@@ -1,20 +1,21 @@
 #include "render/html/report_html.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "analysis/attribution/device_rows.h"
 #include "analysis/summary/call_tree.h"
 #include "analysis/timeline/histogram_bars.h"
 #include "base/arithmetic.h"
 #include "base/text/units.h"
 #include "options/option_table.h"
-#include "render/html/html_data.h"
 #include "render/html/html_page.h"
 #include "render/html/html_timelines.h"
-#include "render/report.h"
-#include "render/table/figures.h"
+#include "render/html/page_writer.h"
+#include "render/table/notices.h"
+#include "render/table/summary_tables.h"
 
 namespace stint {
 namespace html {
@@ -23,36 +24,17 @@ namespace {
 constexpr size_t kMaxThreadViews = 256;
 constexpr size_t kMaxUnfinishedRows = 1000;
 
-// " total_ns sum_ns" for a table of figures.
-template <typename Named>
-std::string ColumnsOf(const Named& figures) {
-  std::string columns;
-  for (const auto& figure : figures) columns += fmt::format(" {}", figure.first);
-  return columns;
-}
-
-// ",900,1200" for the same.
-template <typename AnyRow, typename Named>
-std::string CellsOf(const AnyRow& row, const Named& figures) {
-  std::string cells;
-  for (const auto& figure : figures) cells += "," + Figure(row.*figure.second);
-  return cells;
-}
-
-// Each bar's lowest value, then its count.
-std::string BarsJson(const Histogram& durations) {
-  return List(HistogramBars(durations),
-              [](const HistogramBar& bar) { return Figures(bar.low, bar.count); });
-}
-
-Histogram HistogramOf(const MetricData& durations, const Row& row) {
-  Histogram histogram;
-  for (const MetricData::Bucket& bucket : durations.buckets) {
-    histogram.AddToBucket(Histogram::BucketOf(static_cast<int64_t>(bucket.value)), bucket.count);
+// For a table of many rows, of which the page uses only these columns.
+Table WithOnly(Table table, std::initializer_list<std::string_view> keys) {
+  for (Column& column : table.columns) {
+    if (std::find(keys.begin(), keys.end(), column.key) == keys.end()) column.NotIn(Column::kPage);
   }
-  histogram.Include(row.min_ns);
-  histogram.Include(row.max_ns);
-  return histogram;
+  return table;
+}
+
+template <typename Value>
+Value ValueAt(const Table& table, std::string_view key, size_t row) {
+  return std::get<Value>(table.Find(key, Column::kPage)->cell(row));
 }
 
 class PageData {
@@ -65,52 +47,65 @@ class PageData {
     const CallTree merged(summary_, nullptr, options_);
     notices_ = ReportNotices(summary_, merged);
     const RecordingInfo& info = summary_.info;
-    json_ = fmt::format(R"({{"incomplete":{},"imported":{},"pid":{})", summary_.tally.incomplete(),
-                        info.is_imported, info.pid);
-    Put("program", Text(info.program));
-    Put("host", Text(info.host));
-    Put("mode", Text(ModeName(info.mode)));
-    Put("start_wall_ns", Figure(info.start_wall_ns));
-    Put("duration_ns", Figure(summary_.duration_ns));
-    Put("files", List(files, &Text));
-    Put("all_threads", ViewJson(merged, "All threads"));
+    page_.Member("incomplete", summary_.tally.incomplete());
+    page_.Member("has_overwritten", summary_.tally.has_overwritten());
+    page_.Member("busy_is_estimate", summary_.tally.late_device_ops != 0);
+    page_.Member("imported", info.is_imported);
+    page_.Member("pid", info.pid);
+    page_.Member("program", info.program);
+    page_.Member("host", info.host);
+    page_.Member("mode", ModeName(info.mode));
+    page_.Member("start_wall_ns", info.start_wall_ns);
+    page_.Member("duration_ns", summary_.duration_ns);
+    page_.PutTexts("files", files);
+    page_.json().Key("all_threads");
+    PutView(merged, "All threads");
     PutThreads();
-    PutOpenScopes();
+    page_.Member("unfinished_count", summary_.unfinished.size());
+    page_.PutTable("unfinished", UnfinishedTable(summary_, kMaxUnfinishedRows));
+    page_.PutTable("last_calls", LastCallTable(summary_, TellsOfTrouble(summary_) ? kEveryRow : 0));
     PutDevices();
-    PutReadings();
-    Put("timelines", List(timelines.timelines(),
-                          [this](const Timeline& each) { return TimelineJson(each, texts_); }));
+    page_.PutTable("counters", CounterValueTable(summary_.readings));
+    page_.PutTable("metrics", MetricTable(summary_.readings));
+    page_.json().Key("timelines").BeginArray();
+    for (const Timeline& timeline : timelines.timelines()) PutTimeline(timeline, page_);
+    page_.json().EndArray();
     for (std::string& omission : timelines.Omissions()) notices_.push_back(std::move(omission));
-    Put("notices", List(notices_, &Text));
-    Put("texts", texts_.Json());
-    return std::move(json_ += '}');
+    page_.PutTexts("notices", notices_);
+    return page_.Finish();
   }
 
  private:
-  void Put(std::string_view key, std::string_view value) {
-    json_ += fmt::format(",\n\"{}\":", key);
-    json_ += value;
+  // Each bar's lowest value, then its count.
+  void PutBars(const Histogram& durations) {
+    for (const HistogramBar& bar : HistogramBars(durations)) page_.Put(bar.low, bar.count);
   }
 
-  std::string ViewJson(const CallTree& tree, std::string_view label) {
+  void PutView(const CallTree& tree, std::string_view label) {
     const std::vector<MetricData> durations = tree.Durations(CallTree::Steps::kTogether);
-    const std::string scopes =
-        Table("name type calls bars" + ColumnsOf(kTimeFigures),
-              tree.FlatRows(CallTree::Steps::kTogether).rows, [&](const Row& row) {
-                const auto own = std::partition_point(
-                    durations.begin(), durations.end(),
-                    [&row](const MetricData& each) { return each.name < row.name; });
-                return Figures(texts_.Cells(row.name, TypeName(row.type)), row.calls,
-                               BarsJson(HistogramOf(*own, row))) +
-                       CellsOf(row, kTimeFigures);
-              });
-    const std::string paths = Table("name depth calls total_ns self_ns gpu_ns",
-                                    tree.TreeRows().rows, [this](const Row& row) {
-                                      return Figures(texts_.Cells(row.name), row.depth, row.calls,
-                                                     row.total_ns, row.self_ns, row.gpu_ns);
-                                    });
-    return fmt::format(R"({{"label":{},"calls":{},"covered_ns":{},"scopes":{},"tree":{}}})",
-                       Text(label), Figure(tree.calls()), Figure(tree.covered_ns()), scopes, paths);
+    const Table scopes = CallTable(tree, ReportView::kFlat, CallTree::Steps::kTogether);
+    const auto put_bars = [&](size_t row) {
+      const auto name = ValueAt<std::string>(scopes, "name", row);
+      const auto own =
+          std::partition_point(durations.begin(), durations.end(),
+                               [&name](const MetricData& each) { return each.name < name; });
+      Histogram histogram;
+      for (const MetricData::Bucket& bucket : own->buckets) {
+        histogram.AddToBucket(Histogram::BucketOf(static_cast<int64_t>(bucket.value)),
+                              bucket.count);
+      }
+      histogram.Include(ValueAt<int64_t>(scopes, "min_ns", row));
+      histogram.Include(ValueAt<int64_t>(scopes, "max_ns", row));
+      PutBars(histogram);
+    };
+    page_.json().BeginObject();
+    page_.Member("label", label);
+    page_.Member("calls", tree.calls());
+    page_.Member("covered_ns", tree.covered_ns());
+    page_.PutTable("scopes", scopes, {"bars", put_bars});
+    page_.PutTable("tree", WithOnly(CallTable(tree, ReportView::kTree),
+                                    {"name", "depth", "calls", "total_ns", "self_ns", "gpu_ns"}));
+    page_.json().EndObject();
   }
 
   int64_t CoveredNs(const Summary::Thread& thread) const {
@@ -129,8 +124,8 @@ class PageData {
       busiest.emplace(CoveredNs(*thread), thread);
       has_folded |= thread->info.id == 0;
     }
-    Put("thread_count", Figure(busiest.size()));
-    Put("has_folded_threads", has_folded ? "true" : "false");
+    page_.Member("thread_count", busiest.size());
+    page_.Member("has_folded_threads", has_folded);
     if (busiest.size() == 1) busiest.clear();
     if (busiest.size() > kMaxThreadViews) {
       notices_.push_back(
@@ -138,78 +133,35 @@ class PageData {
                       kMaxThreadViews, FormatCount(busiest.size())));
       busiest.erase(std::next(busiest.begin(), kMaxThreadViews), busiest.end());
     }
-    Put("threads", List(busiest, [this](const auto& entry) {
-          const ThreadInfo& info = entry.second->info;
-          return ViewJson(CallTree(summary_, entry.second, options_),
-                          info.id == 0 ? info.name : fmt::format("{} ({})", info.name, info.os_id));
-        }));
-  }
-
-  void PutOpenScopes() {
-    const std::vector<Summary::Unfinished>& all = summary_.unfinished;
-    std::vector<const Summary::Unfinished*> listed;
-    for (size_t i = 0; i < std::min(all.size(), kMaxUnfinishedRows); ++i) listed.push_back(&all[i]);
-    Put("unfinished_count", Figure(all.size()));
-    Put("unfinished", Table("name thread open_ns", listed, [this](const auto* scope) {
-          return Figures(texts_.Cells(summary_.sites()[scope->site].name, scope->thread.name),
-                         scope->open_ns);
-        }));
-    // As in text: a recording with a note is read to learn what went wrong.
-    const std::vector<Summary::LastCall> none;
-    Put("last_calls",
-        Table("name thread duration_ns ago_ns", summary_.notes.empty() ? none : summary_.last_calls,
-              [this](const Summary::LastCall& call) {
-                return Figures(texts_.Cells(summary_.sites()[call.site].name, call.thread.name),
-                               call.duration_ns, call.ago_ns);
-              }));
+    page_.json().Key("threads").BeginArray();
+    for (const auto& [covered_ns, thread] : busiest) {
+      const ThreadInfo& info = thread->info;
+      PutView(CallTree(summary_, thread, options_),
+              info.id == 0 ? info.name : fmt::format("{} ({})", info.name, info.os_id));
+    }
+    page_.json().EndArray();
   }
 
   void PutDevices() {
-    std::map<std::pair<std::string_view, DeviceOpKind>, Histogram> durations;
+    std::map<std::pair<std::string_view, std::string_view>, Histogram> durations;
     for (const auto& [key, totals] : summary_.ops()) {
-      durations[{summary_.sites()[key.site].name, key.kind}].Merge(totals.durations);
+      durations[{summary_.sites()[key.site].name, KindName(key.kind)}].Merge(totals.durations);
     }
-    Put("device_ops",
-        Table("name kind calls bars" + ColumnsOf(kOpFigures),
-              OpRows(summary_, SortKey::kTotal, /*by_launcher=*/false), [&](const OpRow& row) {
-                return Figures(texts_.Cells(row.name, KindName(row.kind)), row.calls,
-                               BarsJson(durations[{row.name, row.kind}])) +
-                       CellsOf(row, kOpFigures);
-              }));
-    Put("launches",
-        Table("name kind scope calls sum_ns",
-              OpRows(summary_, SortKey::kTotal, /*by_launcher=*/true), [this](const OpRow& row) {
-                return Figures(texts_.Cells(row.name, KindName(row.kind), row.scope), row.calls,
-                               row.sum_ns);
-              }));
-    Put("busy_is_estimate", summary_.tally.late_device_ops != 0 ? "true" : "false");
-    Put("devices", Table("name" + ColumnsOf(kDeviceFigures), DeviceRows(summary_),
-                         [this](const DeviceStats& row) {
-                           return texts_.Cells(row.device) + CellsOf(row, kDeviceFigures);
-                         }));
-  }
-
-  void PutReadings() {
-    Put("counters", Table("name value", summary_.readings.counters, [this](const auto& counter) {
-          return Figures(texts_.Cells(counter.first), counter.second);
-        }));
-    Put("metrics", Table("name unit count nan_count" + ColumnsOf(MetricFigures({})),
-                         summary_.readings.metrics, [this](const auto& metric) {
-                           const MetricData& data = metric.second;
-                           std::string cells = Figures(texts_.Cells(data.name, UnitName(data.unit)),
-                                                       data.count, data.nan_count);
-                           for (const auto& [key, value] : MetricFigures(data)) {
-                             cells += "," + Figure(value);
-                           }
-                           return cells;
-                         }));
+    const Table ops = OpTable(summary_, options_, /*by_launcher=*/false);
+    const auto put_bars = [&](size_t row) {
+      PutBars(durations.at(
+          {ValueAt<std::string>(ops, "name", row), ValueAt<std::string>(ops, "kind", row)}));
+    };
+    page_.PutTable("device_ops", ops, {"bars", put_bars});
+    page_.PutTable("launches", WithOnly(OpTable(summary_, options_, /*by_launcher=*/true),
+                                        {"name", "kind", "scope", "calls", "sum_ns"}));
+    page_.PutTable("devices", DeviceTable(summary_));
   }
 
   const Summary& summary_;
   ReportOptions options_;
-  Texts texts_;
+  PageWriter page_;
   std::vector<std::string> notices_;
-  std::string json_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace stint {
 
@@ -35,6 +36,12 @@ std::string JsonValue(const ArgValue& value) {
     return *number > 0 ? "\"Infinity\"" : "\"-Infinity\"";
   }
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+std::string JsonShare(Share share) {
+  constexpr int64_t kScale = 1'000'000;
+  const int64_t scaled = share.whole <= 0 ? 0 : ScaledRatio(share.part, share.whole, kScale);
+  return fmt::format("{}.{:06}", scaled / kScale, scaled % kScale);
 }
 
 }  // namespace stint

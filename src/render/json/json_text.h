@@ -1,9 +1,10 @@
-// The one place that turns text and values into JSON.
+// Single values as JSON, for JsonWriter and for the exports' inner loops.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "render/table/cell.h"
 #include "stint/span.h"
 
 namespace stint {
@@ -14,5 +15,8 @@ std::string JsonString(std::string_view text);
 
 // JSON has no NaN or infinity, so those become strings.
 std::string JsonValue(const ArgValue& value);
+
+// A fraction with six decimals: "0.750000".
+std::string JsonShare(Share share);
 
 }  // namespace stint

@@ -12,7 +12,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/export.h"
-#include "render/report.h"
+#include "render/table/notices.h"
 #include "trace/model/tee_sink.h"
 
 namespace stint {

@@ -1,56 +1,70 @@
-#include "render/table/metric_tables.h"
+// The tables of counters and metrics.
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/text/units.h"
+#include "render/table/summary_tables.h"
 
 namespace stint {
 namespace {
 
-std::string FormatSigned(int64_t value) {
-  const auto bits = static_cast<uint64_t>(value);
-  return value < 0 ? "-" + FormatCount(0 - bits) : FormatCount(bits);
+std::string_view UnitName(const MetricData* data) {
+  return data->unit == MetricUnit::kTime ? "ns" : data->unit == MetricUnit::kBytes ? "bytes" : "";
 }
 
-std::string Format(double value, MetricUnit unit) {
+std::string FormatSample(double value, MetricUnit unit) {
   if (std::isnan(value)) return "-";
   if (std::abs(value) >= 9e18) return fmt::format("{:.6g}", value);
   if (unit == MetricUnit::kTime) return FormatDuration(std::llround(value));
   if (unit == MetricUnit::kBytes) return FormatBytes(std::llround(value));
-  return std::abs(value) >= 1000 ? FormatSigned(std::llround(value)) : fmt::format("{:.4g}", value);
+  return std::abs(value) >= 1000 ? FormatSignedCount(std::llround(value))
+                                 : fmt::format("{:.4g}", value);
 }
 
 }  // namespace
 
-TextTable CounterTable(const Readings& readings) {
-  TextTable table({{"Counter", true}, {"Value"}});
-  for (const auto& [name, value] : readings.counters) table.AddRow({name, FormatSigned(value)});
+Table CounterValueTable(const Readings& readings) {
+  using Reading = std::pair<std::string_view, int64_t>;
+  const Items<Reading> counters({readings.counters.begin(), readings.counters.end()});
+  Table table(counters.size());
+  table.Add("name", counters.Each(&Reading::first)).Show("Counter", Column::kName);
+  table.Add("value", counters.Each(&Reading::second)).Show("Value", Column::kCount);
   return table;
 }
 
-TextTable MetricTable(const Readings& readings) {
-  const bool has_nans = std::any_of(readings.metrics.begin(), readings.metrics.end(),
-                                    [](const auto& each) { return each.second.nan_count != 0; });
-  std::vector<TextTable::Column> columns = {
-      {"Metric", true},  {"Samples"},        {"Sum"},
-      {"Min", false, 5}, {"Mean", false, 4}, {"p50", false, 1},
-      {"p90", false, 6}, {"p99", false, 2},  {"Max", false, 3}};
-  if (has_nans) columns.push_back({"NaNs"});
-  TextTable table(columns);
-  for (const auto& [name, data] : readings.metrics) {
-    std::vector<std::string> cells = {name, FormatCount(data.count)};
-    for (const double figure :
-         {data.sum, data.AllTimePercentile(0), data.sum / static_cast<double>(data.count),
-          data.AllTimePercentile(0.5), data.AllTimePercentile(0.9), data.AllTimePercentile(0.99),
-          data.AllTimePercentile(1)}) {
-      cells.push_back(Format(figure, data.unit));
-    }
-    if (has_nans) cells.push_back(FormatCount(data.nan_count));
-    table.AddRow(cells);
-  }
+Table MetricTable(const Readings& readings) {
+  std::vector<const MetricData*> all;
+  all.reserve(readings.metrics.size());
+  for (const auto& [name, data] : readings.metrics) all.push_back(&data);
+  const Items<const MetricData*> metrics(std::move(all));
+  Table table(metrics.size());
+  const auto add = [&](std::string_view key, std::string_view heading, auto figure) -> Column& {
+    const auto spell = [figure](const MetricData* data) {
+      return FormatSample(figure(data), data->unit);
+    };
+    return table.Add(key, metrics.Each(figure)).Show(heading).Spell(metrics.Each(spell));
+  };
+  const auto percentile = [](double fraction) {
+    return [fraction](const MetricData* data) { return data->AllTimePercentile(fraction); };
+  };
+  const auto mean = [](const MetricData* data) {
+    return data->sum / static_cast<double>(data->count);
+  };
+  const bool has_nans = metrics.Any([](const MetricData* data) { return data->nan_count != 0; });
+  table.Add("name", metrics.Each(&MetricData::name)).Show("Metric", Column::kName);
+  table.Add("unit", metrics.Each(&UnitName));
+  table.Add("count", metrics.Each(&MetricData::count)).Show("Samples", Column::kCount);
+  Column& nans = table.Add("nan_count", metrics.Each(&MetricData::nan_count));
+  nans.Show("NaNs", Column::kCount).Place(2).InTextIf(has_nans);
+  add("sum", "Sum", [](const MetricData* data) { return data->sum; });
+  add("min", "Min", percentile(0)).Spare(5);
+  add("mean", "Mean", mean).Spare(4).OnlyIn(Column::kForPeople);
+  add("max", "Max", percentile(1)).Place(1).Spare(3);
+  add("p50", "p50", percentile(0.5)).Spare(1);
+  add("p90", "p90", percentile(0.9)).Spare(6);
+  add("p99", "p99", percentile(0.99)).Spare(2);
   return table;
 }
 

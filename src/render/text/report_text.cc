@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "options/option_table.h"
 #include "render/report.h"
-#include "render/table/device_tables.h"
-#include "render/table/figures.h"
-#include "render/table/metric_tables.h"
-#include "render/table/thread_tables.h"
+#include "render/table/notices.h"
+#include "render/table/summary_tables.h"
 #include "render/text/text_table.h"
 
 namespace stint {
@@ -26,15 +23,28 @@ class TextReport {
   std::string Render(bool with_readings) {
     AddHeading();
     const ReportView view = options_.view;
-    const bool is_overview = view == ReportView::kOverview;
     if (view <= ReportView::kTypes || view == ReportView::kPasses) AddCalls();
-    if (view == ReportView::kKernels || (is_overview && !summary_.ops().empty())) AddOps();
-    if (view == ReportView::kDevices || (is_overview && !summary_.devices().empty())) AddDevices();
-    if (view == ReportView::kShapes || (is_overview && !summary_.shapes().empty())) AddShapes();
-    if (view == ReportView::kMemory || (is_overview && !summary_.memory().empty())) AddMemory();
-    if (with_readings) AddReadings();
+    if (Shows(ReportView::kKernels)) {
+      AddOrExplain(OpTable(summary_, options_, /*by_launcher=*/true), !summary_.ops().empty(),
+                   kNoDeviceWork);
+    }
+    if (Shows(ReportView::kDevices))
+      AddOrExplain(DeviceTable(summary_), /*is_recorded=*/false, kNoDeviceWork);
+    if (Shows(ReportView::kShapes)) {
+      AddOrExplain(ShapeTable(summary_, merged_, options_), !summary_.shapes().empty(),
+                   "No input shapes were recorded. They need --stint_op_info.");
+    }
+    if (Shows(ReportView::kMemory)) {
+      AddOrExplain(MemoryTable(summary_), /*is_recorded=*/false,
+                   "No memory events were recorded. They need --stint_memory_events.");
+    }
+    if (with_readings) {
+      AddReadings(ReportView::kMetrics, MetricTable(summary_.readings), "metric");
+      AddReadings(ReportView::kCounters, CounterValueTable(summary_.readings), "counter");
+    }
     AddThreads();
-    if (view <= ReportView::kTypes || view >= ReportView::kPasses) AddEdgeCalls();
+    if (view <= ReportView::kTypes || view >= ReportView::kPasses)
+      Add(EdgeCallTable(summary_, kListedRows));
     return std::move(text_);
   }
 
@@ -44,15 +54,22 @@ class TextReport {
   }
 
  private:
-  void AddLine(std::string_view line) { text_ += Wrap(Printable(line), options_.width); }
+  void AddLine(std::string_view line) { text_ += Wrap(line, options_.width); }
   void AddParagraph(std::string_view line) {
     text_ += '\n';
     AddLine(line);
   }
 
+  bool IsOverview() const { return options_.view == ReportView::kOverview; }
+  bool Shows(ReportView view) const { return options_.view == view || IsOverview(); }
+
+  void Add(const Table& table) {
+    if (table.rows != 0) text_ += '\n' + TableAsText(table, options_.width);
+  }
+
   // An overview leaves out a table without rows, and any other view says why it has none.
-  void AddNoRows(bool is_recorded, std::string_view if_not_recorded) {
-    if (options_.view == ReportView::kOverview) return;
+  void AddOrExplain(const Table& table, bool is_recorded, std::string_view if_not_recorded) {
+    if (table.rows != 0 || IsOverview()) return Add(table);
     const Narrowing& asked = summary_.narrowed.asked;
     const bool is_narrowed_away = asked.selects_events() || (is_recorded && asked.selects_rows());
     AddParagraph(is_narrowed_away ? "As narrowed, this view has no rows." : if_not_recorded);
@@ -110,157 +127,36 @@ class TextReport {
   }
 
   void AddTables(const CallTree& tree) {
-    if (options_.view < ReportView::kTypes) {
-      const bool is_tree = options_.view == ReportView::kTree;
-      AddTable({{"Scope", true}},
-               is_tree ? tree.TreeRows() : tree.FlatRows(CallTree::Steps::kTogether),
-               tree.covered_ns());
-    }
-    if (options_.view == ReportView::kOverview || options_.view == ReportView::kPasses) {
-      const RowList passes = tree.PassTreeRows();
-      if (passes.rows.empty() && options_.view == ReportView::kPasses)
-        AddNoRows(/*is_recorded=*/true, "No pass has finished.");
-      if (!passes.rows.empty()) AddTable({{"Pass", true}}, passes, tree.covered_ns());
-    }
-    if (options_.view != ReportView::kTypes && options_.view != ReportView::kOverview) return;
-    const RowList types = tree.TypeRows();
+    const bool of_passes = options_.view == ReportView::kPasses;
+    AddOrExplain(CallTable(tree, options_.view, CallTree::Steps::kTogether), /*is_recorded=*/true,
+                 of_passes ? "No pass has finished." : "No scope has finished.");
+    if (!IsOverview()) return;
+    Add(CallTable(tree, ReportView::kPasses));
     // A type's figures are of all its names, and would mislead beside a few of them.
-    const bool has_little_to_say = types.rows.size() < 2 || !summary_.narrowed.asked.names.empty();
-    if (options_.view == ReportView::kOverview && has_little_to_say) return;
-    const auto step = std::find_if(types.rows.begin(), types.rows.end(), [](const Row& row) {
-      return row.type == TracerEventType::ProfileStep;
-    });
-    AddTable({{"Type", true}}, types, tree.covered_ns(),
-             step == types.rows.end() ? 0 : step->total_ns);
+    const Table types = CallTable(tree, ReportView::kTypes);
+    if (types.rows > 1 && summary_.narrowed.asked.names.empty()) Add(types);
   }
 
-  // A second text column is for shapes.
-  void AddTable(std::vector<TextTable::Column> columns, const RowList& list, int64_t covered_ns,
-                int64_t step_ns = 0) {
-    if (list.rows.empty()) return AddNoRows(/*is_recorded=*/true, "No scope has finished.");
-    const bool has_shapes = columns.size() > 1;
-    const bool has_gpu = std::any_of(list.rows.begin(), list.rows.end(),
-                                     [](const Row& row) { return row.gpu_ns != 0; });
-    columns.insert(columns.end(), {{"Calls"}, {"Total"}, {"Self", false, 1}, {"Share", false, 2}});
-    if (step_ns != 0) columns.push_back({"Of steps", false, 2});
-    if (has_gpu) columns.push_back({"GPU", false, 1});
-    columns.insert(columns.end(), {{"Min", false, 7},
-                                   {"Mean", false, 3},
-                                   {"p50", false, 6},
-                                   {"p90", false, 8},
-                                   {"p99", false, 4},
-                                   {"Max", false, 5}});
-
-    TextTable table(columns);
-    for (const Row& row : list.rows) {
-      std::vector<std::string> cells = {row.name.empty() ? "\"\"" : row.name};
-      if (row.failures != 0)
-        cells.front() += fmt::format(" ({} failed)", FormatCount(row.failures));
-      if (has_shapes) cells.push_back(row.shapes);
-      cells.push_back(FormatCount(row.calls));
-      if (row.calls != 0) {
-        cells.insert(cells.end(), {FormatDuration(row.total_ns), FormatDuration(row.self_ns),
-                                   FormatShare(row.total_ns, covered_ns)});
-        if (step_ns != 0) cells.push_back(FormatShare(row.total_ns, step_ns));
-        if (has_gpu) cells.push_back(FormatDuration(row.gpu_ns));
-        for (const int64_t ns :
-             {row.min_ns, row.mean_ns, row.p50_ns, row.p90_ns, row.p99_ns, row.max_ns}) {
-          cells.push_back(FormatDuration(ns));
-        }
-      }
-      cells.resize(columns.size(), "-");
-      table.AddRow(cells, 2 * row.depth);
-    }
-    Add(table, list.omitted);
+  void AddReadings(ReportView view, const Table& table, std::string_view noun) {
+    if (Shows(view)) Add(table);
+    if (options_.view != view || table.rows != 0) return;
+    const bool is_named = !summary_.narrowed.asked.names.empty();
+    AddParagraph(fmt::format("No {}{} was written to.", is_named ? "such " : "", noun));
   }
 
-  void Add(const TextTable& table, size_t omitted) {
-    text_ += '\n' + table.Render(options_.width);
-    if (omitted != 0) AddLine(fmt::format("({} not shown)", FormatQuantity(omitted, "more row")));
-  }
-
-  void AddOps() {
-    std::vector<OpRow> rows = OpRows(summary_, options_.sort, /*by_launcher=*/true);
-    if (rows.empty()) return AddNoRows(!summary_.ops().empty(), kNoDeviceWork);
-    const size_t omitted = Trim(rows, options_);
-    Add(OpTable(rows), omitted);
-  }
-
-  void AddDevices() {
-    if (summary_.devices().empty()) return AddNoRows(/*is_recorded=*/false, kNoDeviceWork);
-    Add(DeviceTable(DeviceRows(summary_)), 0);
-  }
-
-  void AddShapes() {
-    if (summary_.shapes().empty()) {
-      AddNoRows(/*is_recorded=*/false, "No input shapes were recorded. They need --stint_op_info.");
-      return;
-    }
-    AddTable({{"Operator", true}, {"Input shapes", true}}, ShapeRows(summary_, options_),
-             merged_.covered_ns());
-  }
-
-  void AddMemory() {
-    if (summary_.memory().empty()) {
-      AddNoRows(/*is_recorded=*/false,
-                "No memory events were recorded. They need --stint_memory_events.");
-      return;
-    }
-    TextTable table({{"Memory", true},
-                     {"Kind"},
-                     {"Allocations", false, 3},
-                     {"Size", false, 2},
-                     {"Frees", false, 5},
-                     {"Freed", false, 4},
-                     {"Net", false, 1},
-                     {"Peak"}});
-    for (const auto& [place, kind, flow] : MemoryRows(summary_)) {
-      table.AddRow({std::string(place), std::string(kind),
-                    FormatCount(static_cast<uint64_t>(flow->allocations)),
-                    FormatBytes(flow->allocated_bytes),
-                    FormatCount(static_cast<uint64_t>(flow->frees)), FormatBytes(flow->freed_bytes),
-                    FormatBytes(flow->allocated_bytes - flow->freed_bytes),
-                    FormatBytes(flow->peak_bytes)});
-    }
-    Add(table, 0);
-  }
-
-  void AddReadings() {
-    const Readings& readings = summary_.readings;
-    const auto add = [&](ReportView view, bool is_empty, auto make_table, std::string_view noun) {
-      if (options_.view == view && is_empty) {
-        const bool is_named = !summary_.narrowed.asked.names.empty();
-        AddParagraph(fmt::format("No {}{} was written to.", is_named ? "such " : "", noun));
-      }
-      if ((options_.view == view || options_.view == ReportView::kOverview) && !is_empty) {
-        Add(make_table(readings), 0);
-      }
-    };
-    add(ReportView::kMetrics, readings.metrics.empty(), &MetricTable, "metric");
-    add(ReportView::kCounters, readings.counters.empty(), &CounterTable, "counter");
-  }
-
-  // A recording with a note is read to learn what went wrong, so it shows more.
   void AddThreads() {
-    const bool is_asked = options_.view == ReportView::kThreads;
-    const auto add = [&](auto make_table, size_t count, bool lists_all) {
-      const size_t most = is_asked && options_.top != 0 ? options_.top
-                          : lists_all                   ? count
-                                                        : kListedRows;
-      const size_t listed = std::min(count, most);
-      if (count != 0) Add(make_table(summary_, listed), count - listed);
-    };
-    if (is_asked && summary_.unfinished.empty())
-      AddParagraph("No scope that began in this recording is open.");
-    add(&UnfinishedTable, summary_.unfinished.size(), is_asked || !summary_.notes.empty());
-    if (is_asked || !summary_.notes.empty())
-      add(&LastCallTable, summary_.last_calls.size(), is_asked);
-  }
-
-  void AddEdgeCalls() {
-    const Narrowed& narrowed = summary_.narrowed;
-    const size_t listed = std::min(narrowed.edge_calls.size(), kListedRows);
-    if (listed != 0) Add(EdgeCallTable(summary_, listed), narrowed.edge_call_count - listed);
+    if (options_.view == ReportView::kThreads) {
+      if (summary_.unfinished.empty())
+        AddParagraph("No scope that began in this recording is open.");
+      const size_t most = options_.top == 0 ? kEveryRow : options_.top;
+      Add(UnfinishedTable(summary_, most));
+      Add(LastCallTable(summary_, most));
+    } else if (TellsOfTrouble(summary_)) {
+      Add(UnfinishedTable(summary_));
+      Add(LastCallTable(summary_, kListedRows));
+    } else {
+      Add(UnfinishedTable(summary_, kListedRows));
+    }
   }
 
   const Summary& summary_;

@@ -1,102 +1,173 @@
 #include "render/text/text_table.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace stint {
 namespace {
 
 constexpr size_t kGap = 2;
-constexpr size_t kReadableText = 20;  // Columns go before text gets shorter than this.
-constexpr size_t kShortestText = 6;
-constexpr size_t kWidestText = 80;  // With no width to fit: a huge name must not make a huge table.
+constexpr size_t kReadableName = 20;  // Columns are left out before names get shorter than this.
+constexpr size_t kShortestName = 6;
+constexpr size_t kWidestName = 80;  // With no width to fit: a huge name must not make a huge table.
 
-size_t TotalWidth(const std::vector<size_t>& widths) {
-  size_t total = 0;
-  for (const size_t width : widths) total += width == 0 ? 0 : width + kGap;
-  return total - kGap;
+std::string SpellCell(const Column& column, size_t row) {
+  if (column.spelling) return column.spelling(row);
+  const Cell cell = column.cell(row);
+  if (const auto* const text = std::get_if<std::string>(&cell)) {
+    return text->empty() ? "\"\"" : Printable(*text);
+  }
+  if (const auto* const number = std::get_if<int64_t>(&cell)) {
+    return column.unit == Column::kTime    ? FormatDuration(*number)
+           : column.unit == Column::kBytes ? FormatBytes(*number)
+           : column.unit == Column::kCount ? FormatSignedCount(*number)
+                                           : std::to_string(*number);
+  }
+  if (const auto* const number = std::get_if<uint64_t>(&cell)) {
+    return column.unit == Column::kCount ? FormatCount(*number) : std::to_string(*number);
+  }
+  if (const auto* const share = std::get_if<Share>(&cell))
+    return FormatShare(share->part, share->whole);
+  const auto* const truth = std::get_if<bool>(&cell);
+  return truth != nullptr && *truth ? "yes" : "-";
 }
+
+std::string NoteLines(std::string_view note, size_t width) {
+  constexpr std::string_view kIndent = "    ";
+  constexpr size_t kNarrowest = 16;
+  std::string lines;
+  for (const char letter :
+       Wrap(note, width == 0 ? 0 : std::max(width, kNarrowest) - kIndent.size())) {
+    if (lines.empty() || lines.back() == '\n') lines += kIndent;
+    lines += letter;
+  }
+  return lines;
+}
+
+class TextLayout {
+ public:
+  TextLayout(const Table& table, size_t width) : width_(width) {
+    for (const Column& column : table.columns) {
+      if (column.IsIn(Column::kText)) columns_.push_back({&column, {std::string(column.heading)}});
+    }
+    std::stable_sort(columns_.begin(), columns_.end(), [](const Spelt& a, const Spelt& b) {
+      return a.column->place < b.column->place;
+    });
+    styles_.emplace_back();  // The headings are the first line.
+    for (size_t row = 0; row < table.rows; ++row) {
+      const RowStyle& style = styles_.emplace_back(table.style(row));
+      for (Spelt& each : columns_) {
+        const bool is_shown =
+            style.has_figures || each.is_name() || each.column->unit == Column::kCount;
+        each.cells.push_back(is_shown ? SpellCell(*each.column, row) : "-");
+      }
+      columns_.front().cells.back() += style.mark;
+    }
+    for (Spelt& each : columns_) {
+      for (size_t line = 0; line < styles_.size(); ++line) {
+        const size_t indent = &each == &columns_.front() ? IndentOf(line) : 0;
+        each.natural = each.width = std::max(each.natural, indent + DisplayWidth(each.cells[line]));
+      }
+    }
+    width == 0 ? LimitNames(kWidestName) : Fit();
+  }
+
+  std::string Render() const {
+    std::string text;
+    for (size_t line = 0; line < styles_.size(); ++line) {
+      for (const Spelt& each : columns_) {
+        if (each.width != 0) AppendCell(each, line, text);
+      }
+      text += '\n';
+      if (!styles_[line].note.empty()) text += NoteLines(styles_[line].note, width_);
+    }
+    std::vector<std::string_view> left_out;
+    for (const Spelt& each : columns_) {
+      if (each.width == 0) left_out.push_back(each.column->heading);
+    }
+    if (left_out.empty()) return text;
+    return text +
+           Wrap(fmt::format("(a wider terminal also shows {})", fmt::join(left_out, ", ")), width_);
+  }
+
+ private:
+  // A column with its cells as text.
+  struct Spelt {
+    bool is_name() const { return column->unit == Column::kName; }
+
+    const Column* column;
+    std::vector<std::string> cells;
+    size_t natural = 0;  // The width of its widest cell.
+    size_t width = 0;    // 0 if it is left out.
+  };
+
+  size_t IndentOf(size_t line) const { return 2 * styles_[line].depth; }
+
+  bool IsTooWide() const {
+    size_t total = 0;
+    for (const Spelt& each : columns_) total += each.width == 0 ? 0 : each.width + kGap;
+    return total > width_ + kGap;
+  }
+
+  void LimitNames(size_t limit) {
+    for (Spelt& each : columns_) {
+      if (each.is_name()) each.width = std::min(each.natural, limit);
+    }
+  }
+
+  // Leaves out spare columns until names are readable, and then gives names all the room there is.
+  void Fit() {
+    LimitNames(kReadableName);
+    while (IsTooWide()) {
+      Spelt* sparest = &columns_.front();
+      for (Spelt& each : columns_) {
+        if (each.width != 0 && each.column->spare > sparest->column->spare) sparest = &each;
+      }
+      if (sparest == &columns_.front()) break;
+      sparest->width = 0;
+    }
+    size_t limit = 0;
+    for (const Spelt& each : columns_) limit = std::max(limit, std::min(each.natural, width_));
+    for (LimitNames(limit); IsTooWide() && limit > kShortestName;) LimitNames(--limit);
+  }
+
+  void AppendCell(const Spelt& each, size_t line, std::string& text) const {
+    const bool is_first = &each == &columns_.front();
+    size_t indent = is_first ? IndentOf(line) : 0;
+    if (width_ != 0) indent = std::min(indent, each.width / 2);
+    // With no width to fit, a deep row keeps its indent, and so may overrun its column.
+    const size_t room = std::max(each.width, indent + (width_ == 0 ? kReadableName : 0)) - indent;
+    const std::string cell = each.is_name() ? Abbreviate(each.cells[line], room) : each.cells[line];
+    const size_t padding = each.width - std::min(each.width, indent + DisplayWidth(cell));
+    text.append(is_first ? indent : kGap, ' ').append(each.is_name() ? 0 : padding, ' ');
+    text.append(cell).append(each.is_name() && &each != &columns_.back() ? padding : 0, ' ');
+  }
+
+  size_t width_;
+  std::vector<Spelt> columns_;
+  std::vector<RowStyle> styles_;  // For each line.
+};
 
 }  // namespace
 
-TextTable::TextTable(std::vector<Column> columns)
-    : columns_(std::move(columns)), natural_widths_(columns_.size()) {
-  std::vector<std::string> headings;
-  headings.reserve(columns_.size());
-  for (const Column& column : columns_) headings.push_back(column.heading);
-  AddRow(headings);
+std::string TableAsText(const Table& table, size_t width) {
+  std::string text = TextLayout(table, width).Render();
+  if (table.omitted == 0) return text;
+  return text +
+         Wrap(fmt::format("({} not shown)", FormatQuantity(table.omitted, "more row")), width);
 }
 
-void TextTable::AddRow(const std::vector<std::string>& cells, size_t indent) {
-  Line& line = lines_.emplace_back(Line{{}, indent});
-  line.cells.reserve(cells.size());
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const size_t width = DisplayWidth(line.cells.emplace_back(Printable(cells[i])));
-    natural_widths_[i] = std::max(natural_widths_[i], width + (i == 0 ? indent : 0));
-  }
-}
-
-std::vector<size_t> TextTable::Fit(size_t width) const {
-  std::vector<size_t> widths = natural_widths_;
-  const auto limit_text = [&](size_t limit) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      if (columns_[i].is_text) widths[i] = std::min(natural_widths_[i], limit);
-    }
-  };
-  if (width == 0) {
-    limit_text(kWidestText);
-    return widths;
-  }
-
-  limit_text(kReadableText);
-  while (TotalWidth(widths) > width) {
-    size_t sparest = 0;
-    for (size_t i = 1; i < widths.size(); ++i) {
-      if (widths[i] != 0 && columns_[i].spare > columns_[sparest].spare) sparest = i;
-    }
-    if (sparest == 0) break;
-    widths[sparest] = 0;
-  }
-  size_t limit = std::min(width, *std::max_element(natural_widths_.begin(), natural_widths_.end()));
-  for (limit_text(limit); TotalWidth(widths) > width && limit > kShortestText;) limit_text(--limit);
-  return widths;
-}
-
-std::string TextTable::Render(size_t width) const {
-  const std::vector<size_t> widths = Fit(width);
-  std::string text;
-  for (const Line& line : lines_) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      if (widths[i] == 0) continue;
-      std::string cell = line.cells[i];
-      const size_t indent = i != 0       ? 0
-                            : width == 0 ? line.indent
-                                         : std::min(line.indent, widths[i] / 2);
-      // With no width to fit, a deep row keeps its indent, and so may overrun its column.
-      const size_t room = std::max(widths[i], indent + (width == 0 ? kReadableText : 0)) - indent;
-      if (columns_[i].is_text) cell = Abbreviate(cell, room);
-      const size_t padding = widths[i] - std::min(widths[i], indent + DisplayWidth(cell));
-      text.append(i == 0 ? indent : kGap, ' ').append(columns_[i].is_text ? 0 : padding, ' ');
-      text.append(cell).append(columns_[i].is_text && i + 1 < widths.size() ? padding : 0, ' ');
-    }
-    text.append(1, '\n').append(line.under);
-  }
-
-  std::string left_out;
-  for (size_t i = 0; i < widths.size(); ++i) {
-    if (widths[i] == 0) left_out += (left_out.empty() ? "" : ", ") + columns_[i].heading;
-  }
-  if (!left_out.empty()) text += Wrap("(a wider terminal also shows " + left_out + ")", width);
-  return text;
-}
-
-std::string Wrap(std::string_view text, size_t width) {
-  if (width == 0) return std::string(text) + '\n';
+std::string Wrap(std::string_view sentence, size_t width) {
+  const std::string printable = Printable(sentence);
+  if (width == 0) return printable + '\n';
   std::string lines;
   size_t used = 0;
-  while (!text.empty()) {
+  for (std::string_view text = printable; !text.empty();) {
     const size_t size = std::min(text.find(' '), text.size());
     const std::string word = Abbreviate(text.substr(0, size), width);
     text.remove_prefix(std::min(size + 1, text.size()));

@@ -1,7 +1,6 @@
-// Reads what render/html/report_html.cc wrote. A figure is a Number, or a BigInt past 2^53.
+// Reads what render/html/page_writer.cc wrote. A figure is a Number, or a BigInt past 2^53.
 
 const report = JSON.parse(document.getElementById('data').textContent);
-const TEXT_COLUMNS = new Set(['name', 'type', 'kind', 'thread', 'scope', 'unit']);
 
 // A string is a large integer, "NaN" or an infinity.
 function figure(value) {
@@ -12,7 +11,7 @@ function figure(value) {
 
 // A table's rows as objects. Beside `name`, `name_id` tells apart names that only look the same.
 function rowsOf(table) {
-  const columns = table.columns.split(' ').map((key) => [key, TEXT_COLUMNS.has(key) && `${key}_id`]);
+  const columns = table.columns.map(([key, , unit]) => [key, unit === 'text' && `${key}_id`]);
   return table.objects ??= table.rows.map((cells, index) => {
     const row = {index};
     columns.forEach(([key, idKey], i) => {

@@ -12,25 +12,18 @@ function showDevices() {
       op.bytes > 0 && op.sum_ns > 0 && ['Rate', `${formatBytes(1e9 * Number(op.bytes) / Number(op.sum_ns))}/s`]]),
     launchList('Launched by', rowsOf(report.launches).filter(({name_id, kind}) => name_id === op.name_id && kind === op.kind), 'scope')]);
   bindInput(byId('ops-filter'), 'ops');
+  const columns = columnsOf(report.device_ops, {
+    name: {part: (op) => isWork(op) ? Number(op.sum_ns) / whole : 0},
+    min_ns: false, mean_ns: false, p90_ns: false, bytes: false, bytes_per_second: false});
+  columns.splice(columns.findIndex(({key}) => key === 'sum_ns') + 1, 0, {
+    key: 'share', label: 'Share', help: 'Of the kernels, copies and sets in this report. Waits and annotations are not work',
+    value: (op) => isWork(op) ? op.sum_ns : 0, format: (ns, op) => isWork(op) ? formatShare(ns, whole) : NONE});
   new Table('ops', {noun: 'operation', sort: '-share', filter: 'ops', choice: 'op',
-                    keyOf: (op) => op.index, onChoice: showDetails}).show([
-    {...textColumn('name', 'Operation'), part: (op) => isWork(op) ? Number(op.sum_ns) / whole : 0},
-    textColumn('kind', 'Kind'),
-    countColumn('calls', 'Calls'),
-    timeColumn('sum_ns', 'Total'),
-    {key: 'share', label: 'Share', help: 'Of the kernels, copies and sets in this report. Waits and annotations are not work',
-     value: (op) => isWork(op) ? op.sum_ns : 0, format: (ns, op) => isWork(op) ? formatShare(ns, whole) : NONE},
-    timeColumn('p50_ns', 'p50'),
-    timeColumn('p99_ns', 'p99'),
-    timeColumn('max_ns', 'Max')], ops);
+                    keyOf: (op) => op.index, onChoice: showDetails}).show(columns, ops);
 
-  new Table('devices', {noun: 'device'}).show([
-    textColumn('name', report.files.length > 1 ? 'Device, over all recordings' : 'Device'),
-    countColumn('kernel_count', 'Kernels'),
-    timeColumn('kernel_total_ns', 'Kernel time'),
-    timeColumn('busy_ns', 'Busy', 'The time that any kernel, copy or set covers'),
-    timeColumn('idle_ns', 'Idle', 'The rest of the time from its first work to its last'),
-    timeColumn('compute_busy_ns', 'Compute'),
-    timeColumn('comm_busy_ns', 'Communication'),
-    timeColumn('comm_compute_overlap_ns', 'Overlap', 'Compute and communication at once')], rowsOf(report.devices));
+  new Table('devices', {noun: 'device'}).show(columnsOf(report.devices, {
+    device: report.files.length > 1 ? {label: 'Device, over all recordings'} : {},
+    busy_ns: {help: 'The time that any kernel, copy or set covers'},
+    idle_ns: {help: 'The rest of the time from its first work to its last'},
+    comm_compute_overlap_ns: {help: 'Compute and communication at once'}}), rowsOf(report.devices));
 }

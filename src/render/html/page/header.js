@@ -44,9 +44,6 @@ function showUnfinished() {
   byId('unfinished-note').textContent = count === 0 ? 'No scope was open at the end.' :
     `${formatQuantity(count, 'scope')} still open at the end, and not counted as calls.` +
     (rows.length < count ? ` The first ${formatCount(rows.length)} are listed.` : '');
-  new Table('unfinished', {noun: 'scope', firstRows: 5}).show(
-    [textColumn('name', 'Scope'), textColumn('thread', 'Thread'), timeColumn('open_ns', 'Open for')], rows);
-  new Table('last-calls', {noun: 'call', firstRows: 5}).show(
-    [textColumn('name', 'Last call'), textColumn('thread', 'Thread'), timeColumn('duration_ns', 'Took'),
-     timeColumn('ago_ns', 'Before the end')], rowsOf(report.last_calls));
+  new Table('unfinished', {noun: 'scope', firstRows: 5}).show(columnsOf(report.unfinished), rows);
+  new Table('last-calls', {noun: 'call', firstRows: 5}).show(columnsOf(report.last_calls), rowsOf(report.last_calls));
 }

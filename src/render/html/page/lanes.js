@@ -81,6 +81,7 @@ function showRun() {
     byId('run-note').textContent = [
       timeAxis.note(),
       hasDoubt && 'Amber is uncertain: work came far out of order.',
+      report.has_overwritten && 'The ring has overwritten its oldest events, so an early gap may not be idle time.',
       report.incomplete && 'The recording is incomplete, so a gap may be a loss.'].filter(Boolean).join(' ');
     setChildren(byId('busy'), devices.map((device) => busyLane(timeAxis, device)));
 

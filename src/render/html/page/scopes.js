@@ -15,16 +15,12 @@ function showScopes() {
     const view = viewOf(stateOf('thread'));
     const rows = rowsOf(view.scopes);
     const whole = Number(view.covered_ns);
-    table.show([
-      {...textColumn('name', 'Scope'), part: (row) => Number(row.total_ns) / whole},
-      countColumn('calls', 'Calls'),
-      timeColumn('total_ns', 'Total', 'All calls added, with a name counted once while it is nested in itself'),
-      {key: 'share', label: 'Share', help: 'Total, over the time that all scopes cover',
-       value: (row) => row.total_ns, format: (ns) => formatShare(ns, whole)},
-      timeColumn('self_ns', 'Self', 'The time outside any scope within it'),
-      rows.some(({gpu_ns}) => gpu_ns > 0) && timeColumn('gpu_ns', 'GPU', 'Device work launched inside it'),
-      timeColumn('p50_ns', 'p50'),
-      timeColumn('p99_ns', 'p99'),
-      timeColumn('max_ns', 'Max')], rows);
+    table.show(columnsOf(view.scopes, {
+      name: {part: (row) => Number(row.total_ns) / whole},
+      total_ns: {help: 'All calls added, with a name counted once while it is nested in itself'},
+      self_ns: {help: 'The time outside any scope within it'},
+      share: {help: 'Total, over the time that all scopes cover'},
+      gpu_ns: rows.some(({gpu_ns}) => gpu_ns > 0) && {help: 'Device work launched inside it'},
+      min_ns: false, mean_ns: false, p90_ns: false}), rows);
   });
 }

@@ -3,9 +3,23 @@
 // A column has `key` and `label`, and may have: `isText`; `format(value, row)`; `exact(value)` for
 // its title; `help`; `part(row)`, from 0 to 1, for a bar behind it; and `value(row)` for row[key].
 
-const textColumn = (key, label) => ({key, label, isText: true, format: String, exact: String});
-const countColumn = (key, label, help) => ({key, label, help, format: formatCount});
-const timeColumn = (key, label, help) => ({key, label, help, format: formatDuration, exact: formatExactNs});
+const COLUMN_BY_UNIT = {
+  text: {isText: true, format: String, exact: String},
+  count: {format: formatCount},
+  time: {format: formatDuration, exact: formatExactNs},
+  bytes: {format: formatBytes},
+  share: {format: (share) => Number.isFinite(share) ? formatShare(share, 1) : NONE},
+  plain: {format: (value, row) => formatterFor(row.unit)(value)},
+};
+
+// The columns of one of the report's tables, with the headings and in the order of the text report.
+// `changes` has more properties for some, by key, or false to leave one out.
+function columnsOf(table, changes = {}) {
+  return table.columns.filter(([key, label]) => label && changes[key] !== false)
+    .toSorted((a, b) => a[3] - b[3])
+    .map(([key, label, unit]) => ({key, label, ...COLUMN_BY_UNIT[unit], ...changes[key]}));
+}
+
 const cellValue = (column, row) => column.value ? column.value(row) : row[column.key];
 
 class Table {

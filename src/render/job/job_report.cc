@@ -1,0 +1,207 @@
+#include "render/job/job_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/ranks/straggler.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "render/csv/csv_table.h"
+#include "render/json/json_writer.h"
+#include "render/report.h"
+#include "render/text/text_table.h"
+
+namespace stint {
+namespace {
+
+// `spread_in` gives the spread in a row.
+void AddSpread(Table& table, const std::function<const RankSpread*(size_t)>& spread_in) {
+  const auto add = [&](std::string_view key, auto figure) -> Column& {
+    return table.Add(key, [=](size_t row) { return figure(*spread_in(row)); });
+  };
+  using Spread = const RankSpread&;
+  add("ranks", [](Spread each) { return each.count(); }).Show("Ranks", Column::kCount).Spare(3);
+  add("min_ns", [](Spread each) { return each.min().value; }).Show("Min", Column::kTime);
+  add("median_ns", [](Spread each) { return each.median(); }).Show("Median", Column::kTime);
+  add("max_ns", [](Spread each) { return each.max().value; }).Show("Max", Column::kTime);
+  add("min_rank", [](Spread each) { return each.min().rank; }).Show("Min at").Spare(4);
+  add("max_rank", [](Spread each) { return each.max().rank; }).Show("Max at").Spare(1);
+}
+
+enum class JobSide : uint8_t { kHost, kDevice };
+
+Table SpreadTable(const JobSummary& job, JobSide side, const ReportOptions& options) {
+  using Named = const std::pair<const std::string, Workload::Row>*;
+  const bool is_device = side == JobSide::kDevice;
+  std::vector<Named> shown;
+  for (const auto& row : (is_device ? job.devices : job.host).rows) {
+    if (row.second.is_shown) shown.push_back(&row);
+  }
+  if (options.sort != SortKey::kName) {
+    std::stable_sort(shown.begin(), shown.end(), [](Named a, Named b) {
+      return a->second.total.max().value > b->second.total.max().value;
+    });
+  }
+  const size_t omitted = Trim(shown, options);
+  const Items<Named> rows(std::move(shown));
+  Table table(rows.size(), omitted);
+  table.Add("name", rows.Each([](Named row) { return row->first; }))
+      .Show(is_device ? "Device operation, total by rank" : "Scope, total by rank", Column::kName);
+  table.AddConstant("side", is_device ? "device" : "host").OnlyIn(Column::kCsv);
+  AddSpread(table, rows.Each([](Named row) { return &row->second.total; }));
+  table.Add("waits", rows.Each([](Named row) { return row->second.waits; })).Show("Waits").Spare(2);
+
+  // The other formats say these apart from the table.
+  const auto culprit = [is_device, straggler = FindStraggler(job)](Named row) {
+    const bool is_here = straggler && straggler->device_op.has_value() == is_device &&
+                         straggler->device_op.value_or(straggler->scope) == row->first;
+    return is_here ? ToCell(straggler->rank) : Cell();
+  };
+  table.Add("straggler", rows.Each(culprit)).OnlyIn(Column::kCsv);
+  table.AddConstant("missing_ranks", job.roll.missing.count() + job.roll.damaged.count())
+      .OnlyIn(Column::kCsv);
+  return table;
+}
+
+std::string VerdictWithoutStraggler(const Workload& host) {
+  if (host.all.work.count() < 2) return "No verdict on a straggler: that takes two whole ranks.";
+  const RankSpread& work = host.leading.work.max().value != 0 ? host.leading.work : host.all.work;
+  const bool is_uneven = work.max().value - work.min().value > work.min().value / 20;
+  return fmt::format("{}. Apart from waiting, they work from {} (rank {}) to {} (rank {}).",
+                     is_uneven ? "No single rank stands out, but the ranks are uneven"
+                               : "No rank stands out as a straggler",
+                     FormatDuration(work.min().value), work.min().rank,
+                     FormatDuration(work.max().value), work.max().rank);
+}
+
+std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& straggler) {
+  if (!straggler) return VerdictWithoutStraggler(job.host);
+  std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
+  constexpr size_t kLongestName = 120;
+  place = Abbreviate(Printable(place), kLongestName);
+  if (straggler->is_known_by_waiting) {
+    return fmt::format(
+        "The straggler is rank {}: the others wait for it in {}, for {} against its {}. No scope "
+        "of "
+        "its own shows where it loses that time.",
+        straggler->rank, place, FormatDuration(straggler->typical_ns),
+        FormatDuration(straggler->own_ns));
+  }
+  if (straggler->device_op && !straggler->scope.empty()) {
+    place += fmt::format(", launched by \"{}\"", straggler->scope);
+  }
+  const std::string share =
+      straggler->typical_work_ns == 0
+          ? ""
+          : fmt::format(" ({})", FormatShare(straggler->excess_ns, straggler->typical_work_ns));
+  return fmt::format(
+      "The straggler is rank {}: {} works {}{} longer than the median of the others. It loses most "
+      "in {}: {} against {}.",
+      straggler->rank, straggler->device_op ? "its device" : "it",
+      FormatDuration(straggler->excess_ns), share, place, FormatDuration(straggler->own_ns),
+      FormatDuration(straggler->typical_ns));
+}
+
+std::string JobAsText(const JobSummary& job, const ReportOptions& options) {
+  const Roll& roll = job.roll;
+  std::vector<std::string> lines = JobNotices(job);
+  lines.insert(
+      lines.begin(),
+      roll.world_size > roll.present.count()
+          ? fmt::format("Stint: {} of a job's {} ranks", FormatCount(roll.present.count()),
+                        FormatCount(roll.world_size))
+          : fmt::format("Stint: a job of {}", FormatQuantity(roll.present.count(), "rank")));
+  lines.push_back(VerdictOf(job, FindStraggler(job)));
+  std::string text;
+  for (const std::string& line : lines) text += Wrap(line, options.width);
+  for (const auto& [side, view] : {std::pair(JobSide::kHost, ReportView::kFlat),
+                                   std::pair(JobSide::kDevice, ReportView::kKernels)}) {
+    if (options.view != view && options.view != ReportView::kOverview) continue;
+    const Table table = SpreadTable(job, side, options);
+    if (table.rows != 0) text += '\n' + TableAsText(table, options.width);
+  }
+  return text + "\nAll ranks added together\n" + RenderText(job.total, options);
+}
+
+void PutStraggler(const std::optional<Straggler>& straggler, JsonWriter& json) {
+  json.NewLine().Key("straggler");
+  if (!straggler) {
+    json.Value(nullptr);
+    return;
+  }
+  json.BeginObject().Member("rank", straggler->rank);
+  json.Member("scope", straggler->scope).Member("device_op", straggler->device_op);
+  json.Member("own_ns", straggler->own_ns).Member("typical_ns", straggler->typical_ns);
+  json.Member("excess_ns", straggler->excess_ns);
+  json.Member("typical_work_ns", straggler->typical_work_ns);
+  json.Member("known_by_waiting", straggler->is_known_by_waiting).EndObject();
+}
+
+void PutJob(const JobSummary& job, const ReportOptions& options, JsonWriter& json) {
+  const Roll& roll = job.roll;
+  json.NewLine().Key("job").BeginObject();
+  json.Member("world_size", roll.world_size).Member("ranks", roll.present.count());
+  for (const auto& [key, set] :
+       {std::pair("present", &roll.present), std::pair("missing", &roll.missing),
+        std::pair("damaged", &roll.damaged), std::pair("incomplete", &roll.incomplete)}) {
+    json.Key(key).BeginArray();
+    for (const auto& [first, last] : set->ranges()) {
+      json.BeginArray().Value(ToCell(first)).Value(ToCell(last)).EndArray();
+    }
+    json.EndArray();
+  }
+  json.NewLine().List("notices", JobNotices(job));
+  PutStraggler(FindStraggler(job), json);
+  for (const auto& [key, spread] :
+       {std::pair("host_work", &job.host.all.work), std::pair("host_waiting", &job.host.waiting),
+        std::pair("device_work", &job.devices.all.work),
+        std::pair("device_waiting", &job.devices.waiting)}) {
+    Table figures(1);
+    AddSpread(figures, [only = spread](size_t /*row*/) { return only; });
+    json.NewLine().Key(key).BeginObject().Members(figures, 0).EndObject();
+  }
+  json.Rows("scopes", SpreadTable(job, JobSide::kHost, options));
+  json.Rows("device_ops", SpreadTable(job, JobSide::kDevice, options)).EndObject();
+}
+
+}  // namespace
+
+std::vector<std::string> JobNotices(const JobSummary& job) {
+  std::vector<std::string> notices = job.roll.Notices();
+  const uint64_t whole = job.host.all.work.count();
+  if (const uint64_t count = job.roll.present.count() - whole; count != 0) {
+    notices.push_back(fmt::format(
+        "The search for a straggler leaves out {} cut short, damaged or with scopes dropped.{}",
+        FormatQuantity(count, "rank"),
+        job.total.tally.dropped == 0 ? "" : " Summary mode drops none."));
+  }
+  if (const uint64_t count = whole - job.devices.all.work.count(); count != 0) {
+    notices.push_back(fmt::format("The search for a slow device leaves out {} with lost records.",
+                                  FormatQuantity(count, "rank")));
+  }
+  if (const uint64_t count = job.host.rows_left_out + job.devices.rows_left_out; count != 0) {
+    notices.push_back(fmt::format(
+        "The comparison dropped {} of little time for want of room, so a row may lack some ranks.",
+        FormatQuantity(count, "row")));
+  }
+  if (job.unlisted_unfinished != 0) {
+    notices.push_back(fmt::format("The list of unfinished scopes has no room for {} more.",
+                                  FormatCount(job.unlisted_unfinished)));
+  }
+  return notices;
+}
+
+std::string RenderJobReport(const JobSummary& job, const ReportOptions& options) {
+  if (options.format == ReportFormat::kText) return JobAsText(job, options);
+  if (options.format == ReportFormat::kJson) {
+    return RenderJson(job.total, options, [&](JsonWriter& json) { PutJob(job, options, json); });
+  }
+  if (options.view != ReportView::kOverview || options.per_thread)
+    return RenderCsv(job.total, options);
+  return TablesAsCsv(
+      {SpreadTable(job, JobSide::kHost, options), SpreadTable(job, JobSide::kDevice, options)},
+      job.total.tally, job.total.narrowed.asked);
+}
+
+}  // namespace stint

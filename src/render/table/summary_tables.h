@@ -1,0 +1,32 @@
+// The tables of a report. A table may borrow the summary, and never borrows a call tree.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+
+#include "analysis/summary/call_tree.h"
+#include "analysis/summary/summary.h"
+#include "render/table/table.h"
+#include "stint/report_options.h"
+
+namespace stint {
+
+// The view is kTree, kPasses or kTypes. Any other gives a row for each name.
+Table CallTable(const CallTree& tree, ReportView view,
+                CallTree::Steps steps = CallTree::Steps::kApart);
+Table ShapeTable(const Summary& summary, const CallTree& merged, const ReportOptions& options);
+Table MemoryTable(const Summary& summary);
+
+Table OpTable(const Summary& summary, const ReportOptions& options, bool by_launcher);
+Table DeviceTable(const Summary& summary);
+
+Table CounterValueTable(const Readings& readings);
+Table MetricTable(const Readings& readings);
+
+// Each lists at most `most` single calls, and counts the rest as omitted.
+inline constexpr size_t kEveryRow = std::numeric_limits<size_t>::max();
+Table UnfinishedTable(const Summary& summary, size_t most = kEveryRow);
+Table LastCallTable(const Summary& summary, size_t most = kEveryRow);
+Table EdgeCallTable(const Summary& summary, size_t most = kEveryRow);
+
+}  // namespace stint
