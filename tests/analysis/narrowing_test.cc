@@ -458,6 +458,27 @@ TEST_F(NarrowedCommand, TakesTheLastStretchOfAFileOrAPipe) {
   EXPECT_EQ(report["notices"].items.at(0).text, "Narrowed to the last 1us.");
 }
 
+TEST_F(NarrowedCommand, ExportsTheCallsThatItWouldReport) {
+  const auto figures_of = [this](const std::string& arguments) {
+    return MustRun("for view in flat kernels; do stint report " + arguments +
+                   " --view $view --format csv | cut -d, -f1-11; done")
+        .out;
+  };
+  for (const std::string part :
+       {"--last 1us", "--last 1500ns", "--to 1500ns", "--step 552", "--thread loader"}) {
+    for (const std::string file : {"part.stint", "part.json"}) {
+      MustRun("stint export - -o " + file + " " + part + " < a.stint");
+      EXPECT_EQ(figures_of(file), figures_of("a.stint " + part)) << file << part;
+      EXPECT_NE(figures_of(file), figures_of("a.stint"));
+      const Json report = ReportOf(file);
+      EXPECT_FALSE(report["incomplete"].truth);
+      EXPECT_THAT(report["notices"].items.at(0).text, HasSubstr("Narrowed to "));
+    }
+  }
+  EXPECT_EQ(Run("stint export summary.stint -o none.json --last 1us").status, 2);
+  EXPECT_NE(Run("ls none.json*").status, 0);
+}
+
 TEST_F(NarrowedCommand, SaysWhyThereIsNoAnswer) {
   for (const auto& [arguments, why] : std::vector<std::pair<std::string, std::string>>{
            {"a.stint --name con", "nothing matches name \"con\". A pattern must match a whole"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "analysis/narrowing/event_filter.h"
 #include "analysis/summary/summary_builder.h"
@@ -22,6 +23,25 @@ class PointFilter final : public Filter {
   void OnRecord(const Record& record) override {
     const auto* const point = record.As<Point>();
     if (point == nullptr || narrowing_.ShowsName(point->name)) Filter::OnRecord(record);
+  }
+
+ private:
+  const Narrowing& narrowing_;
+};
+
+// Makes a part of a recording a recording of its own, which says what it is a part of.
+class PartLabeller final : public Filter {
+ public:
+  PartLabeller(Sink& next, const Narrowing& narrowing) : Filter(next), narrowing_(narrowing) {}
+
+  // The statistics of ring+summary are of the whole run.
+  bool Reads(Half half) const override { return half != Half::kStatistics; }
+  void OnStart(const RecordingInfo& info) override {
+    RecordingInfo part = info;
+    if (std::exchange(part.half, Half::kWhole) == Half::kEvents) part.mode = Mode::kRing;
+    part.note = fmt::format("Narrowed to {}.{}{}", Describe(narrowing_),
+                            info.note.empty() ? "" : " ", info.note);
+    Filter::OnStart(part);
   }
 
  private:
@@ -57,8 +77,12 @@ class Narrower {
         has_left_out_graph_captures_ || filter.has_left_out_graph_captures();
   }
 
+  void RefuseIfAllLack(size_t recordings) const {
+    if (lacking_ != 0 && lacking_ == recordings) throw Failure(first_lack_);
+  }
+
   void Finish(Summary& summary) {
-    if (lacking_ != 0 && lacking_ == summary.recording_count) throw Failure(first_lack_);
+    RefuseIfAllLack(summary.recording_count);
     // A graph capture that was narrowed away is not one that was forgotten.
     if (has_left_out_graph_captures_) summary.tally.forgotten_captures = forgotten_captures_;
     summary.narrowed = std::move(narrowed_);
@@ -152,6 +176,14 @@ Summary SummarizeNarrowed(const std::vector<NamedSource>& sources, const Narrowi
   Summary summary = builder.Take();
   narrower.Finish(summary);
   return summary;
+}
+
+void ReplayNarrowed(const NamedSource& input, const Narrowing& narrowing, size_t max_bytes,
+                    Sink& sink) {
+  PartLabeller labeller(sink, narrowing);
+  Narrower narrower(narrowing, max_bytes);
+  narrower.Replay(input, labeller);
+  narrower.RefuseIfAllLack(1);
 }
 
 bool SelectsNoRow(const Summary& summary) {

@@ -23,6 +23,11 @@ struct NamedSource {
 Summary SummarizeNarrowed(const std::vector<NamedSource>& sources, const Narrowing& narrowing,
                           size_t max_bytes, Sink* listener = nullptr);
 
+// Gives `sink` the events that the narrowing selects, with a note that says so. Throws Failure, as
+// SummarizeNarrowed() does.
+void ReplayNarrowed(const NamedSource& input, const Narrowing& narrowing, size_t max_bytes,
+                    Sink& sink);
+
 // Whether its names and types match nothing at all.
 bool SelectsNoRow(const Summary& summary);
 // What to tell the user then.

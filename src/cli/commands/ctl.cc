@@ -104,10 +104,9 @@ std::string Ask(const ControlRequest& request, const control::Message& message) 
 
 // Asking for no more than the report needs spares the program work.
 std::string_view NeedOf(const ReportRequest& report) {
-  if (report.narrowing.needs_events()) return control::kNeedsEvents;
-  const bool gains_by_events = report.is_html || report.options.view == ReportView::kThreads ||
-                               report.narrowing.selects_events();
-  return gains_by_events ? control::kPrefersEvents : control::kPrefersStatistics;
+  if (report.slowest != 0 || report.narrowing.selects_times()) return control::kNeedsEvents;
+  return report.is_html || report.lists_calls() ? control::kPrefersEvents
+                                                : control::kPrefersStatistics;
 }
 
 }  // namespace

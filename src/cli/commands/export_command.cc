@@ -1,10 +1,13 @@
 #include <map>
 #include <memory>
 
+#include "analysis/narrowing/event_selection.h"
+#include "analysis/narrowing/narrowed_summary.h"
 #include "base/error.h"
 #include "cli/commands/command_line.h"
-#include "cli/input/input_file.h"
+#include "cli/commands/report_request.h"
 #include "cli/output/export_target.h"
+#include "render/export.h"
 
 namespace stint {
 namespace {
@@ -13,6 +16,23 @@ struct ExportArguments {
   std::vector<std::string> paths;
   std::string output;
   ExportOptions options;
+  Narrowing narrowing;
+};
+
+class NarrowedInput final : public Source {
+ public:
+  NarrowedInput(const InputFile& input, const Narrowing& narrowing)
+      : input_(input), narrowing_(narrowing) {
+    if (EventSelection::NeedsFirstPass(narrowing)) input.KeepForReplay();
+  }
+
+  void Replay(Sink& sink) const override {
+    ReplayNarrowed({&input_, NameOfInput(input_)}, narrowing_, kCommandSummaryBytes, sink);
+  }
+
+ private:
+  const InputFile& input_;
+  const Narrowing& narrowing_;
 };
 
 CLI::Validator SizeInBytes() {
@@ -34,7 +54,10 @@ void RunExport(ExportArguments arguments) {
         "{} and {} are not parts of one recording. `stint merge` puts several on one timeline",
         inputs[0].path(), inputs[1].path()));
   }
-  WriteExport(inputs.front(), arguments.output, arguments.options);
+  if (!arguments.narrowing.is_set())
+    return WriteExport(inputs.front(), arguments.output, arguments.options);
+  WriteExport(NarrowedInput(inputs.front(), arguments.narrowing), arguments.output,
+              arguments.options);
 }
 
 }  // namespace
@@ -64,6 +87,7 @@ void AddExportCommand(CLI::App& app) {
                   "each at most SIZE before gzip, such as 64MiB")
       ->transform(SizeInBytes())
       ->type_name("SIZE");
+  AddEventOptions(command, arguments->narrowing);
   command.footer(
       "Endings, of which all but the last may add .gz:\n"
       "  .json      Chrome's trace format, for DevTools, speedscope and PyTorch's tools\n"
@@ -75,6 +99,7 @@ void AddExportCommand(CLI::App& app) {
       "  .stint     A clean copy\n"
       "Examples:\n"
       "  stint export run.stint -o run.pftrace\n"
+      "  stint export server.ring -o now.pftrace --last 10s\n"
       "  stint export run.stint -o run.json.gz --split 256MiB\n"
       "  stint export run.stint -o - --format folded | flamegraph.pl >run.svg");
   command.callback([arguments] { RunExport(*arguments); });

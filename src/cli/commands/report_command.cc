@@ -18,8 +18,10 @@ namespace stint {
 namespace {
 
 std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequest& request) {
+  Narrowing narrowing = request.narrowing;
+  narrowing.lists_calls = request.lists_calls();
   const auto summarize = [&](size_t max_bytes, Sink* listener) {
-    Summary summary = SummarizeInputs(inputs, request.narrowing, max_bytes, listener);
+    Summary summary = SummarizeInputs(inputs, narrowing, max_bytes, listener);
     if (SelectsNoRow(summary)) throw Failure(NoRowMessage(request.narrowing));
     return summary;
   };
@@ -69,7 +71,6 @@ void AddReportOptions(CLI::App& command, ReportRequest& request) {
   AddCount(command, "--slowest", request.slowest,
            "List the N slowest calls, and the N slowest\ndevice operations, with their arguments",
            1, SlowestCalls::kMaxCount)
-      ->each([&request](const std::string& /*count*/) { request.narrowing.lists_calls = true; })
       ->excludes("--view", "--tree", "--per-thread");
 }
 

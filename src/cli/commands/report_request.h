@@ -14,6 +14,12 @@
 namespace stint {
 
 struct ReportRequest {
+  // Whether it shows single calls in place of statistics. JSON and HTML have no one view.
+  bool lists_calls() const {
+    return slowest != 0 || (options.view == ReportView::kThreads &&
+                            options.format != ReportFormat::kJson && !is_html);
+  }
+
   ReportOptions options;
   bool is_html = false;  // Then the options' format does not count.
   Narrowing narrowing;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "analysis/summary/summary_builder.h"
 #include "base/error.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "profiler/controller.h"
+#include "profiler/profile_data.h"
 #include "render/export.h"
 #include "render/table/summary_tables.h"
 #include "render/text/text_table.h"
@@ -73,25 +73,33 @@ std::optional<std::string> EncodeWithin(const Source& source, size_t max_bytes) 
   return std::move(output.bytes);
 }
 
-// The command makes the report. A reply is held in the host's memory, so a trace that has grown
-// past the budget in its file is sent as statistics.
+std::string EncodeStatistics(const Summary& summary) {
+  constexpr size_t kAnySize = std::string::npos;  // A summary has bounded itself.
+  if (summary.info.mode != Mode::kRingAndSummary) return *EncodeWithin(summary, kAnySize);
+  // A file in that mode has two halves, so the half for events is there, and empty.
+  Summary no_events(0);
+  no_events.info = summary.info;
+  return *EncodeWithin(RingAndSummary(no_events, summary), kAnySize);
+}
+
+// The command makes the report. A reply is held in the host's memory, so a trace that has outgrown
+// the budget in its file is sent as statistics.
 std::string LiveRecording(std::string_view need) {
   constexpr int kLeastReplyMb = 16;
   const Kept kept = Controller::Get().Peek();
+  const detail::ProfileData recording(kept, {});
   if (kept.events && !(kept.summary && need == control::kPrefersStatistics)) {
     const int most_mb =
         std::max(kLeastReplyMb, *Controller::Get().CurrentState().options.memory_mb);
     std::optional<std::string> file =
-        EncodeWithin(*kept.events, static_cast<size_t>(most_mb) << 20);
+        EncodeWithin(recording.source(), static_cast<size_t>(most_mb) << 20);
     if (file) return std::move(*file);
     if (need == control::kNeedsEvents) {
       throw Failure(fmt::format("its events take over {} MiB. `dump` them, and report on that file",
                                 most_mb));
     }
   }
-  constexpr size_t kAnySize = std::string::npos;  // A summary has bounded itself.
-  return *(kept.summary ? EncodeWithin(*kept.summary, kAnySize)
-                        : EncodeWithin(Summarize(*kept.events, kHostSummaryBytes), kAnySize));
+  return EncodeStatistics(recording.summary());
 }
 
 // Not CreateMetricReport(), whose formatters and sections might wait for a thread that is hung.
