@@ -51,6 +51,13 @@ void Ring(benchmark::State& state) {
 BENCHMARK(Ring)->Apply(InRing);
 BENCHMARK(Ring)->Name("RingTwoThreads")->Apply(InRing)->Threads(2);
 
+void StartRingAndSummary(const benchmark::State& /*state*/) { MustStart(Mode::kRingAndSummary); }
+BENCHMARK(Ring)
+    ->Name("RingAndSummary")
+    ->Setup(StartRingAndSummary)
+    ->Teardown(StopRing)
+    ->Apply(Repeat<200>);
+
 void StartWatchedRingFile(const benchmark::State& /*state*/) {
   Options options;
   options.ring_file = MemoryPath("ring");
@@ -92,6 +99,11 @@ void RingNested(benchmark::State& state) {
   TakeTurns(state, [&] { return NsEach(kBatch / 4, step) / 4; });
 }
 BENCHMARK(RingNested)->Apply(InRing);
+BENCHMARK(RingNested)
+    ->Name("RingAndSummaryNested")
+    ->Setup(StartRingAndSummary)
+    ->Teardown(StopRing)
+    ->Apply(Repeat<200>);
 
 void RingPlugin(benchmark::State& state) {
   void* const plugin = dlopen(STINT_BENCH_PLUGIN, RTLD_NOW | RTLD_LOCAL);
@@ -151,6 +163,8 @@ const Targets kTargets = {
     {"  with a 100-byte run-time name", "LongName", "x_floor", kFloors, Bound::kNone, 0},
     {"  with two arguments", "WithArguments", "x_floor", kFloors, Bound::kNone, 0},
     {"  by PushEvent and PopEvent", "PushPop", "x_floor", kFloors, Bound::kNone, 0},
+    {"Scope in ring+summary mode", "RingAndSummary", "x_floor", kFloors, Bound::kAtMost, 1.05},
+    {"  nested, with four names", "RingAndSummaryNested", "x_floor", kFloors, Bound::kNone, 0},
 };
 
 }  // namespace

@@ -22,29 +22,49 @@ void RecordFour() {
   const RecordEvent inner("inner");
 }
 
-// From the start to the end of the stop, flat out, and divided among the scopes that were kept.
-void WholeProcess(benchmark::State& state, Mode mode, const char* file, bool is_nested) {
+struct WholeCost {
+  double ns;  // For each scope that was kept.
+  double dropped;
+};
+
+// From the start to the end of the stop, flat out.
+WholeCost RunFlatOut(Mode mode, const std::string& output, bool is_nested) {
   constexpr int64_t kScopes = 50'000'000;
+  const int64_t start = ClockNs(CLOCK_PROCESS_CPUTIME_ID);
+  MustStart(mode, output);
+  if (is_nested) {
+    NsEach(kScopes / 4, [] { RecordFour(); });
+  } else {
+    NsEach(kScopes, [] { RecordOne(); });
+  }
+  const Profile profile = Stop();
+  const auto cpu_ns = static_cast<double>(ClockNs(CLOCK_PROCESS_CPUTIME_ID) - start);
+  double kept = 0;
+  for (const ScopeStats& scope : profile.Scopes()) kept += static_cast<double>(scope.calls);
+  return {cpu_ns / kept, static_cast<double>(profile.dropped())};
+}
+
+void WholeProcess(benchmark::State& state, Mode mode, const char* file, bool is_nested) {
   constexpr int64_t kFloorReads = 10'000'000;
   const std::string output = *file == '\0' ? "" : ScratchPath(file);
   for ([[maybe_unused]] auto run : state) {
     double floor_ns = FloorNs(kFloorReads) / 2;
-    const int64_t start = ClockNs(CLOCK_PROCESS_CPUTIME_ID);
-    MustStart(mode, output);
-    if (is_nested) {
-      NsEach(kScopes / 4, [] { RecordFour(); });
-    } else {
-      NsEach(kScopes, [] { RecordOne(); });
-    }
-    const Profile profile = Stop();
-    const auto cpu_ns = static_cast<double>(ClockNs(CLOCK_PROCESS_CPUTIME_ID) - start);
+    const WholeCost cost = RunFlatOut(mode, output, is_nested);
     floor_ns += FloorNs(kFloorReads) / 2;
-
-    double kept = 0;
-    for (const ScopeStats& scope : profile.Scopes()) kept += static_cast<double>(scope.calls);
-    ReportCost(state, cpu_ns / kept, floor_ns, TimeTraceScopeNs(kPeerScopes));
-    state.counters["dropped"] = static_cast<double>(profile.dropped());
+    ReportCost(state, cost.ns, floor_ns, TimeTraceScopeNs(kPeerScopes));
+    state.counters["dropped"] = cost.dropped;
     if (!output.empty()) std::filesystem::remove(output);
+  }
+}
+
+// In turns, so that both meet the same machine.
+void BothOverSummary(benchmark::State& state) {
+  for ([[maybe_unused]] auto run : state) {
+    double summary_ns = RunFlatOut(Mode::kSummary, "", /*is_nested=*/true).ns;
+    const double both_ns = RunFlatOut(Mode::kRingAndSummary, "", /*is_nested=*/true).ns +
+                           RunFlatOut(Mode::kRingAndSummary, "", /*is_nested=*/true).ns;
+    summary_ns += RunFlatOut(Mode::kSummary, "", /*is_nested=*/true).ns;
+    state.counters["ratio"] = both_ns / summary_ns;
   }
 }
 
@@ -64,6 +84,8 @@ BENCHMARK_CAPTURE(WholeProcess, trace, Mode::kTrace, "sustained.stint", true)
 BENCHMARK_CAPTURE(WholeProcess, summary, Mode::kSummary, "", true)
     ->Name("NestedSummary")
     ->Apply(FiveRuns);
+
+BENCHMARK(BothOverSummary)->Apply(FiveRuns);
 
 void FiveMillionASecond(benchmark::State& state) {
   constexpr int kMilliseconds = 20'000;
@@ -95,6 +117,8 @@ const Targets kTargets = {
     {"  dropped, flat out", "TraceToFile", "dropped", "scopes", Bound::kNone, 0},
     {"Whole process, summary", "Summary", "x_floor", kFloors, Bound::kAtMost, 1.5},
     {"  nested, with four names", "NestedSummary", "x_floor", kFloors, Bound::kNone, 0},
+    {"Whole process, ring+summary, nested", "BothOverSummary", "ratio", "x summary", Bound::kAtMost,
+     1},
     {"Paced to a file for 20 s", "FiveMillionASecond", "millions_a_second", "M/s", Bound::kNone, 0},
     {"  dropped", "FiveMillionASecond", "lost", "scopes", Bound::kAtMost, 0},
     {"  memory added", "FiveMillionASecond", "added_mib", "MiB", Bound::kAtMost, 64 + 16},

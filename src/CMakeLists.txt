@@ -22,7 +22,9 @@ add_library(stint_core OBJECT
   base/os/mapping.cc
   base/text/metric_format.cc
   base/name_table.cc
+  options/option_layers.cc
   options/option_table.cc
+  options/plan.cc
   base/os/output_file.cc
   base/os/output_path.cc
   options/percentile_list.cc
@@ -38,11 +40,13 @@ add_library(stint_core OBJECT
   trace/chunk/chunk_check.cc
   trace/chunk/chunk_decoder.cc
   trace/chunk/chunk_recording.cc
+  trace/chunk/chunk_records.cc
   trace/model/device_record.cc
   trace/model/event.cc
   trace/file/file_format.cc
   trace/file/file_reader.cc
   trace/file/file_writer.cc
+  trace/model/open_scopes.cc
   trace/model/readings.cc
   trace/ring/ring_layout.cc
   trace/ring/ring_reader.cc
@@ -109,29 +113,6 @@ add_library(stint_runtime OBJECT
   metrics/settings.cc
   metrics/shard.cc
   metrics/writes.cc
-  record/write/annotations.cc
-  record/pool/budget.cc
-  record/read/capture.cc
-  record/pool/chunk_pool.cc
-  record/write/device_lane.cc
-  record/pool/doorbell.cc
-  record/read/drainer.cc
-  record/pool/lane.cc
-  record/read/lane_follower.cc
-  record/write/lane_writer.cc
-  record/write/mailbox.cc
-  record/write/memory_ledger.cc
-  record/write/observers.cc
-  record/read/overrun_watch.cc
-  record/pool/recorder.cc
-  record/pool/ring_file.cc
-  record/write/scope_stack.cc
-  record/write/selection.cc
-  record/read/tap.cc
-  record/write/thread_state.cc
-  record/host_log.cc
-  record/warn.cc
-  record/pool/workspace.cc
   device/cpu_event.cc
   device/device_event.cc
   device/device_tracing.cc
@@ -140,36 +121,55 @@ add_library(stint_runtime OBJECT
   device/schedule_filter.cc
   device/timers.cc
   profiler/activation.cc
-  profiler/session/collector.cc
   profiler/control/control_commands.cc
   profiler/control/control_endpoint.cc
   profiler/control/control_server.cc
   profiler/control/control_socket.cc
+  profiler/control/operations.cc
   profiler/controller.cc
-  profiler/controller_capture.cc
-  profiler/controller_fork.cc
-  profiler/controller_job.cc
-  profiler/controller_live.cc
-  profiler/controller_settings.cc
-  profiler/early_exit.cc
   profiler/environment.cc
-  profiler/readers/file_keeper.cc
-  profiler/join/flags.cc
-  profiler/join/join.cc
   profiler/instruction_options.cc
   profiler/job_calls.cc
+  profiler/join/flags.cc
+  profiler/join/join.cc
   profiler/live_metrics.cc
-  profiler/readers/memory_keeper.cc
-  profiler/readers/metric_tracks.cc
-  profiler/session/own_thread.cc
-  profiler/session/post_mortem.cc
   profiler/profile.cc
   profiler/profile_data.cc
+  profiler/readers/decoding_reader.cc
+  profiler/readers/metric_tracks.cc
+  profiler/readers/triggers.cc
+  profiler/session/collector.cc
+  profiler/session/log.cc
+  profiler/session/own_thread.cc
+  profiler/session/post_mortem.cc
+  profiler/session/recording.cc
   profiler/session/recording_output.cc
+  profiler/session/recording_queue.cc
   profiler/session/session.cc
   profiler/session/stored_recording.cc
-  profiler/readers/summary_keeper.cc
-  profiler/readers/triggers.cc)
+  profiler/settings.cc
+  record/host_log.cc
+  record/pool/budget.cc
+  record/pool/chunk_pool.cc
+  record/pool/doorbell.cc
+  record/pool/lane.cc
+  record/pool/recorder.cc
+  record/pool/ring_file.cc
+  record/pool/workspace.cc
+  record/read/capture_reader.cc
+  record/read/events_in_memory.cc
+  record/read/log_cursor.cc
+  record/read/overrun_watch.cc
+  record/warn.cc
+  record/write/annotations.cc
+  record/write/device_lane.cc
+  record/write/lane_writer.cc
+  record/write/mailbox.cc
+  record/write/memory_ledger.cc
+  record/write/observers.cc
+  record/write/scope_stack.cc
+  record/write/selection.cc
+  record/write/thread_state.cc)
 target_link_libraries(stint_runtime PUBLIC stint_core ${CMAKE_DL_LIBS})
 
 add_subdirectory(pass)

@@ -37,6 +37,7 @@ if(NOT STINT_FINDS_RACES)
     base/histogram_test.cc
     base/mapping_test.cc
     base/name_table_test.cc
+    base/plan_test.cc
     base/values_test.cc
     pass/pass_report_test.cc
     render/report_test.cc

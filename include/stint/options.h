@@ -41,7 +41,7 @@ struct Options {
   std::optional<int> rotate_mb;     // 0: never. Otherwise the size of each part of the output.
   std::optional<int> rotate_files;  // 10: how many of the latest parts are kept.
 
-  // For kRing, which the first two make the default.
+  // These work in any mode. Without one, the first two mean kRing.
   std::optional<std::string> ring_file;      // "": where the ring outlives the process.
   std::optional<std::string> trigger;        // "": as "request:20ms,query:1.5s".
   std::optional<std::string> dump_output;    // "ring.stint": each trigger's dump adds a number.

@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, 5> kModeNames = {"off", "trace", "ring", 
                                                         "ring+summary"};
 
 bool ParseMode(std::string_view text, Options& options) {
-  const auto* const found = std::find(kModeNames.begin(), kModeNames.end(), AsciiLower(text));
+  const std::string name = AsciiLower(text);
+  const auto* const found = std::find(kModeNames.begin(), kModeNames.end(),
+                                      name == "summary+ring" ? "ring+summary" : name);
   if (found == kModeNames.end()) return false;
   options.mode = static_cast<Mode>(found - kModeNames.begin());
   return true;
@@ -101,8 +103,8 @@ constexpr const char* kOneToAMillion = "a whole number from 1 to 1000000";
 constexpr const char* kNotNegative = "a whole number from 0 to 2147483647";
 
 constexpr OptionTable kOptions = {{
-    {"stint_mode", "What to keep: every event, the latest events, or statistics only",
-     "off, trace, ring or summary", "off", false, &ParseMode, &Print<&Options::mode>},
+    {"stint_mode", "What to keep: every event, the latest events, statistics, or both of those",
+     "off, trace, ring, summary or ring+summary", "off", false, &ParseMode, &Print<&Options::mode>},
     Text<&Options::output, &IsOutputOrNone>(
         "stint_output",
         "Where to write the recording (%p, %h and %r are the process id, the host and the rank)",

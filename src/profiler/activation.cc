@@ -3,7 +3,10 @@
 #include <pthread.h>
 #include <stint/detail/host_hooks.h>
 #include <stint/detail/metrics_path.h>
+#include <stint/error.h>
+#include <stint/scope_observer.h>
 
+#include "options/trigger_list.h"
 #include "profiler/controller.h"
 #include "profiler/join/join.h"
 #include "record/warn.h"
@@ -26,15 +29,42 @@ __attribute__((constructor(101))) void OnLoad() noexcept {
   try {
     JoinHost();
     Controller::Get().OnLoad();
-    pthread_atfork([] { Controller::Get().BeforeFork(); },
-                   [] { Controller::Get().AfterForkInParent(); },
+    pthread_atfork([] { Controller::Get().settings().BeforeFork(); },
+                   [] { Controller::Get().settings().AfterForkInParent(); },
                    [] { Controller::Get().AfterForkInChild(); });
   } catch (const std::exception& exception) {
     Warn(exception.what());
   }
 }
 
-__attribute__((destructor(101))) void OnExit() noexcept {
+__attribute__((destructor(101))) void OnExit() noexcept { detail::FinishBeforeExit(); }
+
+// With no limit, it removes the trigger.
+Status ChangeTrigger(std::string_view name, std::optional<int64_t> limit_ns) {
+  if (name.empty()) return Status("a trigger needs a scope's name");
+  if (limit_ns.value_or(0) < 0) return Status("a trigger's limit cannot be negative");
+  Controller& controller = Controller::Get();
+  const Controller::Lock lock(controller);
+  controller.settings().Change([&](Settings& settings) {
+    OptionLayers& layers = settings.layers;
+    const bool is_for_later = settings.capture_has_own_recording;
+    TriggerList triggers =
+        *ParseTriggers(*(is_for_later ? layers.Resolve() : layers.Current()).trigger);
+    if (limit_ns) triggers[std::string(name)] = *limit_ns;
+    if (!limit_ns) triggers.erase(std::string(name));
+    // The mode may have been implied by the list.
+    if (controller.session() && !layers.code && !layers.flags.mode)
+      layers.flags.mode = controller.session()->options().mode;
+    layers.overrides.trigger = FormatTriggers(triggers);
+    if (layers.code && !is_for_later) layers.code->trigger.reset();
+  });
+  controller.FollowTriggers();
+  return {};
+}
+
+}  // namespace
+
+void detail::FinishBeforeExit() noexcept {
   try {
     Controller::Get().OnExit();
   } catch (const std::exception& exception) {
@@ -42,29 +72,36 @@ __attribute__((destructor(101))) void OnExit() noexcept {
   }
 }
 
-}  // namespace
-
 void detail::OverrideOpInfo(bool enabled) noexcept {
-  Controller::Get().Override(&Options::op_info, enabled);
+  Controller::Get().settings().Override(&Options::op_info, enabled);
 }
 
 void detail::OverrideMemoryEvents(bool enabled) noexcept {
-  Controller::Get().Override(&Options::memory_events, enabled);
+  Controller::Get().settings().Override(&Options::memory_events, enabled);
 }
 
 void RegisterDeviceTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {
-  Controller::Get().AddTracer(device_type, std::move(tracer));
+  {
+    Controller& controller = Controller::Get();
+    const Controller::Lock lock(controller);
+    AddDeviceTracer(device_type, std::move(tracer));
+    if (controller.session()) controller.session()->StartTracers();
+  }
   detail::BeginInheritedRecording();  // A forked child's first act may be to use a device.
 }
 
 void RegisterScopeObserver(std::unique_ptr<ScopeObserver> observer) {
-  Controller::Get().AddObserver(std::move(observer));
+  if (!observer) throw Error(ErrorCode::kInvalidArgument, "cannot register a null scope observer");
+  Controller::Get().settings().Change([&](Settings& /*settings*/) {
+    if (AddObserver(std::move(observer))) return;
+    throw Error(ErrorCode::kPreconditionNotMet, "cannot register a fifth scope observer");
+  });
 }
 
 Status Start(const Options& options) { return Controller::Get().Start(options); }
 Profile Stop() { return Controller::Get().Stop(); }
-Profile Snapshot() { return Controller::Get().Snapshot(); }
-bool IsRecording() { return Controller::Get().IsRecording(); }
+Profile Snapshot() { return Controller::Get().Snapshot(Contents::kCopiedEvents); }
+bool IsRecording() { return Controller::Get().settings().RunningMode() != Mode::kOff; }
 
 Status Dump(const std::string& path) {
   try {
@@ -76,11 +113,11 @@ Status Dump(const std::string& path) {
 }
 
 Status SetTrigger(std::string_view scope_name, std::chrono::nanoseconds limit) {
-  return Controller::Get().SetTrigger(scope_name, limit.count());
+  return ChangeTrigger(scope_name, limit.count());
 }
 
 void ClearTrigger(std::string_view scope_name) {
-  static_cast<void>(Controller::Get().SetTrigger(scope_name, std::nullopt));
+  static_cast<void>(ChangeTrigger(scope_name, std::nullopt));
 }
 
 }  // namespace stint

@@ -1,24 +1,29 @@
 #include "profiler/controller.h"
 
-#include <stint/error.h>
-#include <unistd.h>
-
+#include <algorithm>
+#include <new>
 #include <utility>
 
 #include "base/error.h"
-#include "base/os/file.h"
+#include "base/os/closed_in_child.h"
 #include "base/os/output_path.h"
 #include "metrics/reads.h"
 #include "metrics/settings.h"
 #include "profiler/environment.h"
 #include "record/warn.h"
+#include "render/export.h"
 
 namespace stint {
 namespace {
 
-using Disposal = Session::Disposal;
-
 Profile NoProfile(std::string why) { return MakeProfile({}, Status(std::move(why))); }
+
+Options ForChild(Options options) {
+  options.output = PatternForChild(*options.output);
+  options.ring_file = PatternForChild(*options.ring_file);
+  options.dump_output = AbsolutePattern(*options.dump_output);
+  return options;
+}
 
 }  // namespace
 
@@ -27,15 +32,15 @@ Controller& Controller::Get() {
   return *kController;
 }
 
-Controller::Controller() : environment_(ReadEnvironment()) {}
+Controller::Controller() : environment_(ReadEnvironment()), settings_(environment_) {}
 
 void Controller::OnLoad() {
   {
     const Lock lock(*this);
     StartSampleClock();
-    Registry::Get();  // Now, so that no fork can find it half made.
-    ChangeSettings([](Settings& /*settings*/) {});
-    if (!session_) FollowFlags(/*keep_if_empty=*/false);
+    Registry::Get();                                  // Now, so that no fork can find it half made.
+    settings_.Change([](Settings& /*settings*/) {});  // Everyone hears of the environment.
+    if (!session_) FollowFlags(Empty::kDiscard);
   }
   FollowControl();
 }
@@ -44,25 +49,11 @@ void Controller::OnExit() {
   has_exited_ = true;
   FollowControl();
   const Lock lock(*this);
-  if (ObserverCount() == 0 && *Resolve(OwnCode()).nvtx) {
+  if (ObserverCount() == 0 && *settings_.Read().layers.Current().nvtx) {
     Warn("there were no NVTX ranges: --stint_nvtx needs the program to link stint::cuda");
   }
   if (HasWrites()) BeginInherited();  // A child that has only counted.
-  Retire(Disposal::kCommit);
-}
-
-void Controller::AddTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {
-  const Lock lock(*this);
-  AddDeviceTracer(device_type, std::move(tracer));
-  if (session_) session_->StartTracers();
-}
-
-void Controller::AddObserver(std::unique_ptr<ScopeObserver> observer) {
-  if (!observer) throw Error(ErrorCode::kInvalidArgument, "cannot register a null scope observer");
-  ChangeSettings([&](Settings& /*settings*/) {
-    if (stint::AddObserver(std::move(observer))) return;
-    throw Error(ErrorCode::kPreconditionNotMet, "cannot register a fifth scope observer");
-  });
+  Finish(Empty::kKeep, Claim::kNone);
 }
 
 void Controller::SetFlag(const OptionSpec& spec, std::string_view text) {
@@ -72,27 +63,30 @@ void Controller::SetFlag(const OptionSpec& spec, std::string_view text) {
 
 void Controller::ApplyFlag(const OptionSpec& spec, std::string_view text) {
   const Lock lock(*this);
-  const Options before = Resolve({});
-  const bool had_mode_flag = settings_.flags.mode.has_value();
-  ChangeSettings([&](Settings& settings) { spec.parse(text, settings.flags); });
-
+  const Settings before = settings_.Read();
+  settings_.Change([&](Settings& settings) { spec.parse(text, settings.layers.flags); });
   Options changed;
   spec.parse(text, changed);
-  const bool asks_anew =
-      !settings_.running && (changed.mode || changed.output || ImpliedMode(changed));
-  flags_await_capture_ |= changed.mode || ImpliedMode(changed);
-  const bool reshapes = settings_.running && !HaveSameShape(before, Resolve({}));
+  flags_have_asked_ |= changed.mode || ImpliedMode(changed);
+  // After a Stop(), only a flag that calls for a recording starts another.
+  const bool matters =
+      before.running
+          ? Decide(before.layers.Resolve(), settings_.Read().layers.Resolve()) != Transition::kNone
+          : changed.mode || changed.output || ImpliedMode(changed);
   // A command line comes one flag at a time. The empty recordings on the way must leave no trace.
-  if (!settings_.code && (asks_anew || reshapes)) {
-    FollowFlags(/*keep_if_empty=*/had_mode_flag && changed.mode == Mode::kOff);
-  }
+  const bool is_turned_off = before.layers.flags.mode && changed.mode == Mode::kOff;
+  if (matters && !before.layers.code) FollowFlags(is_turned_off ? Empty::kKeep : Empty::kDiscard);
   FollowTriggers();
+}
+
+bool Controller::TakeRequestOfFlags() {
+  return std::exchange(flags_have_asked_, false) && !has_exited_;
 }
 
 void Controller::FollowControl() {
   const InsideStint inside;
   control_.Follow([this] {
-    Options options = Resolve({});
+    Options options = settings_.Read().layers.Resolve();
     if (has_exited_) options.control = false;
     return options;
   });
@@ -100,27 +94,23 @@ void Controller::FollowControl() {
 
 void Controller::FollowTriggers() {
   if (!session_) return;
-  Options options = Resolve(OwnCode());
+  Options options = settings_.Read().layers.Current();
   options.mode = session_->options().mode;
-  session_->ConfigureTriggers(options);
+  session_->triggers().Configure(options);
   if (const std::string idle = DescribeIdleOption(options); !idle.empty()) WarnOnce(idle);
 }
 
-void Controller::FollowFlags(bool keep_if_empty) {
-  const Options options = Resolve({});
-  if (options.mode == Mode::kOff) return Retire(keep_if_empty ? Disposal::kCommit : KeepIfUsed());
+void Controller::FollowFlags(Empty empty) {
+  const Options options = settings_.Read().layers.Resolve();
+  if (options.mode == Mode::kOff) return static_cast<void>(Finish(empty, Claim::kNone));
   try {
-    Replace(options, std::nullopt);
+    Record(options, std::nullopt);
   } catch (const std::exception& exception) {
-    if (KeepIfUsed() == Disposal::kDiscard) Retire(Disposal::kDiscard);
+    if (!session_ || !session_->HasEvents()) Finish(Empty::kDiscard, Claim::kNone);
     WarnOnce(std::string(exception.what()) + (session_
                                                   ? ". The recording goes on as it was."
                                                   : ". Nothing is recorded until that changes."));
   }
-}
-
-Disposal Controller::KeepIfUsed() const {
-  return session_ && session_->HasEvents() ? Disposal::kCommit : Disposal::kDiscard;
 }
 
 Status Controller::Start(const Options& options) {
@@ -131,20 +121,21 @@ Status Controller::Start(const Options& options) {
 
 Status Controller::StartForCode(const Options& options) {
   const Lock lock(*this);
-  if (settings_.code && !is_inherited_ && !HasCapturesRecording()) {
+  const Settings before = settings_.Read();
+  if (before.layers.code && !is_inherited_ && !before.capture_has_own_recording) {
     return Status("cannot start: a recording is already running, and must be stopped first");
   }
   try {
     CheckOptions(options);
     if (options.mode == Mode::kOff) {
-      throw Failure("Options::mode cannot be off: it must be trace, ring or summary");
+      throw Failure("Options::mode cannot be off: it must be trace, ring, summary or ring+summary");
     }
-    Options resolved = Resolve(options);
+    Options resolved = before.layers.Resolve(options);
     if (resolved.mode == Mode::kOff) resolved.mode = ImpliedMode(resolved).value_or(Mode::kTrace);
-    Replace(resolved, options);
-    ChangeSettings([&](Settings& settings) {
-      if (options.control) settings.flags.control = options.control;
-      if (options.control_dir) settings.flags.control_dir = options.control_dir;
+    Record(resolved, options);
+    settings_.Change([&](Settings& settings) {
+      if (options.control) settings.layers.flags.control = options.control;
+      if (options.control_dir) settings.layers.flags.control_dir = options.control_dir;
     });
     return {};
   } catch (const std::exception& exception) {
@@ -152,93 +143,137 @@ Status Controller::StartForCode(const Options& options) {
   }
 }
 
-// The old recording ends only once the new one is sure to begin, unless it holds the same file.
-void Controller::Replace(const Options& options, const std::optional<Options>& code,
-                         Access access) {
+void Controller::Record(Options options, const std::optional<Options>& code, Access access) {
   CheckCombination(options);
+  if (options.clock == nullptr) options.clock = InjectedClock();
+  Transition transition = Transition::kNewLog;
+  if (session_ && !code && session_->CanGoOn()) transition = Decide(session_->options(), options);
+
+  std::shared_ptr<Session> next;
+  if (transition == Transition::kNewLog) {
+    next = PrepareSession(options, access);
+    Finish(Empty::kDiscard, Claim::kNone);
+  } else if (transition == Transition::kNextRecording) {
+    session_->BeginNextRecording(options);
+  }
+  // The level goes on first, or a thread could record one scope and then miss the next.
+  settings_.Change([&, for_child = ForChild(options)](Settings& settings) {
+    settings.layers.code = code;
+    settings.running = for_child;
+  });
+  if (next) (session_ = std::move(next))->Begin();
+  if (!code) last_mode_of_flags_ = *options.mode;
+  last_warning_.clear();
+  FollowTriggers();
+}
+
+// The old session ends only once the new one is sure to begin, unless it holds the same file.
+std::shared_ptr<Session> Controller::PrepareSession(const Options& options, Access access) {
+  if (session_) session_->CatchUp();
   const auto shares = [&](std::optional<std::string> Options::*file) {
     return session_ && !(options.*file)->empty() && session_->options().*file == options.*file;
   };
-  if (shares(&Options::output) || (options.mode == Mode::kRing && shares(&Options::ring_file))) {
+  if (shares(&Options::output) || shares(&Options::ring_file)) {
     CheckFolderOf(ExpandOwnPattern(*options.output));
-    if (options.mode == Mode::kRing) CheckFolderOf(ExpandOwnPattern(*options.ring_file));
-    Retire(KeepIfUsed());
+    CheckFolderOf(ExpandOwnPattern(*options.ring_file));
+    Finish(Empty::kDiscard, Claim::kNone);
   }
-  Options for_child = options;
-  for_child.output = PatternForChild(*options.output);
-  for_child.ring_file = PatternForChild(*options.ring_file);
-  for_child.dump_output = AbsolutePattern(*options.dump_output);
-  auto session =
-      std::make_unique<Session>(options, settings_.measured, Session::Opening::kNow, access);
-  Retire(KeepIfUsed());
-
-  // The level goes on first, or a thread could record one scope and then miss the next.
-  ChangeSettings([&](Settings& settings) {
-    settings.code = code;
-    settings.running = std::move(for_child);
-  });
-  session_ = std::move(session);
-  session_->Begin();
-  if (!code) last_mode_ = *options.mode;
-  last_warning_.clear();
-  FollowTriggers();
+  return std::make_shared<Session>(options, settings_.Read().measured, unclaimed_outputs_,
+                                   Session::Opening::kNow, access);
 }
 
 Profile Controller::Stop() {
   const Lock lock(*this);
   BeginInherited();
   if (!session_) return NoProfile("cannot stop: no recording is running");
-  return Finish(Disposal::kCommit, /*is_claimed=*/true);
+  return Finish(Empty::kKeep, Claim::kProfileAndFile).profile;
 }
 
-Profile Controller::Snapshot() {
+Kept Controller::Peek(Contents contents) {
   const Lock lock(*this);
   BeginInherited();
-  if (!session_) return NoProfile("cannot take a snapshot: no recording is running");
+  if (!session_) throw Failure("no recording is running");
+  return session_->Peek(contents);
+}
+
+Profile Controller::Snapshot(Contents contents) {
   try {
-    return session_->Snapshot();
+    return MakeProfile(Peek(contents));
   } catch (const std::exception& exception) {
     return NoProfile(std::string("cannot take a snapshot: ") + exception.what());
   }
 }
 
-// Ends a recording whose profile nobody is waiting for.
-void Controller::Retire(Disposal disposal) {
-  const bool prints = session_ && !settings_.code && session_->options().output->empty() &&
-                      disposal != Disposal::kDiscard;
-  const Profile profile = Finish(disposal, /*is_claimed=*/false);
-  if (!prints) return;
-  try {
-    ReportOptions options;
-    options.width = TerminalWidth(STDERR_FILENO);
-    WriteToDescriptor(STDERR_FILENO, profile.Report(options));
-  } catch (const std::exception& exception) {
-    Warn(std::string("cannot print the report: ") + exception.what());
-  }
+std::string Controller::Dump(const std::string& path) {
+  const InsideStint inside;
+  const detail::ProfileData data(Peek(), {});
+  return ExportToFile(data.source(), path, kHostSummaryBytes, Access::kOwner);
 }
 
-Profile Controller::Finish(Disposal disposal, bool is_claimed) {
-  ChangeSettings([](Settings& settings) {
-    settings.code.reset();
-    settings.running.reset();
-    settings.capture.reset();
+Ended Controller::Finish(Empty empty, Claim claim) {
+  settings_.Change([&claim](Settings& settings) {
+    // The program's own recording is not printed, even if the program never stops it.
+    if (settings.layers.code) claim = std::max(claim, Claim::kProfile);
+    settings.running = settings.layers.code = settings.layers.capture = std::nullopt;
+    settings.capture_has_own_recording = false;
+    if (!settings.awaits_first_scope) SetLateOpener(nullptr);
   });
-  if (!is_waking_) SetLateOpener(nullptr);
-  last_output_.clear();
   is_inherited_ = false;
-  const std::unique_ptr<Session> session = std::move(session_);
-  // Of a recording that nobody was handed, the file is all that there is.
-  const auto spare_earlier = [&](const std::string& path) {
-    last_output_ = path;
-    if (unclaimed_outputs_.erase(path) != 0) MoveAside(path);
-    if (!is_claimed) unclaimed_outputs_.insert(path);
-  };
+  const std::shared_ptr<Session> session = std::move(session_);
   try {
-    return session ? session->Finish(disposal, spare_earlier) : MakeProfile({});
+    return session ? session->Finish(empty, claim) : Ended{MakeProfile({}), ""};
   } catch (const std::exception& exception) {
     const std::string message = std::string("cannot finish the recording: ") + exception.what();
     Warn(message);
-    return NoProfile(message);
+    return {NoProfile(message), ""};
+  }
+}
+
+// Only the forking thread exists here, and it may be about to exec: so no thread, and no file, yet.
+void Controller::AfterForkInChild() {
+  const bool has_work = settings_.AfterForkInChild();
+  ForgetMetricsAfterFork();
+  OwnThread::ForgetAllAfterFork();
+  AbandonRecorderAfterFork();
+  ClosedInChild::CloseAll();
+  control_.AbandonAfterFork();
+  // Another thread may have been using these, so they are given up rather than destroyed.
+  if (session_) parent_session_ = session_.get();
+  new (&mutex_) std::mutex;
+  new (&session_) std::shared_ptr<Session>;
+  new (&unclaimed_outputs_) UnclaimedOutputs;
+  new (&last_warning_) std::string;
+  is_inherited_ = settings_.RunningMode() != Mode::kOff;
+  if (has_work) SetLateOpener([]() noexcept { Get().WakeInChild(); });
+}
+
+void Controller::WakeInChild() noexcept {
+  try {
+    {
+      const Lock lock(*this);
+      settings_.Change([](Settings& settings) { settings.awaits_first_scope = false; });
+      BeginInherited();
+      SetLateOpener(nullptr);
+    }
+    FollowControl();
+  } catch (const std::exception& exception) {
+    Warn("this child process is not being recorded: ", exception.what());
+  }
+}
+
+void Controller::BeginInherited() {
+  if (!is_inherited_ || session_) return;
+  try {
+    const Settings settings = settings_.Read();
+    Options options = *settings.running;
+    options.trigger = settings.layers.Current().trigger;  // It may have changed since the start.
+    session_ = std::make_shared<Session>(options, settings.measured, unclaimed_outputs_,
+                                         Session::Opening::kByCollector, Access::kAnyone);
+    session_->Begin();
+    SetLateOpener(nullptr);
+  } catch (const std::exception& exception) {
+    Finish(Empty::kDiscard, Claim::kNone);
+    Warn(std::string(exception.what()) + ". This child process is not being recorded.");
   }
 }
 

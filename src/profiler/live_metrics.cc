@@ -17,10 +17,21 @@ detail::LiveScopes ReadScopes(const Profile& profile) {
   return {CallTree(summary, nullptr, {}).Durations(), summary.tally.dropped};
 }
 
+template <typename T>
+Status Override(std::string_view flag, std::optional<T> Options::*field, const T& value) {
+  const OptionSpec& spec = *FindOption(flag);
+  Options options;
+  options.*field = value;
+  const std::string text = *spec.print(options);
+  if (!spec.parse(text, options)) return Status(spec.Refusal(flag, text));
+  Controller::Get().settings().Override(field, value);
+  return {};
+}
+
 }  // namespace
 
 std::vector<MetricData> MetricsArena::GetScopes() const {
-  return ReadScopes(Controller::Get().Snapshot()).scopes;
+  return ReadScopes(Controller::Get().Snapshot(Contents::kJustStatistics)).scopes;
 }
 
 std::optional<MetricData> MetricsArena::GetScope(detail::Text name) const {
@@ -31,29 +42,32 @@ std::optional<MetricData> MetricsArena::GetScope(detail::Text name) const {
 }
 
 detail::LiveScopes detail::ReadCumulativeScopes() {
-  if (Controller::Get().RunningMode() == Mode::kRing) return {};
-  return ReadScopes(Controller::Get().Snapshot());
+  if (Controller::Get().settings().RunningMode() == Mode::kRing) return {};
+  return ReadScopes(Controller::Get().Snapshot(Contents::kJustStatistics));
 }
 
 Status MetricsArena::SetPercentiles(const std::string& list) {
-  return Controller::Get().Override("stint_metrics_percentiles", list);
+  return Override("stint_metrics_percentiles", &Options::metrics_percentiles, list);
 }
 
 Status MetricsArena::SetMaxSamples(int count) {
-  return Controller::Get().Override("stint_metrics_samples", std::to_string(count));
+  return Override("stint_metrics_samples", &Options::metrics_samples, count);
 }
 
 std::function<void()> detail::SaveMetricSettings() {
-  return
-      [saved = CopyReportSettings(), restore_overrides = Controller::Get().SaveMetricOverrides()] {
-        ReportSettings swapped = saved;  // So that the sections are destroyed outside the lock.
-        ChangeReportSettings([&swapped](ReportSettings& report) { std::swap(report, swapped); });
-        restore_overrides();
-      };
+  return [saved = CopyReportSettings(),
+          overrides = Controller::Get().settings().Read().layers.overrides] {
+    ReportSettings swapped = saved;  // So that the sections are destroyed outside the lock.
+    ChangeReportSettings([&swapped](ReportSettings& report) { std::swap(report, swapped); });
+    Controller::Get().settings().Change([&overrides](Settings& settings) {
+      settings.layers.overrides.metrics_samples = overrides.metrics_samples;
+      settings.layers.overrides.metrics_percentiles = overrides.metrics_percentiles;
+    });
+  };
 }
 
 std::string CreateFullReport(const ReportOptions& options) {
-  const Profile profile = Controller::Get().Snapshot();
+  const Profile profile = Controller::Get().Snapshot(Contents::kJustStatistics);
   if (!profile.status().ok()) return CreateMetricReport();
   const std::string scopes =
       RenderText(detail::Internals::DataOf(profile)->summary(), options, /*with_readings=*/false);

@@ -14,7 +14,7 @@
 #include "fuzz/live.h"
 #include "fuzz/target.h"
 #include "profiler/control/control_commands.h"
-#include "profiler/controller.h"
+#include "profiler/control/operations.h"
 
 namespace stint::fuzz {
 namespace {
@@ -66,7 +66,7 @@ void ResetHost() {
   Stop();
   Options options;
   options.memory_mb = 1;
-  Controller::Get().Reconfigure(WithDefaults(options), /*starts=*/false);
+  Reconfigure(WithDefaults(options), /*starts=*/false);
 }
 
 void RunControl(std::string_view input) {

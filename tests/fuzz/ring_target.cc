@@ -47,6 +47,7 @@ void RunRing(std::string_view input) {
   if (frame.keeps_checksums % 2 == 0) {
     auto& front = *reinterpret_cast<ring::Front*>(image.data());
     front.header.checksum = front.header.Checksum();
+    front.directory.checksum = front.directory.Checksum();
     front.totals.job.Store({frame.rank, frame.alignment});
   }
   Attempt([&] { PutToUse(*ReadRingFile({image.data(), size}, "input"), use); });

@@ -276,10 +276,49 @@ TEST_F(RingFile, AStartGivesBackTheSpaceThatDeadRingsNeverUsed) {
   EXPECT_LT(std::stoi(MustRun("du -m r.1.ring").out), 10);
 }
 
-TEST_F(RingFile, OtherModesSayThatTheyIgnoreIt) {
-  EXPECT_THAT(MustRun("STINT_MODE=summary STINT_RING_FILE=ring host").err,
-              HasSubstr("stint_ring_file needs ring mode"));
-  EXPECT_THAT(dir_.Names(), IsEmpty());
+TEST_F(RingFile, HasTheLatestEventsInEveryMode) {
+  for (const std::string mode :
+       {"summary", "ring+summary", "trace", "trace STINT_OUTPUT=t.stint"}) {
+    Run("rm -f *; STINT_RING_FILE=ring STINT_MODE=" + mode + " host many:100000 snapshot kill");
+    EXPECT_THAT(CallsIn("ring"), ElementsAre(Pair("many", 100'000))) << mode;
+  }
+}
+
+TEST_F(RingFile, WhatANewerStintAddsIsSkippedWithANotice) {
+  Die(RecordEveryKindOfEvent);
+  std::string bytes = ReadFile(dir_ / "ring");
+  const auto at = [&bytes](auto value, uint64_t offset) -> decltype(value)& {
+    return *reinterpret_cast<decltype(value)*>(&bytes[offset]);
+  };
+  // By docs/ring-format.md alone.
+  constexpr uint64_t kDirectory = 132'376;
+  constexpr uint64_t kEntry = 24;
+  const auto item = [&](uint64_t part, uint64_t index) {
+    const uint64_t entry = kDirectory + (part - 1) * kEntry;
+    return at(uint64_t{}, entry + 8) + index * at(uint32_t{}, entry + 4);
+  };
+  uint64_t& cursor = at(uint64_t{}, item(1, 1) + 16);
+  uint64_t chunk = 0;
+  const auto used = [&] { return cursor - (at(uint64_t{}, item(2, chunk)) & ~uint64_t{0xFFF}); };
+  while (used() > 8192) ++chunk;
+  const auto append = [&](uint32_t kind, uint32_t field_words, const std::string& body) {
+    at(uint32_t{}, item(4, chunk) + used()) =
+        3U << 30 | kind << 24 | field_words << 16 | static_cast<uint32_t>(body.size());
+    body.copy(&bytes[item(4, chunk) + used() + 4], body.size());
+    cursor += 4 + (body.size() + 3) / 4 * 4;
+  };
+  append(40, 1, "a kind of its own");
+  append(12, 2, std::string("\0\0\0\0\1\0\x63\0k", 9) + "an argument of type 99");
+  // The thread again, with a field that we do not know before its name.
+  append(2, 6, std::string("\1\0\0\0\0\0\0\0", 8) + "its id..a field.main");
+  at(uint32_t{}, kDirectory + 31 * kEntry) = 77;
+  uint64_t& hash = at(uint64_t{}, kDirectory + 32 * kEntry) = 0xcbf29ce484222325;
+  for (uint64_t offset = kDirectory; offset < kDirectory + 32 * kEntry; ++offset)
+    hash = (hash ^ at(uint8_t{}, offset)) * 0x100000001b3;
+  WriteFile(dir_ / "newer", bytes);
+  ExpectEveryKindOfEvent(dir_ / "newer");
+  EXPECT_THAT(MustRun("stint report newer").out,
+              HasSubstr("Skipped 3 records that this version of Stint does not know"));
 }
 
 TEST_F(RingFile, ANewerVersionAndACutHeaderAreNamed) {
@@ -287,10 +326,10 @@ TEST_F(RingFile, ANewerVersionAndACutHeaderAreNamed) {
   std::string bytes = ReadFile(dir_ / "ring");
   WriteFile(dir_ / "cut", bytes.substr(0, 5000));
   EXPECT_THAT(Profile::Load(dir_ / "cut").status().message(), HasSubstr("cut is cut off"));
-  WriteFile(dir_ / "newer", bytes.replace(8, 8, std::string("\x02\0\0\0\xFD\xFF\xFF\xFF", 8)));
+  WriteFile(dir_ / "newer", bytes.replace(8, 8, std::string("\x03\0\0\0\xFC\xFF\xFF\xFF", 8)));
   const Result result = Run("stint report newer");
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, HasSubstr("version 2, and this Stint reads up to version 1"));
+  EXPECT_THAT(result.err, HasSubstr("version 3, and this Stint reads up to version 2"));
 }
 
 TEST_F(RingFile, AGarbledOrCutFileIsReadOrRefusedAndNeverCrashesTheReader) {

@@ -110,8 +110,10 @@ TEST_F(Settings, ABadVariableIsNamedAndIgnored) {
   const Result result = MustRun(
       "STINT_MODE=fast STINT_LEVEL=-1 STINT_MEMORY_MB=1x STINT_OP_INFO=maybe "
       "STINT_OUTPUT=a.stint host scope:a");
-  EXPECT_THAT(result.err,
-              HasSubstr(R"(STINT_MODE cannot be "fast": it must be off, trace, ring or summary)"));
+  EXPECT_THAT(
+      result.err,
+      HasSubstr(
+          R"(STINT_MODE cannot be "fast": it must be off, trace, ring, summary or ring+summary)"));
   EXPECT_THAT(result.err,
               HasSubstr(R"(STINT_LEVEL cannot be "-1": it must be a whole number from 0)"));
   EXPECT_THAT(result.err, HasSubstr(R"(STINT_MEMORY_MB cannot be "1x")"));
@@ -149,7 +151,7 @@ TEST_F(Settings, ABadOptionInCodeIsAnError) {
             R"(Options::memory_mb cannot be "0": it must be a whole number from 1 to 65536)");
   options = {};
   options.mode = Mode::kOff;
-  EXPECT_THAT(Start(options).message(), HasSubstr("trace, ring or summary"));
+  EXPECT_THAT(Start(options).message(), HasSubstr("trace, ring, summary or ring+summary"));
   EXPECT_FALSE(IsRecording());
 }
 

@@ -40,14 +40,14 @@ TEST(Streams, DoNotCallADetachedScopeUnfinishedIfItsEndMayBeLost) {
 TEST(ChunkDecoders, FollowTheClockWhereItsRateChangesInsideACall) {
   NameTable names(size_t{1} << 16);
   const uint32_t begin = detail::kBeginTag + names.Intern("loop", 0);
-  const uint32_t thread = chunk::LongWord(chunk::Kind::kThread, sizeof(chunk::Thread));
-  const std::vector<uint32_t> words = {thread, 1,  0,     42, 0,   begin, 10,  20, begin,
-                                       30,     40, begin, 90, 110, begin, 120, 130};
+  std::vector<uint32_t> words(chunk::BytesOf<chunk::Thread>() / 4);
+  chunk::Put(chunk::Thread{1, 42}, 0, reinterpret_cast<char*>(words.data()));
+  words.insert(words.end(), {begin, 10, 20, begin, 30, 40, begin, 90, 110, begin, 120, 130});
   ClockMap clock = ClockMap::Extrapolating({{0, 0}, {100, 100}, {200, 1100}}).value();
   SummaryBuilder builder(size_t{1} << 20);
   Stream stream(builder, {}, 1);
   ChunkDecoder decoder(names.entries(), clock, stream);
-  decoder.Decode(0, 8,
+  decoder.Decode(1, 8,
                  {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]});
   stream.Finish({});
   EXPECT_EQ(FirstRowOf(builder.Take()).sum_ns, 10 + 10 + 110 + 100);

@@ -99,6 +99,7 @@ class Summary final : public Source {
   using ByName = std::map<std::string, T, std::less<>>;
 
   explicit Summary(size_t max_bytes);
+  size_t bytes() const { return bytes_ + sites_.bytes(); }
 
   // Gives the statistics as totals, and the unfinished scopes as events.
   void Replay(Sink& sink) const override;
@@ -161,9 +162,7 @@ class Summary final : public Source {
   static constexpr uint32_t kPageSize = 32;
 
   Cell& CellAt(uint32_t index) { return pages_[index / kPageSize][index % kPageSize]; }
-  bool IsBelowPercent(size_t percent) const {
-    return bytes_ + sites_.bytes() < max_bytes_ / 100 * percent;
-  }
+  bool IsBelowPercent(size_t percent) const { return bytes() < max_bytes_ / 100 * percent; }
   void AddDuration(Histogram& durations, int64_t duration_ns);
   bool HasRoomForOps() const;
   void ReplayDevices(Sink& sink) const;

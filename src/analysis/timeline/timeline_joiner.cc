@@ -54,11 +54,12 @@ class TimelineJoiner::Relay final : public Sink {
   }
 
   void OnEnd(const ScopeEnd& end) override {
-    if (end.outcome == Outcome::kLost) ++relayed_losses_;
+    if (end.exact_outcome() == Outcome::kLost) ++relayed_losses_;
     const bool has_time = end.end_ns != std::numeric_limits<int64_t>::min();
     const int64_t end_ns = has_time ? shift_(end.end_ns) : end.end_ns;
-    if (end.track == nullptr) return stream_.EndDetached(end.scope.key, end_ns, end.outcome);
-    stream_.EndAt(WithDetails(*end.track, end.position), end.position, end_ns, end.outcome);
+    if (end.track == nullptr)
+      return stream_.EndDetached(end.scope.key, end_ns, end.exact_outcome());
+    stream_.EndAt(WithDetails(*end.track, end.position), end.position, end_ns, end.exact_outcome());
   }
 
   // Keys cannot clash, since a recording has ended all its scopes before the next one starts.

@@ -40,6 +40,11 @@ void Mapping::Discard() const {
   madvise(data_, size_, MADV_DONTNEED);
 }
 
+void Mapping::Discard(size_t offset, size_t size) const {
+  if ((offset | size) % static_cast<size_t>(sysconf(_SC_PAGESIZE)) == 0)
+    madvise(data_ + offset, size, MADV_DONTNEED);
+}
+
 void Mapping::Populate(size_t offset, size_t size) const {
   constexpr int kPopulateWrite = 23;  // From Linux 5.14. Before, the call fails and does no harm.
   // The call refuses to start inside a page, and on AArch64 a page may hold several chunks.

@@ -31,6 +31,8 @@ class Mapping {
   // Gives the pages back, or lets go of the file, but keeps the addresses valid for a thread that
   // is still mid-write.
   void Discard() const;
+  // The same for a part of memory of its own, unless that shares a page with other parts.
+  void Discard(size_t offset, size_t size) const;
   // Faults pages in, so that another thread will not have to.
   void Populate(size_t offset, size_t size) const;
   // Pages that a child does not inherit cost the parent no copy-on-write faults after a fork.

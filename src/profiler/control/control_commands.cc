@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "profiler/control/operations.h"
 #include "profiler/controller.h"
 #include "profiler/profile_data.h"
 #include "render/export.h"
@@ -112,7 +113,7 @@ std::string LiveMetrics() {
 }
 
 std::string LiveStatus() {
-  const Controller::State state = Controller::Get().CurrentState();
+  const RecordingState state = CurrentState();
   std::string text =
       state.is_recording
           ? fmt::format("Recording in {} mode{}.\n", ModeName(*state.options.mode),
@@ -125,13 +126,13 @@ std::string LiveStatus() {
     if (name != "mode" && value != spec.default_text)
       text += fmt::format("  {}={}\n", name, Printable(value));
   }
-  if (state.options.mode != Mode::kRing || state.options.trigger->empty()) return text;
+  if (!state.is_recording || state.options.trigger->empty()) return text;
   return text + fmt::format("Triggers have made {}, and passed over {}.\n",
                             FormatQuantity(state.triggers.dumps, "dump"),
                             FormatQuantity(state.triggers.passed_over, "slow scope"));
 }
 
-std::string Conclusion(const Controller::Ended& ended) {
+std::string Conclusion(const Ended& ended) {
   if (!ended.profile.status().ok()) throw Failure(ended.profile.status().message());
   return ended.path.empty() ? ended.profile.Report()
                             : fmt::format("Wrote {}\n", Printable(ended.path));
@@ -140,13 +141,13 @@ std::string Conclusion(const Controller::Ended& ended) {
 std::string RunAtOnce(const control::Message& request) {
   Controller& controller = Controller::Get();
   const std::string& command = request.front();
-  if (command == "stop") return Conclusion(controller.StopForOperator());
+  if (command == "stop") return Conclusion(StopForOperator());
   if (command == "dump")
     return fmt::format("Wrote {}\n", Printable(controller.Dump(WordOf(request, 1))));
   if (command == "recording") return LiveRecording(WordOf(request, 1));
   if (command == "metrics") return LiveMetrics();
   if (command == "start" || command == "set") {
-    controller.Reconfigure(SettingsOf(request, 1), /*starts=*/command == "start");
+    Reconfigure(SettingsOf(request, 1), /*starts=*/command == "start");
   } else if (command != "status") {
     throw Failure(fmt::format("the program's Stint does not know the command \"{}\"", command));
   }
@@ -161,7 +162,7 @@ ControlOutcome RunControlCommand(const control::Message& request) {
     if (request.front() != "capture") return RunAtOnce(request);
     const std::optional<int64_t> wait_ns = ParseDuration(WordOf(request, 1));
     if (!wait_ns) throw Failure(fmt::format("\"{}\" is not a time, such as 5s", request[1]));
-    outcome.finish = [end = Controller::Get().BeginCapture(SettingsOf(request, 2))] {
+    outcome.finish = [end = BeginCapture(SettingsOf(request, 2))] {
       return ReplyOf([&end] { return Conclusion(end()); });
     };
     outcome.wait_ns = *wait_ns;

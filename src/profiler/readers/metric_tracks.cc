@@ -40,8 +40,11 @@ std::shared_ptr<const Readings> TakeReadings() {
   return readings;
 }
 
-MetricTracks::MetricTracks(Recorder& recorder)
-    : recorder_(recorder), metric_resets_(detail::CountResets().metrics) {
+MetricTracks::MetricTracks(Recorder& recorder, Readers readers, size_t event_bytes)
+    : recorder_(recorder),
+      readers_(readers),
+      event_bytes_(event_bytes),
+      metric_resets_(detail::CountResets().metrics) {
   for (const EntryId id : MetricIds()) {
     const MetricData data = ReadMetric(id, SampleCell::Depth::kTotals);
     metrics_[id] = {data.count, data.sum};
@@ -65,13 +68,10 @@ int64_t MetricTracks::Poll() {
 int64_t MetricTracks::RestAfter(size_t points) {
   constexpr int64_t kMinuteNs = 60'000'000'000;
   constexpr int64_t kNeverNs = std::numeric_limits<int64_t>::max() / 2;
-  const Budget& budget = recorder_.budget();
-  const size_t share =
-      budget.chunk_count * budget.chunk_bytes / 16 / chunk::RecordBytes(sizeof(chunk::Point));
-  const Retention retention = recorder_.workspace().retention;
-  if (retention == Retention::kStream) return 0;
+  const size_t share = event_bytes_ / 16 / chunk::BytesOf<chunk::Point>();
+  if (readers_.streams) return 0;
   polled_points_ += points;
-  if (retention == Retention::kKeep && polled_points_ >= share) return kNeverNs;
+  if (readers_.keeps_first && polled_points_ >= share) return kNeverNs;
   return kMinuteNs / static_cast<int64_t>(share) * static_cast<int64_t>(points);
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "options/plan.h"
 #include "profiler/readers/pace.h"
 #include "record/pool/recorder.h"
 #include "trace/model/readings.h"
@@ -17,7 +18,7 @@ std::shared_ptr<const Readings> TakeReadings();
 // Writes a point for each counter and metric that has changed. Thread-safe.
 class MetricTracks {
  public:
-  explicit MetricTracks(Recorder& recorder);
+  MetricTracks(Recorder& recorder, Readers readers, size_t event_bytes);
 
   // For the collector. It returns how soon it wants to be called again: often at first, so that a
   // short run has a track too.
@@ -35,6 +36,8 @@ class MetricTracks {
   static double MeanSince(uint32_t id, const Totals& known, const MetricData& now);
 
   Recorder& recorder_;
+  const Readers readers_;
+  const size_t event_bytes_;
   const int64_t start_ns_ = MonotonicNs();
   int64_t next_poll_ns_ = 0;
   size_t polled_points_ = 0;

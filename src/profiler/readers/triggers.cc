@@ -34,119 +34,136 @@ std::string StoryOf(const Overrun& overrun) {
 
 }  // namespace
 
-Triggers::Triggers(Recorder& recorder, ClockMap clock, Borrower borrow)
-    : recorder_(recorder), clock_(std::move(clock)), borrow_(std::move(borrow)) {}
+Triggers::Triggers(Log& log, RecordingQueue& recordings, std::function<void()> flush)
+    : log_(log), recordings_(recordings), flush_(std::move(flush)) {}
 
 void Triggers::Configure(const Options& options) {
-  TriggerList limits = *ParseTriggers(*options.trigger);
-  const std::lock_guard lock(mutex_);
-  // The directory may have changed since.
-  if (std::exchange(output_, *options.dump_output) != *options.dump_output)
+  std::unique_lock lock(mutex_);
+  // Only then, since the directory may have changed meanwhile.
+  if (std::exchange(output_, *options.dump_output) != *options.dump_output) {
     files_.emplace(ExpandOwnPattern(output_), "dump");
+    is_output_checked_ = false;
+  }
   kept_files_ = static_cast<size_t>(*options.dump_files);
   interval_ns_ = *ParseDuration(*options.dump_interval);
-  recorder_.workspace().pool.SetWatched(!limits.empty());
-  if (limits.empty()) {
-    watch_.reset();
-  } else if (watch_) {
-    watch_->SetLimits(std::move(limits));
-  } else {
-    watch_.emplace(recorder_, std::move(limits), clock_);
-    recorder_.workspace().bell.Ring();
-  }
+  TriggerList limits = *ParseTriggers(*options.trigger);
   try {
-    if (watch_ && std::exchange(checked_output_, output_) != output_)
+    if (!limits.empty() && !std::exchange(is_output_checked_, true))
       CheckFolderOf(files_->NextPath());
   } catch (const Failure& failure) {
     Warn("triggers will not be able to save the ring: ", failure.what());
   }
+  if (std::exchange(list_, *options.trigger) == *options.trigger) return;
+  lock.unlock();
+
+  is_watching_ = !limits.empty();
+  recordings_.SetWantsLatest(is_watching_);
+  recordings_.WithCursor([&](LogCursor& cursor) {
+    if (!limits.empty() && watch_) return watch_->SetLimits(std::move(limits));
+    if (watch_) cursor.Detach(*watch_);
+    watch_.reset();
+    if (limits.empty()) return;
+    cursor.Attach(watch_.emplace(log_.recorder(), std::move(limits), log_.CopyClock(),
+                                 [this](const Overrun& overrun) { Note(overrun); }));
+  });
+  log_.recorder().workspace().bell.Ring();
 }
 
 int64_t Triggers::Poll() {
-  const std::lock_guard lock(mutex_);
-  if (!watch_) return std::numeric_limits<int64_t>::max();
+  if (!is_watching_) return std::numeric_limits<int64_t>::max();
   Check(/*is_last=*/false);
   return kWatchPeriodNs;
 }
 
 void Triggers::Finish() {
-  const std::lock_guard lock(mutex_);
   writer_.reset();
-  if (watch_) Check(/*is_last=*/true);
+  if (is_watching_) Check(/*is_last=*/true);
   writer_.reset();
-  const auto unseen =
-      passed_over_ - noted_passed_over_ +
-      static_cast<uint64_t>(std::count_if(overdue_.begin(), overdue_.end(),
-                                          [](const auto& each) { return !each.second.is_dumped; }));
+  uint64_t unseen = 0;
+  recordings_.WithCursor([&](LogCursor& cursor) {
+    if (watch_) cursor.Detach(*watch_);
+    unseen = passed_over_ - noted_passed_over_;
+    for (const auto& [token, overdue] : overdue_) unseen += overdue.is_dumped ? 0 : 1;
+  });
   if (unseen != 0)
     Warn(FormatQuantity(unseen, "slow scope"), " came too soon after the last dump to get one");
 }
 
-Triggers::Counts Triggers::counts() {
-  const std::lock_guard lock(mutex_);
-  return {dumps_, passed_over_};
-}
-
 void Triggers::Check(bool is_last) {
-  const bool may_dump = MayDump();
-  if (worst_.is_open) worst_ = {};  // It is found again if it still is.
-  for (auto& [token, overdue] : overdue_) overdue.is_still_open = false;
-  watch_->Scan([&](const Overrun& overrun) {
-    auto known = overdue_.find(overrun.token);
-    if (overrun.is_open) {
-      if (known == overdue_.end())
-        known = overdue_.emplace(overrun.token, Overdue{MonotonicNs(), ChunkPool::NextPosition()})
-                    .first;
-      known->second.is_still_open = true;
-      if (!is_last && !IsRipe(known->second)) return;
-    }
-    if (known != overdue_.end() && known->second.is_dumped) return;
-    if (!overrun.is_open) ++passed_over_;
-    if (!may_dump || overrun.duration_ns - overrun.limit_ns <= worst_.excess_ns) return;
-    worst_ = {overrun.token, overrun.duration_ns - overrun.limit_ns, overrun.is_open,
-              StoryOf(overrun)};
+  Culprit culprit;
+  bool warns = false;
+  recordings_.WithCursor([&](LogCursor& cursor) {
+    if (!watch_) return;
+    culprit = Scan(cursor, is_last);
+    warns = watch_->has_fallen_behind() && !std::exchange(has_warned_of_lag_, true);
   });
-  const bool dumps = worst_.token != 0 && !is_writing_;
-  for (auto each = overdue_.begin(); each != overdue_.end();) {
-    // A dump for a hang shows all that hang with it.
-    each->second.is_dumped |=
-        dumps && worst_.is_open && (each->first == worst_.token || is_last || IsRipe(each->second));
-    each = each->second.is_still_open ? std::next(each) : overdue_.erase(each);
-  }
-  if (watch_->has_fallen_behind() && !std::exchange(has_warned_of_lag_, true)) {
+  if (warns) {
     Warn(
         "triggers may miss scopes, since the ring is too small for its threads or their pace. A "
         "larger --stint_memory_mb helps.");
   }
-  if (!dumps) return;
+  if (culprit.token != 0) Dump(culprit);
+}
+
+void Triggers::Note(const Overrun& overrun) {
+  auto known = overdue_.find(overrun.token);
+  if (overrun.is_open) {
+    if (known == overdue_.end())
+      known =
+          overdue_.emplace(overrun.token, Overdue{MonotonicNs(), ChunkPool::NextPosition()}).first;
+    known->second.is_still_open = true;
+    if (!IsRipe(known->second)) return;
+  }
+  if (known != overdue_.end() && known->second.is_dumped) return;
+  if (!overrun.is_open) ++passed_over_;
+  const int64_t excess_ns = overrun.duration_ns - overrun.limit_ns;
+  const bool is_too_soon = last_dump_ns_ && Elapsed(*last_dump_ns_, NowNs()) < interval_ns_;
+  if (is_too_soon || excess_ns <= worst_.excess_ns) return;
+  worst_ = {overrun.token, excess_ns, overrun.is_open, StoryOf(overrun)};
+}
+
+// Returns the scope to dump for now, or one with token 0.
+Triggers::Culprit Triggers::Scan(LogCursor& cursor, bool is_last) {
+  is_last_scan_ = is_last;
+  for (auto& [token, overdue] : overdue_) overdue.is_still_open = false;
+  const bool knows_open = watch_->Scan(cursor);
+  const bool dumps = worst_.token != 0 && !is_writing_;
+  for (auto each = overdue_.begin(); each != overdue_.end();) {
+    // A dump for a hang shows all that hang with it.
+    each->second.is_dumped |= dumps && worst_.is_open && IsRipe(each->second);
+    each = each->second.is_still_open || !knows_open ? std::next(each) : overdue_.erase(each);
+  }
+  if (!dumps) {
+    if (worst_.is_open) worst_ = {};  // The next scan finds it again, if it still is.
+    return {};
+  }
   if (!worst_.is_open) --passed_over_;
-  Dump(std::exchange(worst_, {}));
+  worst_.others = passed_over_ - std::exchange(noted_passed_over_, passed_over_);
+  last_dump_ns_ = NowNs();
+  return std::exchange(worst_, {});
 }
 
 // Waiting must not cost the events that led up to it.
 bool Triggers::IsRipe(const Overdue& overdue) const {
-  const Budget& budget = recorder_.budget();
+  const ChunkPool& pool = log_.recorder().workspace().pool;
   const uint64_t chunks_since =
-      (ChunkPool::NextPosition() - overdue.noticed_position) / (2 * budget.chunk_bytes);
-  return MonotonicNs() - overdue.noticed_ns >= kGraceNs || chunks_since >= budget.chunk_count / 4;
-}
-
-bool Triggers::MayDump() const {
-  const int64_t now_ns = recorder_.workspace().clock.nanoseconds()();
-  return !last_dump_ns_ || Elapsed(*last_dump_ns_, now_ns) >= interval_ns_;
+      (ChunkPool::NextPosition() - overdue.noticed_position) / (2 * pool.chunk_bytes());
+  return is_last_scan_ || MonotonicNs() - overdue.noticed_ns >= kGraceNs ||
+         chunks_since >= pool.capacity() / 4;
 }
 
 void Triggers::Dump(const Culprit& culprit) {
-  last_dump_ns_ = recorder_.workspace().clock.nanoseconds()();
   constexpr const char* kOnFailure = "a trigger could not save the ring: ";
   try {
-    std::shared_ptr<ChunkRecording> ring = borrow_();
+    flush_();
+    std::shared_ptr<ChunkRecording> ring = log_.Events(Taking::kBorrow);
     ring->culprit = culprit.token;
     ring->info.note = fmt::format("Saved by a trigger: {}.", culprit.story);
-    if (const uint64_t others = passed_over_ - std::exchange(noted_passed_over_, passed_over_)) {
+    if (culprit.others != 0) {
       ring->info.note += fmt::format(" {} ran over since the dump before, and got none.",
-                                     FormatQuantity(others, "other scope"));
+                                     FormatQuantity(culprit.others, "other scope"));
     }
+    const std::lock_guard lock(mutex_);
     is_writing_ = true;
     writer_.emplace(
         "stint-dump", kOnFailure,

@@ -33,6 +33,7 @@ PostMortem::PostMortem(Workspace& workspace, const RecordingInfo& info, ClockMap
   info.host.copy(header.host.data(), header.host.size());
   info.program.copy(header.program.data(), header.program.size());
   header.checksum = header.Checksum();
+  workspace.front.directory = workspace.layout.ToDirectory(workspace.shape);
   clock.AddAnchor();
   ShowLife(clock);
 }

@@ -43,7 +43,7 @@ void RecordingOutput::Open() {
 }
 
 void RecordingOutput::OpenQuietly() {
-  if (!file_) Guard([this] { Open(); });
+  Guard([this] { Open(); });
 }
 
 void RecordingOutput::Write(std::string_view bytes) {
@@ -67,7 +67,8 @@ void RecordingOutput::Discard() {
 
 bool RecordingOutput::IsPartFull(size_t unwritten_bytes) const {
   constexpr uint64_t kChunkAndEndingBytes = uint64_t{192} << 10;
-  return status_.ok() && size() + unwritten_bytes + kChunkAndEndingBytes >= rotation_.part_bytes;
+  return is_in_parts() && file_ && status_.ok() &&
+         size() + unwritten_bytes + kChunkAndEndingBytes >= rotation_.part_bytes;
 }
 
 void RecordingOutput::NextPart() {

@@ -10,6 +10,7 @@
 #include "base/os/file_series.h"
 #include "base/os/output_file.h"
 #include "options/option_table.h"
+#include "options/plan.h"
 #include "stint/status.h"
 
 namespace stint {
@@ -18,11 +19,6 @@ namespace stint {
 // writes are ignored, so that the recording and its host go on.
 class RecordingOutput final : public ByteOutput {
  public:
-  struct Rotation {
-    uint64_t part_bytes = 0;  // 0 for one file.
-    size_t kept_parts = 0;
-  };
-
   RecordingOutput(std::string path, Access access, Rotation rotation);
   ~RecordingOutput() override;
   RecordingOutput(const RecordingOutput&) = delete;
@@ -30,7 +26,7 @@ class RecordingOutput final : public ByteOutput {
 
   // Creates the file, or throws Failure.
   void Open();
-  // The same, if it is yet to be tried, with a failure handled like any other.
+  // The same, with a failure handled like any other.
   void OpenQuietly();
   // What is written before the file is open is held in memory.
   void Write(std::string_view bytes) override;

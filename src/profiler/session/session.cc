@@ -1,247 +1,119 @@
 #include "profiler/session/session.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
+#include <algorithm>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "base/error.h"
-#include "base/os/launcher.h"
 #include "base/os/output_path.h"
-#include "base/text/text.h"
 
 namespace stint {
-namespace {
 
-// Device records must come while the scopes around them are still remembered.
-constexpr int64_t kTracerPeriodNs = 50'000'000;
-constexpr int64_t kSignOfLifePeriodNs = 100'000'000;
-constexpr int64_t kTapPeriodNs = 5'000'000;
-
-struct Plan {
-  Retention retention;
-  std::unique_ptr<Keeper> (*make_keeper)(Keeper::Parts);
-};
-
-Plan ChoosePlan(Mode mode, std::optional<OutputFormat> format) {
-  if (mode == Mode::kRing) return {Retention::kOverwrite, &KeepInMemory};
-  if (mode == Mode::kSummary || format == OutputFormat::kText) {
-    return {Retention::kFold, &KeepSummary};
-  }
-  if (!format) return {Retention::kKeep, &KeepInMemory};
-  return {Retention::kStream, format == OutputFormat::kStint ? &KeepInFile : &KeepSummary};
-}
-
-RecordingOutput::Rotation RotationOf(const Options& options) {
-  if (ChoosePlan(*options.mode, FormatOfPath(*options.output)).retention != Retention::kStream)
-    return {};
-  return {static_cast<uint64_t>(*options.rotate_mb) << 20,
-          static_cast<size_t>(*options.rotate_files)};
-}
-
-RecordingInfo Describe(const Options& options, const TickSource& ticks, ClockMap& clock) {
-  RecordingInfo info;
-  info.mode = *options.mode;
-  info.pid = static_cast<uint32_t>(getpid());
-  info.host = ToValidUtf8(HostName());
-  info.program = ToValidUtf8(KeptPrefix(program_invocation_short_name, chunk::kMaxLabelBytes));
-  info.start_ns = clock.ToNs(ticks.Now());
-  info.start_wall_ns = options.clock != nullptr ? info.start_ns : WallNs();
-  static const auto kFirstWallNs = static_cast<uint64_t>(WallNs());  // Ids repeat, in containers.
-  info.process_key = detail::MixWords(kFirstWallNs, info.pid);
-  info.traces_devices = *options.gpu;
-  if (const auto rank = ReadLaunchedRank()) info.rank = {rank->index, rank->world_size};
-  return info;
-}
-
-}  // namespace
-
-void CheckCombination(const Options& options) {
-  if (options.mode == Mode::kSummary &&
-      FormatOfPath(*options.output) == OutputFormat::kChromeJson) {
-    throw Failure(fmt::format(
-        "stint_output cannot be \"{}\" in summary mode, which keeps no events for a Chrome trace: "
-        "it must end in .stint or .txt",
-        *options.output));
-  }
-}
-
-bool HaveSameShape(const Options& a, const Options& b) {
-  const auto shape = [](const Options& each) {
-    const RecordingOutput::Rotation rotation = RotationOf(each);
-    return std::tuple(each.mode, each.output, each.memory_mb, each.gpu,
-                      each.mode == Mode::kRing ? *each.ring_file : "", rotation.part_bytes,
-                      rotation.part_bytes == 0 ? 0 : rotation.kept_parts);
-  };
-  return shape(a) == shape(b);
-}
-
-std::string DescribeIdleOption(const Options& options) {
-  for (const auto& [flag, value] : {std::pair("stint_ring_file", *options.ring_file),
-                                    std::pair("stint_trigger", *options.trigger)}) {
-    if (value.empty() || options.mode == Mode::kRing) continue;
-    return fmt::format("{} needs ring mode, and does nothing in {} mode", flag,
-                       ModeName(*options.mode));
-  }
-  if (*options.rotate_mb == 0 || options.output->empty() || RotationOf(options).part_bytes != 0)
-    return "";
-  return "stint_rotate_mb does nothing but in trace mode, with a .stint or .json output";
-}
-
-Session::Session(const Options& options, const MeasuredClock& measured, Opening opening,
-                 Access access)
-    : options_(options) {
-  CheckCombination(options);
-  const Plan plan = ChoosePlan(*options.mode, FormatOfPath(*options.output));
-  const Budget budget(static_cast<size_t>(*options.memory_mb) << 20, plan.retention,
-                      plan.make_keeper == &KeepSummary, *options.gpu);
-  const bool is_ring = options.mode == Mode::kRing;
-  recorder_ = Recorder::Create(budget, plan.retention, options.clock,
-                               is_ring ? ExpandOwnPattern(*options.ring_file) : "");
-  if (!options.output->empty()) {
-    output_.emplace(ExpandOwnPattern(*options.output), is_ring ? Access::kOwner : access,
-                    RotationOf(options));
-  }
-
-  ClockMap clock = recorder_->NewClockMap();
-  info_ = Describe(options, recorder_->workspace().clock, clock);
-  SetAlignment(measured);
-  if (is_ring) {
-    triggers_
-        .emplace(*recorder_, clock,
-                 [this] {
-                   FlushOtherSources();
-                   return keeper_->Borrow();
-                 })
-        .Configure(options);
-  }
-  keeper_ = plan.make_keeper({recorder_, recorder_->LeaseChunks(), std::move(clock), info_,
-                              output_ ? &*output_ : nullptr});
-  devices_.emplace(*recorder_, *options.gpu);
-  if (plan.retention != Retention::kFold) tracks_.emplace(*recorder_);
-  if (output_ && opening == Opening::kNow) output_->Open();
+Session::Session(const Options& options, const MeasuredClock& measured, UnclaimedOutputs& unclaimed,
+                 Opening opening, Access access)
+    : options_(options),
+      unclaimed_(unclaimed),
+      log_(options, measured),
+      recordings_(log_, std::make_shared<Recording>(log_, options, access), unclaimed),
+      devices_(log_.recorder(), *options.gpu),
+      triggers_(log_, recordings_, [this] { FlushOtherSources(); }) {
+  triggers_.Configure(options);
+  if (opening == Opening::kNow) recordings_.newest()->Open();
+  Workspace& workspace = log_.recorder().workspace();
   try {
-    if (RingFile* const ring_file = recorder_->workspace().ring_file.get()) ring_file->Publish();
-    collector_.emplace(recorder_->workspace().bell, [this](bool is_tick) { return Work(is_tick); });
+    if (workspace.ring_file) workspace.ring_file->Publish();
+    collector_.emplace(workspace.bell, [this](bool is_tick) { return Work(is_tick); });
   } catch (const Failure&) {
-    DiscardFiles();
+    recordings_.newest()->Discard();
+    log_.RetireRingFile(/*is_wanted=*/false);
     throw;
   }
 }
 
 void Session::Begin() {
-  recorder_->Open();
+  log_.recorder().Open();
   StartTracers();
 }
 
-void Session::SetAlignment(const MeasuredClock& measured) {
-  Workspace& workspace = recorder_->workspace();
-  const bool is_own_clock = measured.clock == workspace.clock.nanoseconds();
-  workspace.front.totals.job.Store(
-      {info_.rank, is_own_clock ? measured.alignment : ClockAlignment{}});
+// A ring file's size depends on the mode that it starts in, and a command line may yet change that.
+bool Session::CanGoOn() const {
+  return !recordings_.is_broken() && (HasEvents() || options_.ring_file->empty());
 }
 
-void Session::DiscardFiles() {
-  if (output_) output_->Discard();
-  if (const RingFile* const ring_file = recorder_->workspace().ring_file.get()) ring_file->Remove();
+void Session::BeginNextRecording(const Options& options) {
+  CheckFolderOf(ExpandOwnPattern(*options.output));
+  FlushOtherSources();
+  recordings_.Add(std::make_shared<Recording>(log_, options, Access::kAnyone));
+  options_ = options;
 }
 
+// Returns how soon it wants to be called again.
 int64_t Session::Work(bool is_tick) {
-  EnsureOutputIsOpen();
-  devices_->Poll();
-  int64_t rest_ns = tracks_ ? tracks_->Poll() : std::numeric_limits<int64_t>::max();
-  keeper_->Work(is_tick);
-  if (keeper_->drainer() == nullptr && FollowTap()) rest_ns = std::min(rest_ns, kTapPeriodNs);
-  if (triggers_) rest_ns = std::min(rest_ns, triggers_->Poll());
-  if (recorder_->workspace().ring_file) rest_ns = std::min(rest_ns, kSignOfLifePeriodNs);
-  return *options_.gpu ? std::min(rest_ns, kTracerPeriodNs) : rest_ns;
-}
-
-void Session::EnsureOutputIsOpen() {
-  if (output_) std::call_once(output_once_, [this] { output_->OpenQuietly(); });
+  // Device records must come while the scopes around them are still remembered.
+  constexpr int64_t kTracerPeriodNs = 50'000'000;
+  constexpr int64_t kSignOfLifePeriodNs = 100'000'000;
+  recordings_.CatchUp();
+  devices_.Poll();
+  int64_t rest_ns =
+      log_.info().traces_devices ? kTracerPeriodNs : std::numeric_limits<int64_t>::max();
+  const std::shared_ptr<Recording> newest = recordings_.newest();
+  if (MetricTracks* const tracks = newest->tracks()) rest_ns = std::min(rest_ns, tracks->Poll());
+  log_.KeepTime(is_tick);
+  recordings_.Work(is_tick);
+  if (log_.recorder().workspace().ring_file) rest_ns = std::min(rest_ns, kSignOfLifePeriodNs);
+  return std::min(rest_ns, triggers_.Poll());
 }
 
 void Session::FlushOtherSources() {
-  devices_->Flush();
-  if (tracks_) tracks_->Write();
+  devices_.Flush();
+  WriteTracks();
 }
 
-Profile Session::Snapshot() {
-  EnsureOutputIsOpen();
+void Session::WriteTracks() {
+  const std::shared_ptr<Recording> newest = recordings_.newest();
+  if (MetricTracks* const tracks = newest->tracks()) tracks->Write();
+}
+
+Kept Session::Peek(Contents contents) {
   FlushOtherSources();
-  return MakeProfile(keeper_->Snapshot());
+  return recordings_.Peek(contents);
 }
 
-Kept Session::Peek() {
-  EnsureOutputIsOpen();
-  FlushOtherSources();
-  std::shared_ptr<ChunkRecording> events = keeper_->Borrow();
-  return events ? Kept{std::move(events), nullptr} : keeper_->Snapshot();
+std::shared_ptr<const CaptureReader> Session::BeginCapture(size_t max_bytes) {
+  CatchUp();
+  devices_.Flush();
+  auto capture = std::make_shared<CaptureReader>(log_.recorder(), log_.info(), max_bytes);
+  recordings_.WithCursor([&capture](LogCursor& cursor) {
+    cursor.ReadAll();
+    cursor.Attach(*capture);
+  });
+  return capture_ = std::move(capture);
 }
 
-std::shared_ptr<const Tap> Session::BeginTap(size_t max_bytes) {
-  EnsureOutputIsOpen();
-  devices_->Flush();
-  Drainer* const drainer = keeper_->drainer();
-  const std::lock_guard lock(recorder_->workspace().drain_mutex);
-  auto tap = std::make_shared<Tap>(*recorder_, info_, max_bytes);
-  if (drainer != nullptr) {
-    drainer->DrainAll();
-    drainer->SetTap(tap.get());
-  } else {
-    tap->Follow();
-    recorder_->workspace().bell.Ring();
-  }
-  return tap_ = std::move(tap);
+void Session::EndCapture() {
+  if (!capture_) return;
+  CatchUp();
+  if (!log_.recorder().workspace().closed) FlushOtherSources();
+  recordings_.WithCursor([this, readings = TakeReadings()](LogCursor& cursor) {
+    std::exchange(capture_, nullptr)->Close(cursor, readings);
+  });
 }
 
-bool Session::FollowTap() {
-  const std::lock_guard lock(recorder_->workspace().drain_mutex);
-  if (tap_) tap_->Follow();
-  return tap_ != nullptr;
-}
-
-void Session::EndTap() {
-  if (!tap_) return;
-  if (!recorder_->workspace().closed) FlushOtherSources();
-  std::shared_ptr<const Readings> readings = TakeReadings();
-  const std::lock_guard lock(recorder_->workspace().drain_mutex);
-  Ending ending;
-  if (Drainer* const drainer = keeper_->drainer()) {
-    ending = drainer->DrainAll();
-    drainer->SetTap(nullptr);
-  } else {
-    ClockMap& clock = tap_->clock();
-    std::vector<Ending::LateEnd> late_ends = recorder_->CopyLateEnds(clock);
-    tap_->Follow();
-    ending = recorder_->MakeEnding(std::move(late_ends), clock);
-  }
-  ending.readings = std::move(readings);
-  std::exchange(tap_, nullptr)->Close(std::move(ending));
-}
-
-Profile Session::Finish(Disposal disposal,
-                        const std::function<void(const std::string&)>& before_commit) {
-  devices_->Stop();
-  if (tracks_ && disposal != Disposal::kDiscard) tracks_->Write();
-  recorder_->Close();
+Ended Session::Finish(Empty empty, Claim claim) {
+  devices_.Stop();
+  WriteTracks();
+  log_.recorder().Close();
   collector_.reset();
-  EndTap();
-  if (disposal == Disposal::kDiscard) {
-    DiscardFiles();
-    return MakeProfile({});
-  }
-  if (triggers_) triggers_->Finish();
-  devices_->WarnIfNoTracer();
-  EnsureOutputIsOpen();
-  Kept kept = keeper_->Finish();
-  if (!output_) return MakeProfile(std::move(kept));
-  if (output_->status().ok()) before_commit(output_->final_path());
-  output_->Commit();
-  return MakeProfile(std::move(kept), output_->status());
+  CatchUp();
+  EndCapture();
+  triggers_.Finish();
+  const std::shared_ptr<Recording> last = recordings_.Close();
+  const bool is_wanted = empty == Empty::kKeep || !last->is_empty();
+  if (is_wanted) devices_.WarnIfNoTracer();
+  if (!is_wanted) last->Discard();
+  Ended ended = is_wanted ? last->Write(claim, unclaimed_) : Ended{MakeProfile({}), ""};
+  log_.RetireRingFile(is_wanted || HasEvents());
+  return ended;
 }
 
 }  // namespace stint

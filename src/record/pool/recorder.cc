@@ -17,21 +17,20 @@ std::atomic<int> arriving_threads{0};
 
 }  // namespace
 
-Recorder::Recorder(const Budget& budget, Retention retention, ClockFunction clock,
-                   const std::string& ring_path)
-    : workspace_(budget, retention, clock, ring_path),
+Recorder::Recorder(const Budget& budget, ClockFunction clock, const std::string& ring_path)
+    : workspace_(budget, clock, ring_path),
       totals_(workspace_.front.totals),
       device_lane_(workspace_, budget.graph_bytes),
       budget_(budget),
-      lanes_(budget.max_lanes) {}
+      lanes_(workspace_.shape.lanes - 1) {}
 
 Recorder::~Recorder() {
   for (size_t index = 0; index < lane_count(); ++index) delete lane(index);
 }
 
-std::shared_ptr<Recorder> Recorder::Create(const Budget& budget, Retention retention,
-                                           ClockFunction clock, const std::string& ring_path) {
-  return {new Recorder(budget, retention, clock, ring_path), [](Recorder* recorder) {
+std::shared_ptr<Recorder> Recorder::Create(const Budget& budget, ClockFunction clock,
+                                           const std::string& ring_path) {
+  return {new Recorder(budget, clock, ring_path), [](Recorder* recorder) {
             recorder->workspace_.names.Discard();
             recorder->Unref();
           }};
@@ -90,12 +89,14 @@ Lane* Recorder::ClaimLane() noexcept {
       return candidate;
     }
   }
-  if (lane_count() == lanes_.size()) return nullptr;
+  // Where writers help, nothing may be dropped, so the pool grows for them.
+  const bool has_room = lane_count() < workspace_.pool.lanes_in_budget() || workspace_.writers_help;
+  if (!has_room || lane_count() == lanes_.size()) return nullptr;
   const size_t index = lanes_made_.fetch_add(1);
   if (index >= lanes_.size()) return nullptr;
   try {
     lanes_[index].store(new Lane(workspace_, workspace_.slots()[1 + index]));
-    if (index >= budget_.lanes) workspace_.pool.AddChunk();
+    workspace_.pool.AddLane();
   } catch (const std::bad_alloc&) {
     // The slot stays empty, and the event is dropped.
   }
@@ -108,6 +109,22 @@ void Recorder::ReleaseLane(Lane& lane) noexcept {
 }
 
 size_t Recorder::lane_count() const { return std::min(lanes_made_.load(), lanes_.size()); }
+
+const LaneWriter* Recorder::writer(size_t index) const {
+  if (index == chunk::kDeviceLane) return &device_lane_.records();
+  const Lane* const of_thread = lane(index - 1);
+  return of_thread == nullptr ? nullptr : &of_thread->records();
+}
+
+// The device lane comes first, so the scopes around its calls lie before the cut too.
+Cut Recorder::CutNow() const {
+  Cut cut;
+  for (size_t index = 0; index < writer_count(); ++index) {
+    const LaneWriter* const each = writer(index);
+    cut.positions.push_back(each == nullptr ? 0 : each->published_cursor());
+  }
+  return cut;
+}
 
 Lane* Recorder::FindLane(const detail::LaneHead* head) const {
   for (size_t index = 0; index < lane_count(); ++index) {
@@ -129,7 +146,7 @@ void Recorder::NoteLostDetachedEnd(uint64_t ticks) {
 
 // Lanes are read a chunk at a time, so each may be up to two chunks out of step with the others.
 size_t Recorder::MaxDetached() const {
-  const size_t ends_in_chunk = budget_.chunk_bytes / chunk::RecordBytes(sizeof(chunk::DetachedEnd));
+  const size_t ends_in_chunk = workspace_.pool.chunk_bytes() / chunk::BytesOf<chunk::DetachedEnd>();
   return budget_.max_detached + 2 * lane_count() * ends_in_chunk;
 }
 
@@ -138,14 +155,18 @@ ClockMap Recorder::NewClockMap() const {
 }
 
 Tally Recorder::CountLosses(ClockMap& clock) const {
-  Tally tally = ring::CountLosses(totals_, workspace_.slots(), 1 + lane_count());
+  Tally tally = totals_.ToTally();
+  for (size_t index = 0; index < writer_count(); ++index)
+    workspace_.slots()[index].losses.AddTo(tally);
   const uint64_t closed_ticks = totals_.closed_ticks.load(std::memory_order_relaxed);
   tally.end_ns = clock.ToNs(closed_ticks != 0 ? closed_ticks : workspace_.clock.Now());
   tally.clock_faults = clock.stepped_back() ? 1 : 0;
   return tally;
 }
 
-std::vector<Ending::LateEnd> Recorder::CopyLateEnds(ClockMap& clock) const {
+Ending Recorder::EndAfter(const std::function<void()>& read, ClockMap& clock,
+                          const Tally& earlier) const {
+  // First, so that an end which leaves its mailbox meanwhile is found in its lane.
   std::vector<Ending::LateEnd> late_ends;
   for (size_t index = 0; index < lane_count(); ++index) {
     if (lane(index) == nullptr) continue;
@@ -153,13 +174,20 @@ std::vector<Ending::LateEnd> Recorder::CopyLateEnds(ClockMap& clock) const {
       late_ends.push_back({letter.token, clock.ToNs(letter.ticks)});
     }
   }
-  return late_ends;
+  read();
+  Ending ending = EndAt(CountLosses(clock), clock, earlier);
+  ending.late_ends = std::move(late_ends);
+  ending.outcome_of_open = Outcome::kUnfinished;
+  return ending;
 }
 
-Ending Recorder::MakeEnding(std::vector<Ending::LateEnd> late_ends, ClockMap& clock) const {
+Ending Recorder::EndAt(const Tally& losses, ClockMap& clock, const Tally& earlier) const {
   Ending ending;
-  ending.tally = CountLosses(clock);
-  ending.late_ends = std::move(late_ends);
+  ending.outcome_of_open = Outcome::kHandedOver;
+  ending.tally = losses;
+  for (const auto counter : kTallyCounters)
+    ending.tally.*counter -= std::min(losses.*counter, earlier.*counter);
+  ending.tally.clock_faults = losses.clock_faults;
   if (const uint64_t ticks = totals_.lost_detached_end_ticks.load(std::memory_order_relaxed)) {
     ending.detached_ends_lost_until = clock.ToNs(ticks);
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,7 +20,14 @@ namespace stint {
 
 class Timers;
 
-// The memory and the lanes of one recording.
+// One moment in a log: how far each of its lanes had got.
+struct Cut {
+  uint64_t PositionIn(size_t lane) const { return lane < positions.size() ? positions[lane] : 0; }
+
+  std::vector<uint64_t> positions;
+};
+
+// The log: the memory and the lanes that threads append to. Several recordings may read it in turn.
 //
 // Stopping waits for no thread, so one may still be writing afterwards. Each thread therefore holds
 // a reference until it notices, and the last reference deletes the recorder. An idle thread may
@@ -27,8 +35,8 @@ class Timers;
 class Recorder {
  public:
   // Keeps the recorder alive, and its names readable. Throws Failure.
-  static std::shared_ptr<Recorder> Create(const Budget& budget, Retention retention,
-                                          ClockFunction clock, const std::string& ring_path);
+  static std::shared_ptr<Recorder> Create(const Budget& budget, ClockFunction clock,
+                                          const std::string& ring_path);
   // Keeps the chunks readable. Call it once, and share the result.
   std::shared_ptr<void> LeaseChunks();
 
@@ -45,7 +53,7 @@ class Recorder {
   Lane* ClaimLane() noexcept;  // Null if all are taken.
   void ReleaseLane(Lane& lane) noexcept;
   uint64_t NewThreadId() { return thread_count_.fetch_add(1, std::memory_order_relaxed) + 1; }
-  // Whether a scope began in this recording.
+  // Whether a scope began in this log.
   bool Began(uint64_t token) const { return token >= first_position_; }
   // The lane that a handle names, if it is one of ours. The pointer itself may be dangling.
   Lane* FindLane(const detail::LaneHead* head) const;
@@ -60,10 +68,14 @@ class Recorder {
   std::shared_ptr<Timers> timers;
 
   // For readers.
-  const Budget& budget() const { return budget_; }
+  const Budget& budget() const { return budget_; }  // Of its first recording.
   Workspace& workspace() { return workspace_; }
   size_t lane_count() const;
   Lane* lane(size_t index) const { return lanes_[index].load(); }  // Null while being made.
+  // Readers number the device lane first, and the threads' lanes after it.
+  size_t writer_count() const { return 1 + lane_count(); }
+  const LaneWriter* writer(size_t index) const;  // Null while being made.
+  Cut CutNow() const;
   bool HasEvents() const {
     return thread_count_.load(std::memory_order_relaxed) != 0 || device_lane_.has_device_records();
   }
@@ -72,14 +84,14 @@ class Recorder {
   ClockMap NewClockMap() const;
   // The losses so far, and the time now.
   Tally CountLosses(ClockMap& clock) const;
-  // Call it before the last read of the lanes: an end that leaves a mailbox is then in its lane.
-  std::vector<Ending::LateEnd> CopyLateEnds(ClockMap& clock) const;
-  // Call it after that read.
-  Ending MakeEnding(std::vector<Ending::LateEnd> late_ends, ClockMap& clock) const;
+  // How a recording would end after `read`, which must read all the lanes. `earlier` has the losses
+  // from before its start.
+  Ending EndAfter(const std::function<void()>& read, ClockMap& clock, const Tally& earlier) const;
+  // The same for one that has been read up to the moment of `losses`, and is followed by another.
+  Ending EndAt(const Tally& losses, ClockMap& clock, const Tally& earlier) const;
 
  private:
-  Recorder(const Budget& budget, Retention retention, ClockFunction clock,
-           const std::string& ring_path);
+  Recorder(const Budget& budget, ClockFunction clock, const std::string& ring_path);
   ~Recorder();
 
   Workspace workspace_;

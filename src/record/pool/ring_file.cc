@@ -74,7 +74,7 @@ void TrimIfDead(const std::string& path) {
   ring::Header header{};
   if (!IsRingFile(file) || file.IsLocked() ||
       file.ReadAt(0, reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
-      header.version != ring::kVersion || header.checksum != header.Checksum() ||
+      header.version > ring::kVersion || header.checksum != header.Checksum() ||
       kill(static_cast<pid_t>(header.pid), 0) == 0 || errno != ESRCH) {
     return;
   }

@@ -1,11 +1,40 @@
 #include "record/pool/workspace.h"
 
-namespace stint {
+#include <sys/syscall.h>
+#include <unistd.h>
 
-Workspace::Workspace(const Budget& budget, Retention chunk_retention, ClockFunction injected_clock,
+#include <algorithm>
+#include <ctime>
+
+#include "trace/chunk/chunk_layout.h"
+#include "trace/file/file_format.h"
+
+namespace stint {
+namespace {
+
+static_assert(ChunkPool::kMaxLanes <= file::kMaxLiveThreads);
+
+// A file's space is all reserved at the start, so it has only what its first recording can use.
+// Memory of our own costs nothing until it is touched, so that has room for any mode.
+ring::Shape ShapeOf(const Budget& budget, bool is_in_file) {
+  // Larger chunks are changed less often, but each live thread holds one.
+  const size_t chunk_bytes = chunk::kMinChunkBytes * (budget.event_bytes >> 20 >= 24 ? 2 : 1);
+  const size_t chunks = (is_in_file ? budget.event_bytes : budget.most_event_bytes) / chunk_bytes;
+  const size_t lanes = is_in_file ? chunks / 4 * 3 : ChunkPool::kMaxLanes;
+  return {1 + std::min(lanes, ChunkPool::kMaxLanes), chunks, chunk_bytes, budget.name_bytes};
+}
+
+// The C library's sleep is a cancellation point, which a call of ours must not be.
+void Nap() {
+  const timespec duration{0, 10'000};
+  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, nullptr);
+}
+
+}  // namespace
+
+Workspace::Workspace(const Budget& budget, ClockFunction injected_clock,
                      const std::string& ring_path)
-    : shape{1 + budget.max_lanes, budget.chunk_count + budget.max_lanes - budget.lanes,
-            budget.chunk_bytes, budget.name_bytes},
+    : shape(ShapeOf(budget, !ring_path.empty())),
       layout(shape),
       ring_file(ring_path.empty() ? nullptr
                                   : std::make_unique<RingFile>(ring_path, layout.chunks.end())),
@@ -13,11 +42,15 @@ Workspace::Workspace(const Budget& budget, Retention chunk_retention, ClockFunct
       lane_memory(PlaceOf(layout.lanes)),
       front(*reinterpret_cast<ring::Front*>(front_memory.data())),
       late_ends(ring_file ? std::make_unique<LateEndTable>(front) : nullptr),
-      retention(chunk_retention),
       clock(injected_clock),
       names(PlaceOf(layout.names)),
-      pool(budget, chunk_retention, bell, PlaceOf(layout.chunk_table), PlaceOf(layout.chunks)),
-      deep_stack_bytes(static_cast<int64_t>(budget.deep_stack_bytes)) {}
+      pool(shape.chunk_bytes, bell,
+           ring_file ? PlaceOf(layout.chunk_table)
+                     : Mapping::Place{(shape.chunks + shape.lanes) * sizeof(Chunk)},
+           PlaceOf(layout.chunks)),
+      deep_stack_bytes(static_cast<int64_t>(budget.deep_stack_bytes)) {
+  pool.SetBudget(budget.event_bytes);
+}
 
 Mapping::Place Workspace::PlaceOf(const ring::Region& region) const {
   if (!ring_file) return {region.size};
@@ -31,6 +64,22 @@ void Workspace::SetInherited(bool inherited) const {
   for (const Mapping* each : {&front_memory, &lane_memory, &names.memory(), &pool.table()}) {
     each->SetInherited(inherited);
   }
+}
+
+Chunk* Workspace::TakeChunk(Chunk* previous) {
+  for (bool has_hope = true; !closed.load(std::memory_order_relaxed);) {
+    // Read first: once helping has ended, whatever it freed can be had.
+    has_hope = has_hope && writers_help.load();
+    Chunk* const chunk = pool.Take(previous);
+    if (chunk != nullptr || !has_hope) return chunk;
+    // Never block on the lock: its holder is freeing chunks, or is stopping the recording.
+    if (const std::unique_lock lock(read_mutex, std::try_to_lock); lock) {
+      has_hope = help && help();
+    } else {
+      Nap();
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace stint

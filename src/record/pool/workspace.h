@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -18,24 +19,16 @@
 
 namespace stint {
 
-// Frees chunks on behalf of a recording thread that has run out.
-class ChunkFolder {
- public:
-  virtual ~ChunkFolder() = default;
-  // Folds one full chunk, if there is any. False if folding has broken down.
-  virtual bool FoldOne() noexcept = 0;
-};
-
-// What the lanes of one recording share.
+// What the lanes of one log share.
 struct Workspace {
   // An empty path is for memory of its own. Throws Failure.
-  Workspace(const Budget& budget, Retention chunk_retention, ClockFunction injected_clock,
-            const std::string& ring_path);
+  Workspace(const Budget& budget, ClockFunction injected_clock, const std::string& ring_path);
 
-  // The first is the device lane's.
   ring::LaneSlot* slots() const { return reinterpret_cast<ring::LaneSlot*>(lane_memory.data()); }
   // Whether a forked child gets the memory.
   void SetInherited(bool inherited) const;
+  // A chunk to follow `previous`. Null if there is none, and this thread cannot free one either.
+  Chunk* TakeChunk(Chunk* previous);
 
   const ring::Shape shape;
   const ring::Layout layout;
@@ -45,7 +38,6 @@ struct Workspace {
   ring::Front& front;
   const std::unique_ptr<LateEndTable> late_ends;  // Null without a ring file.
 
-  const Retention retention;
   const TickSource clock;
   std::atomic<bool> closed{false};
   std::atomic<NameRef> adopter{0};            // The open scope of role kSpecial.
@@ -55,8 +47,13 @@ struct Workspace {
   ChunkPool pool;
   std::atomic<int64_t> deep_stack_bytes;  // Still to be had.
 
-  std::mutex drain_mutex;         // Held while chunks are being drained.
-  ChunkFolder* folder = nullptr;  // Guarded by drain_mutex.
+  // Held while the log is being read.
+  std::mutex read_mutex;
+  // Whether a writer that finds no chunk should do some of the reading, rather than drop its event.
+  // It is off while reading means I/O.
+  std::atomic<bool> writers_help{false};
+  // Under the mutex, it reads a little. It says whether a chunk may come free, and does not throw.
+  std::function<bool()> help;
 
  private:
   Mapping::Place PlaceOf(const ring::Region& region) const;

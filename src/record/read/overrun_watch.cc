@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 namespace stint {
@@ -14,34 +15,41 @@ int64_t TicksBetween(uint64_t begin, uint64_t end) { return static_cast<int64_t>
 
 }  // namespace
 
-OverrunWatch::OverrunWatch(Recorder& recorder, TriggerList limits, ClockMap clock)
+OverrunWatch::OverrunWatch(Recorder& recorder, TriggerList limits, ClockMap clock,
+                           Listener listener)
     : recorder_(recorder),
-      pool_(recorder.workspace().pool),
-      limits_(std::move(limits)),
       clock_(std::move(clock)),
-      first_position_(ChunkPool::NextPosition()),
-      first_ticks_(recorder.workspace().clock.Now()) {}
+      first_ticks_(recorder.workspace().clock.Now()),
+      listener_(std::move(listener)) {
+  SetLimits(std::move(limits));
+}
 
-void OverrunWatch::Scan(const Listener& listener) {
-  listener_ = &listener;
+void OverrunWatch::SetLimits(TriggerList limits) {
+  limits_ = std::move(limits);
   shortest_ticks_ = ShortestLimitTicks();
-  // Before the lanes: whatever has ended by then is in them.
+}
+
+bool OverrunWatch::Scan(LogCursor& cursor) {
+  shortest_ticks_ = ShortestLimitTicks();
+  // The time and the letters come before the lanes: whatever has ended by then is in one of them.
   const ring::Totals& totals = recorder_.workspace().front.totals;
   const uint64_t closed_ticks = totals.closed_ticks.load(std::memory_order_relaxed);
   const uint64_t now_ticks = closed_ticks != 0 ? closed_ticks : recorder_.workspace().clock.Now();
-  lanes_.resize(recorder_.lane_count());
-  for (size_t index = 0; index < lanes_.size(); ++index) {
-    Lane* const lane = recorder_.lane(index);
-    if (lane == nullptr) continue;
-    const std::vector<Mailbox::Letter> letters = lane->mailbox().Copy();
-    ScanLane(lane->records(), lanes_[index]);
-    JudgeLetters(lanes_[index], letters);
+  std::vector<std::vector<Mailbox::Letter>> letters(recorder_.lane_count());
+  for (size_t index = 0; index < letters.size(); ++index) {
+    if (Lane* const lane = recorder_.lane(index)) letters[index] = lane->mailbox().Copy();
   }
+  cursor.ReadAll();
   MatchDetachedEnds();
+  if (cursor.has_cut()) return false;
+
+  for (size_t index = 0; index < letters.size(); ++index)
+    JudgeLetters(StateOf(1 + index), letters[index]);
   has_fallen_behind_ |= totals.losses.scopes.load(std::memory_order_relaxed) != 0;
   doubt_until_ticks_ =
       std::max(doubt_until_ticks_, totals.lost_detached_end_ticks.load(std::memory_order_relaxed));
   JudgeOpen(now_ticks);
+  return true;
 }
 
 // A little under it, so that the inner loop can rule nearly everything out without converting.
@@ -62,89 +70,68 @@ uint64_t OverrunWatch::ShortestLimitTicks() {
       std::min(kMargin * ticks_in_ns * static_cast<double>(shortest_ns), kMostTicks));
 }
 
-void OverrunWatch::ScanLane(const LaneWriter& writer, LaneState& lane) {
-  const auto lose_track = [&] {
-    lane.is_lost = has_fallen_behind_ = true;
-    doubt_until_ticks_ = recorder_.workspace().clock.Now();
-  };
-  lane.follower.Read(pool_, writer, first_position_,
-                     [&](uint64_t position, std::string_view records, bool is_after_gap) {
-                       if (is_after_gap) lose_track();
-                       ScanRecords(lane, position, records);
-                     });
-  if (lane.follower.is_in_gap()) lose_track();
+OverrunWatch::LaneState& OverrunWatch::StateOf(size_t lane) {
+  if (lane >= lanes_.size()) lanes_.resize(lane + 1);
+  return lanes_[lane];
 }
 
-void OverrunWatch::ScanRecords(LaneState& lane, uint64_t position, std::string_view records) {
-  const auto word_at = [records](size_t offset) {
-    return static_cast<uint32_t>(detail::LoadWord<uint32_t>(&records[offset]));
-  };
-  const auto shortest = static_cast<int64_t>(shortest_ticks_);
-  for (size_t offset = 0; offset < records.size();) {
-    const uint32_t word = word_at(offset);
-    if (word < detail::kBeginTag) {
-      const Open& scope = lane.open.back();
-      if (TicksBetween(scope.begin_ticks, lane.window + word) >= shortest ||
-          scope.name == kOwnName) {
-        End(scope, lane.window + word, lane.thread);
-      }
-      lane.open.pop_back();
-      offset += detail::kEndBytes;
-    } else if (word < chunk::kLongTag) {
-      const uint32_t ticks = word_at(offset + 4);
-      const size_t after = offset + detail::kBeginBytes;
-      // Most scopes are short and have nothing inside them.
-      if (after < records.size() && word_at(after) < detail::kBeginTag &&
-          int64_t{word_at(after)} - ticks < shortest) {
-        offset = after + detail::kEndBytes;
-        continue;
-      }
-      lane.open.push_back({position + offset, lane.window + ticks, word - detail::kBeginTag});
-      offset = after;
-    } else {
-      const size_t size = chunk::SizeOf(word);
-      ScanLong(lane, chunk::KindOf(word), position + offset,
-               ByteReader(records.substr(offset + 4, size)));
-      offset += chunk::RecordBytes(size);
-    }
-  }
+void OverrunWatch::OnGap(size_t lane) {
+  if (lane == chunk::kDeviceLane) return;
+  StateOf(lane).is_lost = has_fallen_behind_ = true;
+  doubt_until_ticks_ = recorder_.workspace().clock.Now();
 }
 
-void OverrunWatch::ScanLong(LaneState& lane, chunk::Kind kind, uint64_t position,
-                            ByteReader record) {
-  const auto take = [&lane](uint64_t index) {
+template <typename Record>
+void OverrunWatch::Take(LaneState& lane, uint64_t position, const Record& record,
+                        std::string_view text) {
+  [[maybe_unused]] const auto remove = [&lane](uint64_t index) {
     const Open scope = lane.open[index];
     lane.open.erase(lane.open.begin() + static_cast<ptrdiff_t>(index));
     return scope;
   };
-  if (kind == chunk::Kind::kPrologue) {
-    if (std::exchange(lane.is_lost, false)) Restate(lane, record);
-  } else if (kind == chunk::Kind::kWindow) {
-    lane.window = record.Fixed<chunk::Window>().ticks;
-  } else if (kind == chunk::Kind::kThread) {
-    record.Fixed<chunk::Thread>();
-    lane.thread = record.Rest();
-  } else if (kind == chunk::Kind::kThreadEnd) {
+  if constexpr (std::is_same_v<Record, chunk::Begin>) {
+    lane.open.push_back({position, lane.window + record.ticks, record.name});
+  } else if constexpr (std::is_same_v<Record, chunk::End>) {
+    End(lane.open.back(), lane.window + record.ticks, lane.thread);
+    lane.open.pop_back();
+  } else if constexpr (std::is_same_v<Record, chunk::Prologue>) {
+    if (!std::exchange(lane.is_lost, false)) return;
+    for (const Open& scope : lane.open) own_names_.erase(scope.token);
+    lane.open = chunk::RestatedScopes(text);
+    lane.open.resize(record.depth);
+  } else if constexpr (std::is_same_v<Record, chunk::Window>) {
+    lane.window = record.ticks;
+  } else if constexpr (std::is_same_v<Record, chunk::Thread>) {
+    lane.thread = text;
+  } else if constexpr (std::is_same_v<Record, chunk::ThreadEnd>) {
     for (const Open& scope : std::exchange(lane.open, {})) Detach(scope);
-  } else if (kind == chunk::Kind::kNamedBegin) {
-    const uint64_t ticks = record.Fixed<chunk::NamedBegin>().ticks;
-    const auto limit = limits_.find(record.Rest());
+  } else if constexpr (std::is_same_v<Record, chunk::NamedBegin>) {
+    const auto limit = limits_.find(text);
     if (limit != limits_.end()) own_names_[position] = limit->first;
-    lane.open.push_back({position, ticks, limit != limits_.end() ? kOwnName : 0});
-  } else if (kind == chunk::Kind::kEndAt) {
-    const auto end = record.Fixed<chunk::EndAt>();
-    End(take(end.position), end.ticks, lane.thread);
-  } else if (kind == chunk::Kind::kDetach) {
-    Detach(take(record.Fixed<chunk::Detach>().position));
-  } else if (kind == chunk::Kind::kDetachedEnd) {
-    detached_ends_.push_back(record.Fixed<chunk::DetachedEnd>());
+    lane.open.push_back({position, record.ticks, limit != limits_.end() ? kOwnName : 0});
+  } else if constexpr (std::is_same_v<Record, chunk::EndAt>) {
+    End(remove(record.position), record.ticks, lane.thread);
+  } else if constexpr (std::is_same_v<Record, chunk::Detach>) {
+    Detach(remove(record.position));
+  } else if constexpr (std::is_same_v<Record, chunk::DetachedEnd>) {
+    detached_ends_.push_back(record);
   }
 }
 
-void OverrunWatch::Restate(LaneState& lane, ByteReader record) {
-  for (const Open& scope : lane.open) own_names_.erase(scope.token);
-  lane.open.assign(record.Fixed<chunk::Prologue>().depth, Open{});
-  for (size_t index = 0; !record.empty(); ++index) lane.open[index] = record.Fixed<Open>();
+void OverrunWatch::OnRecords(size_t lane, uint64_t position, std::string_view bytes) {
+  if (lane == chunk::kDeviceLane) return;
+  LaneState& state = StateOf(lane);
+  const auto shortest = static_cast<int64_t>(shortest_ticks_);
+  for (chunk::Records records(bytes, position); !records.empty();) {
+    // Most scopes are short and have nothing inside them.
+    if (records.AtLeaf() && int64_t{records.LeafEnd().ticks} - records.begin().ticks < shortest) {
+      records.Skip(chunk::kLeafBytes);
+      continue;
+    }
+    records.VisitNext([&, at = records.position()](const auto& record, std::string_view text) {
+      Take(state, at, record, text);
+    });
+  }
 }
 
 void OverrunWatch::Detach(const Open& scope) {
@@ -195,18 +182,19 @@ void OverrunWatch::JudgeOpen(uint64_t now_ticks) {
   }
 }
 
-void OverrunWatch::End(const Open& scope, uint64_t ticks, std::string_view thread) {
-  if (TicksBetween(first_ticks_, ticks) >= 0) Judge(scope, ticks, thread, /*is_open=*/false);
+inline void OverrunWatch::End(const Open& scope, uint64_t ticks, std::string_view thread) {
+  if (TicksBetween(scope.begin_ticks, ticks) >= static_cast<int64_t>(shortest_ticks_) &&
+      TicksBetween(first_ticks_, ticks) >= 0)
+    Judge(scope, ticks, thread, /*is_open=*/false);
   if (scope.name == kOwnName) own_names_.erase(scope.token);
 }
 
 void OverrunWatch::Judge(const Open& scope, uint64_t ticks, std::string_view thread, bool is_open) {
-  if (TicksBetween(scope.begin_ticks, ticks) < static_cast<int64_t>(shortest_ticks_)) return;
   const auto limit = LimitOf(scope);
   if (limit == limits_.end()) return;
   const int64_t duration_ns = Elapsed(clock_.ToNs(scope.begin_ticks), clock_.ToNs(ticks));
   if (duration_ns > limit->second) {
-    (*listener_)({scope.token, limit->first, thread, duration_ns, limit->second, is_open});
+    listener_({scope.token, limit->first, thread, duration_ns, limit->second, is_open});
   }
 }
 

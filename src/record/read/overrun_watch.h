@@ -8,12 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_io.h"
 #include "base/clock_map.h"
 #include "options/trigger_list.h"
 #include "record/pool/recorder.h"
-#include "record/read/lane_follower.h"
-#include "trace/chunk/chunk_layout.h"
+#include "record/read/log_cursor.h"
+#include "trace/chunk/chunk_records.h"
 
 namespace stint {
 
@@ -27,40 +26,45 @@ struct Overrun {
   bool is_open;
 };
 
-// Reads a ring behind its threads, which do nothing for it, and finds the scopes that take too
-// long. One thread at a time may call it.
-class OverrunWatch {
+// Reads the log behind its threads, which do nothing for it, and finds the scopes that take too
+// long. The read mutex guards it.
+class OverrunWatch final : public LogReader {
  public:
   using Listener = std::function<void(const Overrun&)>;
 
-  // It looks at scopes that are open now or begin later. The clock must go back to the recording's
-  // start.
-  OverrunWatch(Recorder& recorder, TriggerList limits, ClockMap clock);
+  // It looks at scopes that are open now or begin later. The clock must go back to the log's start.
+  // The listener hears of a scope that has ended as soon as that is read, on whichever thread.
+  OverrunWatch(Recorder& recorder, TriggerList limits, ClockMap clock, Listener listener);
 
-  void SetLimits(TriggerList limits) { limits_ = std::move(limits); }
+  void SetLimits(TriggerList limits);
 
-  // Reports each that has ended since the last call, and then all that are open.
-  void Scan(const Listener& listener);
+  void OnEarlier(size_t lane, uint64_t position, std::string_view records) override {
+    OnRecords(lane, position, records);
+  }
+  void OnRecords(size_t lane, uint64_t position, std::string_view records) override;
+  void OnGap(size_t lane) override;
+
+  // Reads what is new, and then reports all that are open and over their limit. False if a cut
+  // stood in the way, so that it cannot tell which are open.
+  bool Scan(LogCursor& cursor);
 
   // Whether the ring has ever overwritten records before they were read, or had no lane for a
   // thread.
   bool has_fallen_behind() const { return has_fallen_behind_; }
 
  private:
-  using Open = detail::OpenScope;
+  using Open = chunk::Restated;
 
   struct LaneState {
-    LaneFollower follower;
     uint64_t window = 0;
     std::string thread;
     std::vector<Open> open;
     bool is_lost = true;  // The next Prologue says what is open.
   };
 
-  void ScanLane(const LaneWriter& writer, LaneState& lane);
-  void ScanRecords(LaneState& lane, uint64_t position, std::string_view records);
-  void ScanLong(LaneState& lane, chunk::Kind kind, uint64_t position, ByteReader record);
-  void Restate(LaneState& lane, ByteReader record);
+  LaneState& StateOf(size_t lane);
+  template <typename Record>
+  void Take(LaneState& lane, uint64_t position, const Record& record, std::string_view text);
   void Detach(const Open& scope);
   void MatchDetachedEnds();
   void End(const Open& scope, uint64_t ticks, std::string_view thread);
@@ -71,12 +75,10 @@ class OverrunWatch {
   void JudgeOpen(uint64_t now_ticks);
 
   Recorder& recorder_;
-  ChunkPool& pool_;
   TriggerList limits_;
   ClockMap clock_;
-  const uint64_t first_position_;
   const uint64_t first_ticks_;
-  const Listener* listener_ = nullptr;  // During a scan.
+  const Listener listener_;
   uint64_t shortest_ticks_ = 0;
   std::vector<LaneState> lanes_;
   // By token, and only for scopes with a limit.

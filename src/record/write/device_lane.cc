@@ -15,7 +15,7 @@ void DeviceLane::NoteHostPosition() {
   }
 }
 
-void DeviceLane::TraceToCapture(chunk::Op& op) {
+void DeviceLane::FindOrigin(chunk::Op& op) {
   if (const GraphNode* const known = graph_nodes_.Find(op.op.graph_node)) {
     op.op.graph_node = known->original;
     op.origin = known->scope;

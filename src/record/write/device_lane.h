@@ -29,7 +29,7 @@ class DeviceLane {
     void Add(const chunk::Call& call) { lane_.Write(call); }
     // It fills in what is known of the operation's graph node.
     void Add(chunk::Op& op) {
-      if (op.op.graph_node != 0) lane_.TraceToCapture(op);
+      if (op.op.graph_node != 0) lane_.FindOrigin(op);
       lane_.Write(op);
     }
 
@@ -73,7 +73,7 @@ class DeviceLane {
     if (!writer_.Write(record)) Count(&Tally::dropped_device_records, 1);
   }
   void NoteHostPosition();
-  void TraceToCapture(chunk::Op& op);
+  void FindOrigin(chunk::Op& op);
   void Remember(uint64_t node, const GraphNode& known);
 
   std::mutex mutex_;

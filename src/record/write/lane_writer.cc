@@ -1,13 +1,12 @@
 #include "record/write/lane_writer.h"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
+#include <array>
 
 namespace stint {
 namespace {
 
-constexpr size_t kWindowBytes = chunk::RecordBytes(sizeof(chunk::Window));
+constexpr size_t kWindowBytes = chunk::BytesOf<chunk::Window>();
 
 }  // namespace
 
@@ -16,8 +15,9 @@ LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
 
 uint64_t LaneWriter::Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant) {
   const size_t bytes = name != 0 ? kWindowBytes + detail::kBeginBytes
-                                 : chunk::RecordBytes(sizeof(chunk::NamedBegin) + text.size());
-  if (!MakeRoom(bytes + chunk::RecordBytes(0)) || !stack_.Reserve(workspace_.deep_stack_bytes)) {
+                                 : chunk::BytesOf<chunk::NamedBegin>(text.size());
+  if (!MakeRoom(bytes + chunk::BytesOf<chunk::InstantMark>()) ||
+      !stack_.Reserve(workspace_.deep_stack_bytes)) {
     return 0;
   }
   last_begin_ticks_ = workspace_.clock.Now();
@@ -62,8 +62,7 @@ bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks) {
 
 bool LaneWriter::SetThread(const ThreadIdentity& thread) {
   if (thread.id == thread_.id && thread.name.view() == thread_.name.view()) return true;
-  if (!MakeRoom(chunk::RecordBytes(sizeof(chunk::Thread) + thread.name.view().size())))
-    return false;
+  if (!MakeRoom(chunk::BytesOf<chunk::Thread>(thread.name.view().size()))) return false;
   thread_ = thread;
   AppendThread();
   return true;
@@ -90,8 +89,17 @@ std::string_view LaneWriter::Published(const Chunk& chunk) const {
   return {chunk.data, is_current ? offset : chunk.used.load(std::memory_order_relaxed)};
 }
 
+PinnedChunk LaneWriter::PinCurrentChunk() const {
+  while (Chunk* const chunk = current_chunk_.load(std::memory_order_acquire)) {
+    PinnedChunk pinned = workspace_.pool.Pin(chunk, chunk->position());
+    // It may have been reused for another lane before the pin.
+    if (pinned && chunk == current_chunk_.load(std::memory_order_acquire)) return pinned;
+  }
+  return nullptr;
+}
+
 bool LaneWriter::NextChunk() {
-  Chunk* const next = TakeChunk();
+  Chunk* const next = workspace_.TakeChunk(chunk_);
   if (next == nullptr) return false;
   Chunk* const full = chunk_;
   if (full != nullptr) {
@@ -102,27 +110,15 @@ bool LaneWriter::NextChunk() {
   OpenChunk(*next);
 
   // Readers learn of the chunk only now, so they never find it without its opening records.
-  current_chunk_.store(next, std::memory_order_release);
+  // Both stores publish those. The link comes first, so that a reader who follows the links can get
+  // as far as one who has seen the new current chunk.
   if (full != nullptr) {
-    workspace_.pool.Seal(*full, *next);
-  } else {
-    first_chunk_.store(next, std::memory_order_release);
+    full->next_position = start_;
+    full->next.store(next, std::memory_order_release);
   }
+  current_chunk_.store(next, std::memory_order_release);
+  if (full != nullptr) workspace_.pool.Seal(*full);
   return true;
-}
-
-Chunk* LaneWriter::TakeChunk() {
-  while (!workspace_.closed.load(std::memory_order_relaxed)) {
-    Chunk* const chunk = workspace_.pool.Take(chunk_);
-    if (chunk != nullptr || workspace_.retention != Retention::kFold) return chunk;
-    // Never block on the lock: its holder is freeing chunks, or is stopping the recording.
-    if (const std::unique_lock lock(workspace_.drain_mutex, std::try_to_lock); lock) {
-      if (workspace_.folder == nullptr || !workspace_.folder->FoldOne()) break;
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(10));
-    }
-  }
-  return nullptr;
 }
 
 void LaneWriter::OpenChunk(Chunk& chunk) {
@@ -137,9 +133,13 @@ void LaneWriter::OpenChunk(Chunk& chunk) {
   depth_without_short_records_ = static_cast<int64_t>(stack_.depth());
 
   if (thread_.id != 0) AppendThread();
-  const size_t restated = std::min(stack_.depth(), chunk::kMaxRestatedScopes);
-  const std::string_view open_scopes(reinterpret_cast<const char*>(&stack_[0]),
-                                     restated * sizeof(detail::OpenScope));
+  std::array<char, chunk::kMaxRestatedScopes * chunk::kFieldBytes<chunk::Restated>> restated;
+  char* end = restated.data();
+  for (size_t index = 0; index < std::min(stack_.depth(), chunk::kMaxRestatedScopes); ++index) {
+    const detail::OpenScope& scope = stack_[index];
+    end = chunk::PutFields(chunk::Restated{scope.token, scope.begin_ticks, scope.name}, end);
+  }
+  const std::string_view open_scopes(restated.data(), static_cast<size_t>(end - restated.data()));
   Append(
       chunk::Prologue{scopes_before_, details_, last_detached_end_ticks_, stack_.depth(), points_},
       {open_scopes, open_scopes.size()});

@@ -3,9 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
-#include <type_traits>
 
 #include "base/text/text.h"
 #include "record/pool/workspace.h"
@@ -40,10 +38,9 @@ class LaneWriter {
   // For a record that leaves the open scopes as they are.
   template <typename Record>
   bool Write(const Record& record, const BoundedText& first = {}, const BoundedText& second = {}) {
-    if (!MakeRoom(chunk::RecordBytes(SizeOf<Record>() + first.size() + second.size())))
-      return false;
+    if (!MakeRoom(chunk::BytesOf<Record>(first.size() + second.size()))) return false;
     Append(record, first, second);
-    if (chunk::IsDetail(Record::kKind)) ++details_;
+    if (chunk::kIsDetail<Record>) ++details_;
     if (Record::kKind == chunk::Kind::kPoint) ++points_;
     return true;
   }
@@ -58,7 +55,7 @@ class LaneWriter {
 
   bool SetThread(const ThreadIdentity& thread);
   bool SetAdopter(NameRef name);
-  bool MakeRoomForThreadEnd() { return MakeRoom(chunk::RecordBytes(sizeof(chunk::ThreadEnd))); }
+  bool MakeRoomForThreadEnd() { return MakeRoom(chunk::BytesOf<chunk::ThreadEnd>()); }
   void EndThread(uint64_t ticks);  // After MakeRoomForThreadEnd().
 
   // Of the newest open scope, of which there must be one.
@@ -74,33 +71,25 @@ class LaneWriter {
   uint64_t inline_limit() const { return end_ == 0 ? 0 : end_ - detail::kBeginBytes + 1; }
 
   // For readers, on any thread.
-  Chunk* first_chunk() const { return first_chunk_.load(std::memory_order_acquire); }
-  Chunk* current_chunk() const { return current_chunk_.load(std::memory_order_acquire); }
+  // Sequentially consistent, as ChunkPool::Seal() needs of whoever makes a cut.
+  uint64_t published_cursor() const { return head_.cursor.load(); }
+  PinnedChunk PinCurrentChunk() const;  // Null if it has none yet.
   // The whole records so far in one of this lane's chunks, which must not be reused meanwhile.
   std::string_view Published(const Chunk& chunk) const;
 
  private:
   template <typename Record>
-  static constexpr size_t SizeOf() {
-    return std::is_empty_v<Record> ? 0 : sizeof(Record);
-  }
-
-  template <typename Record>
   void Append(const Record& record, const BoundedText& first = {}, const BoundedText& second = {}) {
-    const size_t size = SizeOf<Record>() + first.size() + second.size();
+    const size_t text_bytes = first.size() + second.size();
     const uint64_t position = cursor();
-    detail::StoreWord(head_, position, chunk::LongWord(Record::kKind, size));
-    char* const body = AddressOf(position + 4);
-    std::memcpy(body, &record, SizeOf<Record>());
-    second.CopyTo(first.CopyTo(body + SizeOf<Record>()));
-    long_bytes_ += chunk::RecordBytes(size);
-    head_.cursor.store(position + chunk::RecordBytes(size), std::memory_order_release);
+    second.CopyTo(first.CopyTo(chunk::Put(record, text_bytes, AddressOf(position))));
+    long_bytes_ += chunk::BytesOf<Record>(text_bytes);
+    head_.cursor.store(position + chunk::BytesOf<Record>(text_bytes), std::memory_order_release);
   }
 
   char* AddressOf(uint64_t position) const { return chunk_->data + (position - start_); }
   bool MakeRoom(size_t bytes) { return cursor() + bytes <= end_ || NextChunk(); }
   bool NextChunk();
-  Chunk* TakeChunk();
   void OpenChunk(Chunk& chunk);
   void AppendThread();
   uint64_t TicksInWindow(uint64_t ticks);
@@ -129,7 +118,6 @@ class LaneWriter {
   uint64_t long_begins_ = 0;
   int64_t depth_without_short_records_ = 0;
 
-  std::atomic<Chunk*> first_chunk_{nullptr};
   std::atomic<Chunk*> current_chunk_{nullptr};
 };
 

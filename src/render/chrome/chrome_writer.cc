@@ -49,6 +49,8 @@ void ChromeWriter::OnEdges(const Track& track, Edges edges) {
       }
     }
     if (edge.kind == Edge::kBegin) {
+      // It began in the recording before, and will be written only after its children.
+      if (STINT_UNLIKELY(!origin_ns_) && edge.time_ns < info_.start_ns) FixOrigin(edge.time_ns);
       state.open.Push(scope);
       continue;
     }

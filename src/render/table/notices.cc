@@ -17,7 +17,7 @@ std::vector<std::string> Notices(Tally tally) {
     std::string_view noun;
     std::string_view sentence;
   };
-  static constexpr std::array<Notice, 15> kNotices = {{
+  static constexpr std::array<Notice, 16> kNotices = {{
       {&Tally::cut_short, "",
        "Incomplete: the recording is cut short, and what came later is unknown."},
       {&Tally::damaged_parts, "damaged part", "Incomplete: skipped {} of the file."},
@@ -43,6 +43,7 @@ std::vector<std::string> Notices(Tally tally) {
       {&Tally::late_device_ops, "device operation",
        "Busy and idle times are estimates: {} came far out of order."},
       {&Tally::skipped_events, "event", "Skipped {} that Stint has no place for."},
+      {&Tally::handed_over, "open scope", "{} went on into the next recording."},
       {&Tally::unknown_records, "record",
        "Skipped {} that this version of Stint does not know. A newer one can show more."},
   }};

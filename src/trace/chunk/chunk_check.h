@@ -19,14 +19,14 @@ struct LaneStance {
   uint64_t depth = 0;
 };
 
-struct ChunkEdges {
+struct ChunkBounds {
   bool has_prologue = false;  // If not, its writer was cut off while opening it.
   LaneStance first;
   LaneStance last;
 };
 
 // Nothing if a record is malformed. A chunk may follow another whose last stance is its first.
-std::optional<ChunkEdges> CheckChunk(std::string_view records, NameEntries names,
-                                     bool is_of_devices);
+std::optional<ChunkBounds> CheckChunk(std::string_view records, NameEntries names,
+                                      bool is_of_devices, bool may_have_unknown);
 
 }  // namespace stint

@@ -5,22 +5,29 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/byte_io.h"
 #include "base/clock_map.h"
 #include "base/name_table.h"
-#include "trace/chunk/chunk_layout.h"
+#include "trace/chunk/chunk_records.h"
 #include "trace/model/stream.h"
 
 namespace stint {
 
-// Removes from a device lane's records, which must not be empty, the first that came at one
-// position of the other lanes. It raises `host_position` to that.
-std::string_view TakeDeviceTurn(std::string_view& records, uint64_t& host_position);
+// How a log's lanes stand where one recording ends, for the next to go on from.
+struct Handover {
+  struct Lane {
+    uint64_t thread = 0;  // Or 0 for none.
+    uint64_t window = 0;
+    NameRef adopter = 0;
+    chunk::LaneCounts counts;
+  };
+
+  std::vector<Lane> lanes;
+  OpenScopes scopes;
+};
 
 // Turns the records of a recording's lanes into events.
 class ChunkDecoder {
@@ -31,10 +38,12 @@ class ChunkDecoder {
   // first may be the start of any of its chunks.
   void Decode(size_t lane, uint64_t position, std::string_view records);
 
-  // The same for the device lane.
-  void DecodeDevice(std::string_view records);
+  // All but the lanes' counts, before the stream is finished with this ending.
+  Handover HandOver(const Ending& ending) const;
+  // Before any records. Those of a lane that has wrapped will not follow on from the handover.
+  void TakeOver(const Handover& handover, const std::vector<size_t>& wrapped_lanes = {});
 
-  // Takes up the lanes where another has got to, which must outlive it. The scopes that are open
+  // Takes up the lanes where another has got to. The scopes that are open
   // there began before this recording, and are left out of it.
   void GoOnFrom(const ChunkDecoder& earlier);
 
@@ -43,8 +52,8 @@ class ChunkDecoder {
   // For a lane whose later records are missing.
   void LoseOpenScopes(size_t lane);
 
-  // Adds what was in the chunks before each lane's first.
-  void AddOverwritten(Ending& ending, int64_t start_ns) const;
+  // Adds what was in the chunks before each lane's first, and what it has skipped.
+  void AddMissed(Ending& ending, int64_t start_ns) const;
 
  private:
   struct LaneState {
@@ -54,7 +63,9 @@ class ChunkDecoder {
     Track* track = nullptr;
     uint64_t window = 0;
     uint64_t left_out = 0;  // Open scopes that are older than all of the track's.
-    bool has_started = false;
+    NameRef adopter = 0;
+    chunk::LaneCounts earlier;   // Those of earlier recordings.
+    bool needs_prologue = true;  // We have not seen all of it from its start.
     bool ignores_op_info = false;
   };
 
@@ -75,14 +86,14 @@ class ChunkDecoder {
   const Site& SiteOf(NameRef ref);
   const Site& AddSite(NameRef ref);
   const Site& SiteOrOther(NameRef ref);
-  void DecodeRecords(LaneState& lane, uint64_t position, std::string_view records);
+  LaneState& StateOf(size_t lane);
+  void SetAdopter(LaneState& lane, NameRef name);
   void MarkIfCulprit(Scope& scope);
-  size_t DecodeRun(const LaneState& lane, uint64_t position, std::string_view records);
-  void DecodeLong(LaneState& lane, chunk::Kind kind, uint64_t position, ByteReader record);
-  void DecodePrologue(LaneState& lane, ByteReader record);
-  void DecodeThread(LaneState& lane, ByteReader record);
-  void DecodeArgument(LaneState& lane, ByteReader record);
-  void DecodeMemory(Track& track, ByteReader record);
+  void DecodeRun(const LaneState& lane, chunk::Records& records);
+  template <typename Record>
+  void Take(LaneState& lane, uint64_t position, const Record& record, std::string_view text);
+  void TakePrologue(LaneState& lane, const chunk::Prologue& prologue, std::string_view text);
+  void TakeArgument(LaneState& lane, const chunk::Argument& argument, std::string_view text);
 
   const NameEntries names_;
   ClockMap& clock_;
@@ -92,11 +103,9 @@ class ChunkDecoder {
   std::vector<const Site*> sites_by_slot_;
   std::deque<Site> sites_;
   std::deque<std::string> repaired_names_;
+  bool has_taken_over_ = false;
   uint64_t culprit_ = 0;
-  uint64_t overwritten_scopes_ = 0;
-  uint64_t overwritten_begins_ = 0;  // Of open scopes. The stream counts those as dropped.
-  uint64_t overwritten_details_ = 0;
-  std::optional<uint64_t> overwritten_device_records_;
+  Tally missed_;  // What was overwritten, or is of an unknown kind.
   int64_t overwritten_detached_end_ns_ = std::numeric_limits<int64_t>::min();
   int64_t whole_from_ns_ = std::numeric_limits<int64_t>::min();
   bool is_after_overwritten_ = false;

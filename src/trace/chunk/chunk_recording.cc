@@ -4,16 +4,20 @@
 #include <tuple>
 #include <utility>
 
-#include "trace/chunk/chunk_decoder.h"
-
 namespace stint {
+namespace {
+
+class Nowhere final : public Sink {};
+
+}  // namespace
 
 void ChunkRecording::AddChunk(size_t lane, uint64_t position, std::string_view records,
                               const Hold& hold) {
-  if (lane != kDeviceLane) return pieces_.push_back({lane, position, position, records, hold});
+  if (lane != chunk::kDeviceLane)
+    return pieces_.push_back({lane, position, position, records, hold});
   // Records that are replayed when they came find the same history as they would have live.
   for (uint64_t turn = position; !records.empty();) {
-    const std::string_view together = TakeDeviceTurn(records, turn);
+    const std::string_view together = chunk::TakeDeviceTurn(records, turn);
     pieces_.push_back({lane, position, turn, together, hold});
     position += together.size();
   }
@@ -21,6 +25,7 @@ void ChunkRecording::AddChunk(size_t lane, uint64_t position, std::string_view r
 
 void ChunkRecording::AddCopy(size_t lane, uint64_t position, std::string records) {
   const auto copy = std::make_shared<const std::string>(std::move(records));
+  copied_bytes_ += copy->size();
   AddChunk(lane, position, *copy, copy);
 }
 
@@ -36,29 +41,39 @@ void ChunkRecording::UseCopyOfNames(std::string entries) {
   holds.push_back(copy);
 }
 
-void ChunkRecording::Replay(Sink& sink) const {
+Handover ChunkRecording::HandOver() const {
+  Nowhere nowhere;
+  Handover at_end;
+  Play(nowhere, &at_end);
+  return at_end;
+}
+
+// The streams are on the heap, since this may run on a host's thread with a small stack.
+void ChunkRecording::Play(Sink& sink, Handover* at_end) const {
   ClockMap own_clock = clock;
-  Stream stream(sink, info, max_detached);
-  ChunkDecoder decoder(names, own_clock, stream);
+  RecordingInfo own_info = info;
+  own_info.has_wrapped |= std::any_of(wrapped_lanes.begin(), wrapped_lanes.end(),
+                                      [](size_t lane) { return lane != chunk::kDeviceLane; });
+  const auto stream = std::make_unique<Stream>(sink, own_info, max_detached);
+  ChunkDecoder decoder(names, own_clock, *stream);
   decoder.MarkCulprit(culprit);
-  struct : Sink {
-  } nowhere;
-  Stream before(nowhere, info, 0);
-  ChunkDecoder earlier(names, own_clock, before);
-  for (const auto& [lane, records] : lead_ins) earlier.Decode(lane, 1, records);
-  if (is_excerpt) decoder.GoOnFrom(earlier);
+  if (handover) decoder.TakeOver(*handover, wrapped_lanes);
+  if (is_excerpt) {
+    Nowhere nowhere;
+    const auto before = std::make_unique<Stream>(nowhere, info, 0);
+    ChunkDecoder earlier(names, own_clock, *before);
+    for (const auto& [lane, records] : lead_ins) earlier.Decode(lane, 1, records);
+    decoder.GoOnFrom(earlier);
+  }
   for (const Piece& piece : pieces_) {
-    if (piece.lane == kDeviceLane) {
-      decoder.DecodeDevice(piece.records);
-    } else {
-      decoder.Decode(piece.lane, piece.position, piece.records);
-    }
-    if (is_read_once) piece.hold = nullptr;
+    decoder.Decode(piece.lane, piece.position, piece.records);
+    if (is_read_once && at_end == nullptr) piece.hold = nullptr;
   }
   for (const size_t lane : cut_lanes) decoder.LoseOpenScopes(lane);
   Ending whole_ending = ending;
-  decoder.AddOverwritten(whole_ending, info.start_ns);
-  stream.Finish(whole_ending);
+  decoder.AddMissed(whole_ending, info.start_ns);
+  if (at_end != nullptr) *at_end = decoder.HandOver(whole_ending);
+  stream->Finish(whole_ending);
 }
 
 }  // namespace stint

@@ -15,7 +15,7 @@ constexpr size_t kMaxKnownSiteBytes = size_t{16} << 20;
 using file::GetText;
 
 Outcome GetOutcome(ByteReader& ops) {
-  return static_cast<Outcome>(ops.VarintBelow(static_cast<uint64_t>(Outcome::kLost) + 1));
+  return static_cast<Outcome>(ops.VarintBelow(static_cast<uint64_t>(Outcome::kHandedOver) + 1));
 }
 
 [[noreturn]] void Fail(const char* why) { throw MalformedData(why); }

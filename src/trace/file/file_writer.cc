@@ -79,9 +79,9 @@ void FileWriter::OnEnd(const ScopeEnd& end) {
     block_.Key(end.scope.key);
     block_.ThreadTime(end.end_ns);
   }
-  block_.Count(end.outcome);
+  block_.Count(end.exact_outcome());
   block_.EndRecord(end.track != nullptr ? file::kEndAt : file::kDetachedEnd);
-  if (end.outcome == Outcome::kLost) ++lost_scopes_;
+  if (end.exact_outcome() == Outcome::kLost) ++lost_scopes_;
 }
 
 void FileWriter::OnRecord(const Record& record) {

@@ -26,6 +26,12 @@ const std::string* Scope::FindText(std::string_view name) const {
   return nullptr;
 }
 
+RecordingInfo StartingAt(RecordingInfo info, int64_t start_ns) {
+  info.start_wall_ns = WrappingAdd(info.start_wall_ns, WrappingSubtract(start_ns, info.start_ns));
+  info.start_ns = start_ns;
+  return info;
+}
+
 void Tally::Add(const Tally& other) {
   const uint64_t longest_ns = std::max(overwritten_ns, other.overwritten_ns);
   for (const auto counter : kTallyCounters) this->*counter += other.*counter;

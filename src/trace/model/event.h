@@ -60,9 +60,12 @@ inline constexpr std::string_view kFailedKey = "failed";
 inline constexpr std::string_view kCulpritKey = "stint_culprit";
 // Marks a detached scope that lies inside another of its name, whose total has counted its time.
 inline constexpr std::string_view kNestedKey = "stint_nested";
+// Nanoseconds to add to the self time that a scope's events give it, some of which are elsewhere.
+inline constexpr std::string_view kSelfOffsetKey = "stint_self_offset_ns";
 
 inline bool StatisticsDependOn(std::string_view key) {
-  return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey;
+  return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey ||
+         key == kSelfOffsetKey;
 }
 
 // What only some scopes have.
@@ -120,6 +123,8 @@ enum class Outcome : uint8_t {
   kFinished = 0,
   kUnfinished,  // Still open when the recording ended.
   kLost,        // Its begin or end is missing. It counts as dropped.
+  // It goes on in the next recording. Sinks see it as lost, but it does not count as dropped.
+  kHandedOver,
 };
 
 struct MemoryEvent {
@@ -192,6 +197,9 @@ struct RecordingInfo {
   Half half = Half::kWhole;
 };
 
+// The same recording, had it started at this later time.
+RecordingInfo StartingAt(RecordingInfo info, int64_t start_ns);
+
 // Everything that a reader must know before trusting the figures.
 struct Tally {
   // Whether anything was lost. A ring that overwrites its oldest events loses nothing by that.
@@ -226,6 +234,7 @@ struct Tally {
   uint64_t overwritten_details = 0;
   uint64_t overwritten_device_records = 0;
   uint64_t overwritten_ns = 0;  // From this long after the start, nothing has been overwritten.
+  uint64_t handed_over = 0;     // Open scopes that the next recording has taken over.
   int64_t end_ns = 0;           // When the recording ended, or the last that is known of it.
   ClockAlignment alignment;
 };
@@ -251,6 +260,7 @@ inline constexpr std::array kTallyCounters = {
     &Tally::overwritten_details,
     &Tally::overwritten_device_records,
     &Tally::overwritten_ns,
+    &Tally::handed_over,
 };
 
 }  // namespace stint

@@ -12,6 +12,8 @@ namespace stint {
 // The end of a scope, however and wherever it came.
 struct ScopeEnd {
   bool is_finished() const { return outcome == Outcome::kFinished; }
+  // For whoever passes it on to another stream.
+  Outcome exact_outcome() const { return is_handed_over ? Outcome::kHandedOver : outcome; }
   int64_t duration_ns() const { return Elapsed(scope.begin_ns, end_ns); }
 
   const Scope& scope;
@@ -22,6 +24,7 @@ struct ScopeEnd {
   // The scope is track->open[position], and is about to be removed. Null if it was detached.
   const Track* track = nullptr;
   size_t position = 0;
+  bool is_handed_over = false;  // Then the outcome is kLost.
 };
 
 // Consumes a recording. A Stream makes the calls, and guarantees this much:

@@ -95,12 +95,12 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
     time_ns = scope.begin_ns;  // The recording ended between an instant's two records.
     outcome = Outcome::kFinished;
   }
-  if (scope.site == &kUnknownSite) outcome = Outcome::kLost;
+  if (scope.site == &kUnknownSite) outcome = std::max(outcome, Outcome::kLost);
   time_ns = std::max(time_ns, scope.begin_ns);
   Advance(track, time_ns);
 
   // Time that the scope cannot keep would have been its parent's.
-  const int64_t limit = outcome == Outcome::kLost ? 0 : Elapsed(scope.begin_ns, time_ns);
+  const int64_t limit = outcome >= Outcome::kLost ? 0 : Elapsed(scope.begin_ns, time_ns);
   const int64_t kept = std::clamp<int64_t>(scope.self_ns, 0, limit);
   if (position > 0) {
     int64_t& parent_self_ns = track.open[position - 1].self_ns;
@@ -108,8 +108,7 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
   }
   scope.self_ns = kept;
 
-  if (outcome == Outcome::kLost) ++lost_scopes_;
-  sink_.OnEnd({scope, track.thread, time_ns, outcome, &track, position});
+  Deliver({scope, track.thread, time_ns, outcome, &track, position});
   ReleaseDetails(scope);
   track.open.Erase(position);
 }
@@ -150,12 +149,25 @@ void Stream::CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome) {
   Scope& scope = node.mapped().scope;
   time_ns = std::max(time_ns, scope.begin_ns);
   scope.self_ns = std::clamp<int64_t>(scope.self_ns, 0, Elapsed(scope.begin_ns, time_ns));
-  if (outcome == Outcome::kLost) ++lost_scopes_;
-  sink_.OnEnd({scope, node.mapped().origin, time_ns, outcome});
+  Deliver({scope, node.mapped().origin, time_ns, outcome});
   ReleaseDetails(scope);
 }
 
+void Stream::Deliver(ScopeEnd end) {
+  if (end.outcome == Outcome::kLost) ++lost_scopes_;
+  end.is_handed_over = end.outcome == Outcome::kHandedOver;
+  if (end.is_handed_over) end.outcome = Outcome::kLost;
+  sink_.OnEnd(end);
+}
+
+bool Stream::MayHaveEnded(const Scope& detached, const Ending& ending) const {
+  return detached.begin_ns <= std::max({ending.detached_ends_lost_until, early_ends_lost_until_,
+                                        ending.detached_ends_overwritten_until});
+}
+
 void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
+  if (const auto* const ns = std::get_if<int64_t>(&value); ns != nullptr && key == kSelfOffsetKey)
+    scope.self_ns = WrappingAdd(scope.self_ns, *ns);
   Arguments& args = DetailsOf(scope).args;
   const auto same =
       std::find_if(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; });
@@ -175,21 +187,22 @@ Tally Stream::Finish(const Ending& ending) {
   for (const Ending::LateEnd& late : ending.late_ends) ApplyLateEnd(late.key, late.end_ns);
 
   Tally tally = ending.tally;
+  const bool hands_over = ending.outcome_of_open == Outcome::kHandedOver;
   for (const std::unique_ptr<Track>& track : tracks_) {
     if (track) tally.end_ns = std::max(tally.end_ns, track->now_ns);
   }
   for (const std::unique_ptr<Track>& track : tracks_) {
+    if (track && hands_over) tally.handed_over += track->open.size();
     while (track && !track->open.empty()) {
       EndAt(*track, track->open.size() - 1, ending.is_midway ? track->now_ns : tally.end_ns,
             ending.outcome_of_open);
     }
   }
-  const int64_t doubt_until = std::max(ending.detached_ends_lost_until, early_ends_lost_until_);
   while (!detached_.empty()) {
     const auto& [key, detached] = *detached_.begin();
-    const bool is_overwritten = detached.scope.begin_ns <= ending.detached_ends_overwritten_until;
-    const bool in_doubt = is_overwritten || detached.scope.begin_ns <= doubt_until;
-    if (is_overwritten) ++tally.overwritten;
+    const bool in_doubt = MayHaveEnded(detached.scope, ending);
+    if (detached.scope.begin_ns <= ending.detached_ends_overwritten_until) ++tally.overwritten;
+    if (hands_over && !in_doubt) ++tally.handed_over;
     CloseDetached(key, ending.is_midway ? detached.scope.begin_ns : tally.end_ns,
                   in_doubt ? Outcome::kLost : ending.outcome_of_open);
   }

@@ -12,6 +12,7 @@
 
 #include "base/arithmetic.h"
 #include "base/os/stream_io.h"
+#include "trace/model/open_scopes.h"
 #include "trace/model/sink.h"
 
 namespace stint {
@@ -85,6 +86,12 @@ class Stream {
   void AddArgument(Scope& scope, std::string key, ArgValue value);
   void MarkInstant(Scope& scope) { DetailsOf(scope).instant = true; }
 
+  // What Finish() would hand over with this ending, and how the next recording's stream takes it
+  // up.
+  OpenScopes CopyOpenScopes(const Ending& ending) const;
+  void ExpectEnds(const OpenScopes& open) { early_ends_ = open.early_ends; }
+  Track& Resume(const OpenScopes::Thread& thread);
+
   // The tally counts what never reached the stream. The sink's also has what the stream lost.
   Tally WithOwnLosses(Tally tally) const;
   void Checkpoint(const Tally& tally) { sink_.OnCheckpoint(WithOwnLosses(tally)); }
@@ -113,6 +120,8 @@ class Stream {
   void CopyDetails(Scope& scope);
   void ReleaseDetails(const Scope& scope);
   void CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome);
+  void Deliver(ScopeEnd end);
+  bool MayHaveEnded(const Scope& detached, const Ending& ending) const;
   void ApplyLateEnd(uint64_t key, int64_t time_ns);
 
   Sink& sink_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/name_table.h"
+
 namespace stint::ring {
 namespace {
 
@@ -17,6 +19,21 @@ uint64_t FnvHash(const void* bytes, size_t size) {
 }  // namespace
 
 uint64_t Header::Checksum() const { return FnvHash(this, offsetof(Header, checksum)); }
+
+uint64_t Directory::Checksum() const { return FnvHash(entries.data(), sizeof entries); }
+
+Directory Layout::ToDirectory(const Shape& shape) const {
+  const uint64_t index_bytes = NameTable::EntriesOffset(shape.name_bytes);
+  Directory directory{};
+  directory.entries = {{
+      {Directory::kLanes, sizeof(LaneSlot), lanes},
+      {Directory::kChunkTable, ChunkEntry::kStride, chunk_table},
+      {Directory::kNames, 1, {names.offset + index_bytes, names.size - index_bytes}},
+      {Directory::kChunks, static_cast<uint32_t>(shape.chunk_bytes), chunks},
+  }};
+  directory.checksum = directory.Checksum();
+  return directory;
+}
 
 void JobRecord::Store(const Content& content) {
   const auto& [rank, alignment] = content;
@@ -59,18 +76,14 @@ void Totals::Count(uint64_t Tally::*counter, uint64_t count) {
                                                                         std::memory_order_relaxed);
 }
 
-Tally CountLosses(const Totals& totals, const LaneSlot* slots, size_t count) {
+Tally Totals::ToTally() const {
+  static_assert(kTallyCounters.size() <= std::tuple_size_v<decltype(counts)>);
   Tally tally;
   for (size_t i = 0; i < kTallyCounters.size(); ++i) {
-    tally.*kTallyCounters[i] = totals.counts.at(i).load(std::memory_order_relaxed);
+    tally.*kTallyCounters[i] = counts[i].load(std::memory_order_relaxed);
   }
-  const auto add = [&tally](const Losses& losses) {
-    tally.dropped += losses.scopes.load(std::memory_order_relaxed);
-    tally.dropped_details += losses.details.load(std::memory_order_relaxed);
-  };
-  tally.alignment = totals.job.Load().alignment;
-  add(totals.losses);
-  for (size_t lane = 0; lane < count; ++lane) add(slots[lane].losses);
+  tally.alignment = job.Load().alignment;
+  losses.AddTo(tally);
   return tally;
 }
 

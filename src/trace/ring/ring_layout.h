@@ -1,5 +1,5 @@
-// What a recorder keeps where another process can read it. docs/ring-format.md describes it in
-// full. A recorder without a ring file has the same parts, in memory of its own.
+// What a log keeps where another process can read it. docs/ring-format.md describes it in
+// full. A log without a ring file has the same parts, in memory of its own.
 #pragma once
 
 #include <array>
@@ -17,6 +17,11 @@ namespace stint {
 
 // Counts what was not recorded. Every access is relaxed.
 struct Losses {
+  void AddTo(Tally& tally) const {
+    tally.dropped += scopes.load(std::memory_order_relaxed);
+    tally.dropped_details += details.load(std::memory_order_relaxed);
+  }
+
   std::atomic<uint64_t> scopes{0};
   std::atomic<uint64_t> details{0};
 };
@@ -24,7 +29,7 @@ struct Losses {
 namespace ring {
 
 inline constexpr std::string_view kMagic{"\x89STRING\n", 8};
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 enum class Clock : uint32_t { kCycleCounter = 0, kMonotonic, kInjected };
 
@@ -54,7 +59,7 @@ struct Header {
   uint64_t checksum;
 };
 
-// The process's place in a job. All zeros, as in older files, says that there is none.
+// The process's place in a job. All zeros says that there is none.
 class JobRecord {
  public:
   struct Content {
@@ -86,6 +91,8 @@ struct Totals {
   std::array<std::atomic<uint64_t>, 26> counts;  // In the order of kTallyCounters.
 
   void Count(uint64_t Tally::*counter, uint64_t count);
+  // Without the lanes' losses, and without the time of the end.
+  Tally ToTally() const;
 };
 
 struct AnchorTable {
@@ -101,6 +108,28 @@ struct LateEnd {
   std::atomic<uint64_t> ticks;
 };
 
+struct Region {
+  uint64_t end() const { return offset + size; }
+
+  uint64_t offset;
+  uint64_t size;
+};
+
+// Where the parts after the front lie. It is written once, like the header.
+struct Directory {
+  enum Kind : uint32_t { kLanes = 1, kChunkTable, kNames, kChunks, kKindsEnd };
+  struct Entry {
+    uint32_t kind;
+    uint32_t stride;  // From one of its items to the next.
+    Region region;
+  };
+
+  uint64_t Checksum() const;
+
+  std::array<Entry, 32> entries;  // Kind 0 is unused.
+  uint64_t checksum;
+};
+
 struct Front {
   Header header;
   Totals totals;
@@ -108,9 +137,16 @@ struct Front {
   std::atomic<uint64_t> anchor_turn;
   std::array<AnchorTable, 2> anchor_tables;
   std::array<LateEnd, 4096> late_ends;
+  Directory directory;  // Version 1 has none.
 };
 
-// Of the head, only the cursor is for readers.
+// The start of each lane's entry, as a reader sees it.
+struct LaneEntry {
+  Losses losses;
+  std::atomic<uint64_t> cursor;
+};
+
+// The same for the writer, who is free to use the rest as it likes.
 struct alignas(128) LaneSlot {
   Losses losses;
   detail::LaneHead head;
@@ -131,16 +167,10 @@ struct ChunkEntry {
 
 static_assert(sizeof(Header) == 608 && offsetof(Front, totals.job) == 768 &&
               offsetof(Front, totals.losses) == 1024 && offsetof(Front, anchor_turn) == 1280 &&
-              offsetof(Front, late_ends) == 66840);
-static_assert(sizeof(LaneSlot) == 128 && offsetof(LaneSlot, head.cursor) == 16);
+              offsetof(Front, late_ends) == 66840 && offsetof(Front, directory) == 132376);
+static_assert(offsetof(LaneSlot, head.cursor) == offsetof(LaneEntry, cursor));
 
-struct Region {
-  uint64_t end() const { return offset + size; }
-
-  uint64_t offset;
-  uint64_t size;
-};
-
+// Where this version puts the parts, as version 1 did.
 struct Layout {
   explicit Layout(const Shape& shape)
       : front{0, sizeof(Front)},
@@ -154,15 +184,14 @@ struct Layout {
     return {(previous.end() + kLargestPage - 1) / kLargestPage * kLargestPage, size};
   }
 
+  Directory ToDirectory(const Shape& shape) const;
+
   Region front;
   Region lanes;
   Region chunk_table;
   Region names;
   Region chunks;
 };
-
-// Without the time of the end.
-Tally CountLosses(const Totals& totals, const LaneSlot* slots, size_t count);
 
 }  // namespace ring
 }  // namespace stint

@@ -30,23 +30,65 @@ bool IsPossible(const ring::Shape& shape) {
          shape.name_bytes >= 4096 && shape.name_bytes <= uint64_t{1} << 30;
 }
 
+Failure CutOff(const std::string& name) {
+  return Failure(fmt::format("{} is cut off before its first event", name));
+}
+
+Failure DamagedHeader(const std::string& name) {
+  return Failure(fmt::format("{} is a ring file whose header is damaged", name));
+}
+
 const ring::Front& CheckFront(std::string_view image, const std::string& name) {
-  const auto cut_off = [&name] {
-    return Failure(fmt::format("{} is cut off before its first event", name));
-  };
-  if (image.size() < sizeof(ring::Header)) throw cut_off();
+  if (image.size() < sizeof(ring::Header)) throw CutOff(name);
   const auto& header = *reinterpret_cast<const ring::Header*>(image.data());
   if (header.version > ring::kVersion && header.version_complement == ~header.version) {
     throw Failure(fmt::format(
         "{} is a ring file of version {}, and this Stint reads up to version {}: use a newer Stint",
         name, header.version, ring::kVersion));
   }
-  if (header.checksum != header.Checksum() || !IsPossible(header.shape)) {
-    throw Failure(fmt::format("{} is a ring file whose header is damaged", name));
-  }
-  if (image.size() < ring::Layout(header.shape).chunks.offset) throw cut_off();
+  if (header.checksum != header.Checksum() || !IsPossible(header.shape)) throw DamagedHeader(name);
+  if (image.size() < sizeof(ring::Front)) throw CutOff(name);
   return *reinterpret_cast<const ring::Front*>(image.data());
 }
+
+// The parts that we know, each of which has room for what the header says. Only the chunks may be
+// cut short.
+struct Parts {
+  using Directory = ring::Directory;
+
+  Parts(const ring::Front& front, size_t file_bytes, const std::string& name) {
+    const ring::Shape& shape = front.header.shape;
+    const Directory directory =
+        front.header.version == 1 ? ring::Layout(shape).ToDirectory(shape) : front.directory;
+    if (directory.checksum != directory.Checksum()) throw DamagedHeader(name);
+    for (const Directory::Entry& entry : directory.entries) {
+      if (entry.kind < Directory::kKindsEnd) by_kind[entry.kind] = entry;
+      unknown += entry.kind < Directory::kKindsEnd ? 0 : 1;
+    }
+    const auto check = [&](Directory::Kind kind, uint64_t items, uint64_t item_bytes) {
+      const auto& [own_kind, stride, region] = by_kind[kind];
+      constexpr uint64_t kLargestFile = uint64_t{1} << 48;
+      if (own_kind != kind || stride < item_bytes || items * stride > region.size ||
+          (region.offset | (items == 0 ? 0 : stride)) % 8 != 0 ||
+          std::max(region.offset, region.size) > kLargestFile) {
+        throw DamagedHeader(name);
+      }
+      if ((kind == Directory::kChunks ? region.offset : region.end()) > file_bytes)
+        throw CutOff(name);
+    };
+    check(Directory::kLanes, shape.lanes, sizeof(ring::LaneEntry));
+    check(Directory::kChunkTable, shape.chunks, sizeof(ring::ChunkEntry));
+    check(Directory::kNames, 0, 0);
+    check(Directory::kChunks, shape.chunks, shape.chunk_bytes);
+  }
+
+  uint64_t OffsetOf(Directory::Kind kind, size_t item) const {
+    return by_kind[kind].region.offset + item * by_kind[kind].stride;
+  }
+
+  std::array<Directory::Entry, Directory::kKindsEnd> by_kind{};
+  uint64_t unknown = 0;
+};
 
 template <size_t kSize>
 std::string TextOf(const std::array<char, kSize>& field) {
@@ -61,15 +103,13 @@ class RingReader {
         name_(name),
         front_(CheckFront(image, name)),
         shape_(front_.header.shape),
-        layout_(shape_),
-        slots_(reinterpret_cast<const ring::LaneSlot*>(&image[layout_.lanes.offset])),
+        parts_(front_, image.size(), name),
         is_running_(is_locked && front_.totals.closed_ticks.load() == 0) {}
 
   std::shared_ptr<const Source> Read() {
     for (int attempt = 1; !CopyLanes() && is_running_ && attempt < kMaxRingAttempts;) ++attempt;
-    const size_t skipped = NameTable::EntriesOffset(shape_.name_bytes);
-    recording_->UseCopyOfNames(
-        std::string(image_.substr(layout_.names.offset + skipped, shape_.name_bytes - skipped)));
+    const ring::Region& names = parts_.by_kind[ring::Directory::kNames].region;
+    recording_->UseCopyOfNames(std::string(image_.substr(names.offset, names.size)));
     ReadClock();
     Describe();
     for (size_t lane = 0; lane < lanes_.size(); ++lane) KeepWhatIsWhole(lane);
@@ -92,7 +132,12 @@ class RingReader {
 
   const ring::ChunkEntry& EntryOf(size_t chunk) const {
     return *reinterpret_cast<const ring::ChunkEntry*>(
-        &image_[layout_.chunk_table.offset + chunk * ring::ChunkEntry::kStride]);
+        &image_[parts_.OffsetOf(ring::Directory::kChunkTable, chunk)]);
+  }
+
+  const ring::LaneEntry& LaneOf(size_t lane) const {
+    return *reinterpret_cast<const ring::LaneEntry*>(
+        &image_[parts_.OffsetOf(ring::Directory::kLanes, lane)]);
   }
 
   // In the writer's order of publishing, backwards. Returns whether each lane's newest was there.
@@ -101,10 +146,12 @@ class RingReader {
     std::priority_queue<std::pair<uint64_t, size_t>>
         wanted;  // A position in a chunk, and the lane.
     for (size_t lane = 0; lane < shape_.lanes; ++lane) {
-      if (const uint64_t cursor = slots_[lane].head.cursor.load(std::memory_order_acquire))
+      if (const uint64_t cursor = LaneOf(lane).cursor.load(std::memory_order_acquire))
         wanted.emplace(cursor, lane);
     }
-    recording_->ending.tally = ring::CountLosses(front_.totals, slots_, shape_.lanes);
+    Tally& tally = recording_->ending.tally = front_.totals.ToTally();
+    for (size_t lane = 0; lane < shape_.lanes; ++lane) LaneOf(lane).losses.AddTo(tally);
+    tally.unknown_records += parts_.unknown;
     end_ticks_ = EndTicks();
 
     std::vector<std::pair<uint64_t, size_t>> by_position;
@@ -146,7 +193,7 @@ class RingReader {
         is_newest ? wanted - position : entry.used.load(std::memory_order_relaxed);
     if (is_newest ? size > shape_.chunk_bytes : wanted != position) return false;
     previous = entry.previous_position < position ? entry.previous_position : 0;
-    const uint64_t offset = layout_.chunks.offset + chunk * shape_.chunk_bytes;
+    const uint64_t offset = parts_.OffsetOf(ring::Directory::kChunks, chunk);
     const bool is_there = size <= shape_.chunk_bytes && offset + size <= image_.size();
     std::string records =
         is_there ? std::string(image_.substr(offset, size)) : std::string(kNoRecord);
@@ -226,31 +273,31 @@ class RingReader {
   // The newest run of chunks that are well formed and fit together.
   void KeepWhatIsWhole(size_t index) {
     LaneCopy& lane = lanes_[index];
-    const size_t own_index = index == 0 ? ChunkRecording::kDeviceLane : index;
+    const bool is_of_devices = index == chunk::kDeviceLane;
     std::optional<LaneStance> after;
     bool is_damaged = lane.lacks_newest;
     bool is_cut = false;
     for (Copy& chunk : lane.chunks) {
-      const std::optional<ChunkEdges> edges =
-          CheckChunk(chunk.records, recording_->names, index == 0);
-      if (edges && !edges->has_prologue && &chunk == &lane.chunks.front()) continue;
-      if (!edges || !edges->has_prologue || (after && !(edges->last == *after)) ||
-          edges->first.depth > file::kMaxOpenScopes - open_scopes_) {
+      const std::optional<ChunkBounds> bounds =
+          CheckChunk(chunk.records, recording_->names, is_of_devices, front_.header.version > 1);
+      if (bounds && !bounds->has_prologue && &chunk == &lane.chunks.front()) continue;
+      if (!bounds || !bounds->has_prologue || (after && !(bounds->last == *after)) ||
+          bounds->first.depth > file::kMaxOpenScopes - open_scopes_) {
         is_damaged = true;
         if (after) break;
         is_cut = true;
         continue;
       }
-      after = edges->first;
-      recording_->AddCopy(own_index, chunk.position, std::move(chunk.records));
+      after = bounds->first;
+      recording_->AddCopy(index, chunk.position, std::move(chunk.records));
     }
     open_scopes_ += after ? after->depth : 0;
-    recording_->info.has_wrapped |= index != 0 && (lane.lacks_oldest || is_damaged);
+    recording_->info.has_wrapped |= !is_of_devices && (lane.lacks_oldest || is_damaged);
     if (!is_damaged) return;
     ++recording_->ending.tally.damaged_parts;
-    if (is_cut) recording_->cut_lanes.push_back(own_index);
+    if (is_cut) recording_->cut_lanes.push_back(index);
     // Any detached scope's end may have been there.
-    if (index != 0)
+    if (!is_of_devices)
       recording_->ending.detached_ends_lost_until = std::numeric_limits<int64_t>::max();
   }
 
@@ -260,8 +307,7 @@ class RingReader {
   const std::string& name_;
   const ring::Front& front_;
   const ring::Shape shape_;
-  const ring::Layout layout_;
-  const ring::LaneSlot* const slots_;
+  const Parts parts_;
   const bool is_running_;
   std::shared_ptr<ChunkRecording> recording_ = std::make_shared<ChunkRecording>();
   std::vector<LaneCopy> lanes_;
