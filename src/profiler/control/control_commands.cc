@@ -90,8 +90,7 @@ std::string LiveRecording(std::string_view need) {
   const Kept kept = Controller::Get().Peek();
   const detail::ProfileData recording(kept, {});
   if (kept.events && !(kept.summary && need == control::kPrefersStatistics)) {
-    const int most_mb =
-        std::max(kLeastReplyMb, *Controller::Get().CurrentState().options.memory_mb);
+    const int most_mb = std::max(kLeastReplyMb, *CurrentState().options.memory_mb);
     std::optional<std::string> file =
         EncodeWithin(recording.source(), static_cast<size_t>(most_mb) << 20);
     if (file) return std::move(*file);
