@@ -47,7 +47,7 @@ TEST_F(Command, Exports) {
 TEST_F(Command, RefusesBadFilesWithStatusTwo) {
   WriteFile(dir_ / "empty.stint", "");
   WriteFile(dir_ / "foreign.stint", "name,calls\n");
-  WriteFile(dir_ / "newer.stint", ReadFile(dir_ / "a.stint").replace(8, 1, "\x02"));
+  WriteFile(dir_ / "newer.stint", ReadFile(dir_ / "a.stint").replace(8, 1, "\x7F"));
   WriteFile(dir_ / "old.json", "older");
   for (const std::string command : {"stint report ", "stint export -o old.json "}) {
     ExpectRefused(command + "empty.stint", "empty.stint is empty");
