@@ -460,8 +460,8 @@ TEST_F(NarrowedCommand, TakesTheLastStretchOfAFileOrAPipe) {
 
 TEST_F(NarrowedCommand, ExportsTheCallsThatItWouldReport) {
   const auto figures_of = [this](const std::string& arguments) {
-    return MustRun("for view in flat kernels; do stint report " + arguments +
-                   " --view $view --format csv | cut -d, -f1-11; done")
+    return MustRun("for view in flat devices; do stint report " + arguments +
+                   " --view $view --format csv | cut -d, -f1-8; done")
         .out;
   };
   for (const std::string part :
@@ -477,6 +477,25 @@ TEST_F(NarrowedCommand, ExportsTheCallsThatItWouldReport) {
   }
   EXPECT_EQ(Run("stint export summary.stint -o none.json --last 1us").status, 2);
   EXPECT_NE(Run("ls none.json*").status, 0);
+}
+
+TEST_F(NarrowedCommand, ExportsNothingOfTheCallsBeforeTheWindow) {
+  WriteFile(dir_ / "long.stint", Encode(Script([](Stage& stage) {
+              stage.Begin("serve", 0);
+              for (int64_t i = 0; i < 20'000; ++i) {
+                stage.Begin("request", 100 * i + i % 7);
+                if (i % 2 == 0) stage.stream.AddArgument(stage.track->open.back(), "id", i * i);
+                stage.Call("parse", 100 * i + 10, 100 * i + 20);
+                stage.End(100 * i + 50 + i % 11);
+              }
+              stage.ending.tally.end_ns = 2'000'000;
+            })));
+  MustRun("stint export long.stint -o part.stint --last 300ns");
+  EXPECT_LT(ReadFile(dir_ / "part.stint").size(), 1000U);
+  const Json report = ReportOf("part.stint");
+  EXPECT_EQ(report["scopes"].Named("request")["calls"].integer, 3);
+  EXPECT_EQ(report["unfinished"].Named("serve")["open_ns"].integer, 2'000'000);
+  EXPECT_FALSE(report["incomplete"].truth);
 }
 
 TEST_F(NarrowedCommand, SaysWhyThereIsNoAnswer) {

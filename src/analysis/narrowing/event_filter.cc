@@ -1,6 +1,7 @@
 #include "analysis/narrowing/event_filter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/arithmetic.h"
 
@@ -28,6 +29,7 @@ EventFilter::EventFilter(EventSelection& selection, Sink& next, Narrowed& narrow
 void EventFilter::OnStart(const RecordingInfo& info) {
   selection_.SetStart(info.start_ns);
   views_ = {};
+  holds_early_scopes_ = true;
   Filter::OnStart(info);
 }
 
@@ -58,7 +60,7 @@ EventFilter::View* EventFilter::Refresh(const Track& track) {
   if (view == nullptr) return nullptr;
   Stack<Scope>& open = view->track.open;
   if (!open.empty()) open.back() = track.open[open.size() - 1];
-  view->track.now_ns = track.now_ns;
+  view->track.now_ns = view->held.empty() ? track.now_ns : view->held.front().time_ns;
   return view;
 }
 
@@ -68,6 +70,20 @@ void EventFilter::OnEdges(const Track& track, Edges edges) {
   view->track.adopter = track.adopter;
   const TimeWindow window = view->window;
   for (const Edge& edge : edges) {
+    const bool is_early = edge.time_ns < std::min(window.from_ns, window.to_ns);
+    if (is_early && edge.kind == Edge::kLeaf) continue;
+    if (is_early && edge.kind == Edge::kEnd && !view->held.empty()) {
+      view->held.pop_back();
+      continue;
+    }
+    // A transient site does not outlive this call.
+    if (is_early && edge.kind == Edge::kBegin && holds_early_scopes_ &&
+        edge.site->index != Site::kTransient) {
+      if (view->held.empty()) view->held_adopter = track.adopter;
+      view->held.push_back(edge);
+      continue;
+    }
+    Release(*view);
     if (edge.kind == Edge::kBegin) {
       if (edge.time_ns < window.to_ns) {
         run_.push_back(edge);
@@ -109,9 +125,19 @@ void EventFilter::Flush(View& view) {
   run_.clear();
 }
 
+void EventFilter::Release(View& view) {
+  if (view.held.empty()) return;
+  Flush(view);
+  run_.swap(view.held);
+  std::swap(view.track.adopter, view.held_adopter);
+  Flush(view);
+  view.track.adopter = view.held_adopter;
+}
+
 EventFilter::View* EventFilter::ViewOfLeaving(const Track& track, size_t position) {
+  if (views_[track] == nullptr) return nullptr;
+  Release(*views_[track]);
   View* const view = Refresh(track);
-  if (view == nullptr) return nullptr;
   if (position >= view->track.open.size()) {
     --view->late_scopes;
     return nullptr;
@@ -128,7 +154,12 @@ void EventFilter::OnDetach(const Track& track, size_t position) {
 }
 
 void EventFilter::OnEnd(const ScopeEnd& end) {
-  if (end.track == nullptr) {
+  View* const own = end.track == nullptr ? nullptr : views_[*end.track].get();
+  if (own != nullptr && !own->held.empty() && end.position >= own->track.open.size() &&
+      end.end_ns < own->window.from_ns) {
+    own->held.erase(own->held.begin() +
+                    static_cast<ptrdiff_t>(end.position - own->track.open.size()));
+  } else if (end.track == nullptr) {
     const TimeWindow window = selection_.WindowOf(end.thread.pid);
     if (!selection_.HasThread(end.thread) || end.scope.begin_ns >= window.to_ns) return;
     Filter::OnEnd({end.scope, end.thread, end.end_ns, Judge(end, window)});
@@ -158,10 +189,20 @@ void EventFilter::NoteLeftOut(const Site& site, const ThreadInfo& thread, TimeWi
 }
 
 void EventFilter::OnRecord(const Record& record) {
-  if (const auto* const call = record.As<CallRecord>()) return launches_.OnCall(*call);
+  if (const auto* const call = record.As<CallRecord>()) {
+    // The scopes around a call must come before it, on whichever thread they are.
+    if (call->end_ns >= selection_.WindowOfAll().from_ns &&
+        std::exchange(holds_early_scopes_, false)) {
+      for (const std::unique_ptr<View>& view : views_) {
+        if (view) Release(*view);
+      }
+    }
+    return launches_.OnCall(*call);
+  }
   if (const auto* const op = record.As<OpRecord>()) return launches_.OnOp(*op);
   if (!Passes(record)) return;
   const Track* const track = record.track();
+  if (track != nullptr) Release(*views_[*track]);
   Filter::OnRecord(track == nullptr ? record : record.OnTrack(Refresh(*track)->track));
 }
 

@@ -15,7 +15,9 @@ namespace stint {
 //
 // A call counts if all of it lies in the window, and keeps its own times. Whether it does is known
 // only when it ends, so the next sink hears of any scope that begins before the window's end, and
-// one that does not count ends there as lost. The tally is the whole recording's.
+// one that does not count ends there as lost. Scopes that begin before the window are held back, so
+// that those which also end before it leave no trace in an export. The tally is the whole
+// recording's.
 class EventFilter final : public Filter {
  public:
   // It adds the calls that lie partly in the window to `narrowed`.
@@ -40,7 +42,9 @@ class EventFilter final : public Filter {
   struct View {
     Track track;  // Its open scopes are the oldest of the real track's.
     TimeWindow window;
-    size_t late_scopes = 0;  // The rest of those, which began after the window.
+    std::vector<Edge> held;  // The begins of the next oldest, which came before the window.
+    const Site* held_adopter = nullptr;
+    size_t late_scopes = 0;  // The rest, which began after the window.
   };
 
   // Null if the thread is not selected.
@@ -48,6 +52,7 @@ class EventFilter final : public Filter {
   // Null if the next sink has not heard of the scope, which is about to leave its thread.
   View* ViewOfLeaving(const Track& track, size_t position);
   void Flush(View& view);
+  void Release(View& view);
   Outcome Judge(const ScopeEnd& end, TimeWindow window);
   bool Passes(const Record& record);
   void NoteLeftOut(const Site& site, const ThreadInfo& thread, TimeWindow window, int64_t begin_ns,
@@ -59,6 +64,7 @@ class EventFilter final : public Filter {
   PerTrack<std::unique_ptr<View>> views_;
   std::vector<Edge> run_;
   std::vector<Narrowed::EdgeCall> edge_calls_;  // Apart, since thread ids are this recording's.
+  bool holds_early_scopes_ = true;
   bool has_left_out_totals_ = false;
   bool has_left_out_graph_captures_ = false;
 };
