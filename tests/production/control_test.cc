@@ -320,6 +320,25 @@ TEST_F(Control, ReportsAsTheCommandDoesOnADump) {
   EXPECT_THAT(Refusal("report --last 1s"), HasSubstr("holds only a summary"));
 }
 
+TEST_F(Control, ReportsTheWholeRunFromStatisticsAndAWindowFromTheRing) {
+  constexpr int64_t kCalls = 200'000;
+  Options options = Injected(Mode::kRingAndSummary);
+  options.memory_mb = 2;
+  MustStart(options);
+  for (int64_t i = 1; i <= kCalls; ++i) Timed("work", 10 * i - 5, 10 * i);
+
+  const Json whole = Json::Parse(Say("report --format json"));
+  EXPECT_EQ(whole["recording"]["mode"].text, "ring+summary");
+  EXPECT_EQ(whole["scopes"].Named("work")["calls"].integer, kCalls);
+  EXPECT_EQ(whole["dropped"].integer, 0);
+  const Json last = Json::Parse(Say("report --last 100ns --format json"));
+  EXPECT_EQ(last["scopes"].Named("work")["calls"].integer, 10);
+  EXPECT_GT(last["overwritten"].integer, 0);
+  EXPECT_FALSE(whole["incomplete"].truth || last["incomplete"].truth);
+  EXPECT_THAT(Say("threads"), HasSubstr("\nLast call "));
+  EXPECT_THAT(Say("report --format html"), HasSubstr("\"calls\":200000"));
+}
+
 TEST_F(Control, SilentDeafAndGarbledClientsHoldUpNobody) {
   Say("start mode=summary");
   std::mt19937_64 letters(1);

@@ -77,13 +77,16 @@ TEST_F(Chrome, IsStreamedAndStillGivesAReport) {
   EXPECT_FALSE(trace["otherData"]["incomplete"].truth);
 }
 
-TEST_F(Chrome, SaysThatItIsIncomplete) {
-  MustStart(Real(Mode::kRing, "", 1));
-  for (int i = 0; i < 100'000; ++i) STINT_SCOPE("scope");
-  const Json trace = Export(Stop());
-  EXPECT_TRUE(trace["otherData"]["incomplete"].truth);
-  EXPECT_EQ(trace["traceEvents"].Where("ph", "X").size() + trace["otherData"]["dropped"].integer,
-            100'000U);
+TEST_F(Chrome, CountsWhatItLacksAndIsIncompleteUnlessARingOverwroteIt) {
+  for (const Mode mode : {Mode::kTrace, Mode::kRing}) {
+    MustStart(Real(mode, "", 1));
+    for (int i = 0; i < 100'000; ++i) STINT_SCOPE("scope");
+    const Json trace = Export(Stop());
+    EXPECT_EQ(trace["otherData"]["incomplete"].truth, mode == Mode::kTrace);
+    EXPECT_GT(trace["otherData"]["dropped"].integer, 0);
+    EXPECT_EQ(trace["traceEvents"].Where("ph", "X").size() + trace["otherData"]["dropped"].integer,
+              100'000U);
+  }
 }
 
 TEST_F(Chrome, IsRefusedForASummary) {

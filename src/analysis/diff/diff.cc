@@ -181,7 +181,8 @@ void DiffBuilder::Judge(DiffTable table, Diff::Row& row) const {
   if (row.test.direction == 0 || *row.change * row.test.direction <= 0) return;
   row.verdict = row.test.direction > 0 ? Diff::kSlower : Diff::kFaster;
   if (row.verdict == Diff::kFaster || !options_.threshold) return;
-  // The drift may have been a real gain in the other rows, so it can make up only half the case.
+  // The drift may have been a real gain in the other rows, so the plain change must reach half the
+  // threshold too.
   const bool is_over = IsOver(row.ChangeLessDrift(), *options_.threshold) &&
                        IsOver(*row.change, *options_.threshold / 2);
   const bool matters =

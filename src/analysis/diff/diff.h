@@ -38,7 +38,7 @@ struct Diff {
   };
 
   struct Row {
-    // It must have a change.
+    // Only for a row that both sides have.
     double ChangeLessDrift() const { return (*change - test.drift) / (1 + test.drift); }
 
     std::string name;

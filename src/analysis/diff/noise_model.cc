@@ -96,7 +96,7 @@ bool SharesNoise(double common_variance, const std::vector<double>& own_variance
                            layout.degrees * (count - 1)) < kSharedNoiseChance;
 }
 
-// A few rows that are far noisier than most must not keep the rest from telling of each other.
+// Fits what the rows' variances have in common, without the few that are far noisier than most.
 VariancePrior PriorOfOrdinaryRows(std::vector<double> variances, const RunLayout& layout) {
   constexpr double kRareChance = 1e-9;
   constexpr double kWellKnownDegrees = 1000;

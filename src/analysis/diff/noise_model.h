@@ -28,7 +28,7 @@ struct CommonChange {
 
 struct JointTest {
   std::vector<NoiseTest> rows;
-  std::optional<CommonChange> common;  // It takes three rows.
+  std::optional<CommonChange> common;  // None with fewer than three rows.
 };
 
 // Each chance is that of taking noise for a rise.
@@ -37,7 +37,7 @@ NoiseTest TestAlone(const RunSamples& samples, double chance);
 // Whether a row that has a figure in every run can be tested with others: it is positive, and it
 // varies.
 bool CanTestJointly(const RunSamples& samples);
-// For times from the same runs, which tell of each other's noise.
+// Tests rows of the same runs together, so that each one's noise is estimated from them all.
 JointTest TestJointly(const std::vector<RunSamples>& rows, double row_chance, double common_chance);
 
 }  // namespace stint

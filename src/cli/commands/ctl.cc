@@ -28,7 +28,7 @@ int64_t DurationOf(const std::string& text) {
   return *ns;
 }
 
-// The program has a directory of its own.
+// A relative path would be taken from the program's working directory, and not from the user's.
 std::string WithAbsolutePath(const std::string& setting) {
   const size_t value = setting.find('=') + 1;
   const std::string name = setting.substr(0, value);
@@ -94,7 +94,7 @@ std::string Ask(const ControlRequest& request, const control::Message& message) 
   const int64_t wait_ns = request.command == "capture" ? DurationOf(request.duration) : 0;
   const File connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), SocketOf(request));
   Connect(connection, request.pid, SaturatingAdd(DurationOf(request.timeout), wait_ns));
-  // If it has hung up, its reply or the lack of one says more than this could.
+  // A failed write is ignored: the program's refusal, or its silence, makes a better message.
   WriteToDescriptor(connection.Descriptor(), control::Encode(message));
   control::Message reply = AwaitReply(connection, request.pid);
   if (reply.front() != control::kDone)

@@ -40,7 +40,7 @@ CLI::Validator SizeInBytes() {
       {"b", 1},         {"k", 1 << 10},       {"kib", 1 << 10},  {"kb", 1'000},
       {"m", 1 << 20},   {"mib", 1 << 20},     {"mb", 1'000'000}, {"g", 1 << 30},
       {"gib", 1 << 30}, {"gb", 1'000'000'000}};
-  // CLI11 would take a unit alone as one of it.
+  // CLI11 alone would accept 0, -1 and a bare "MiB".
   const CLI::Validator has_number(
       [](const std::string& word) { return word[0] >= '1' && word[0] <= '9' ? "" : "no"; }, "");
   return Must("be a size such as 500MB or 64MiB", has_number & CLI::AsNumberWithUnit(units));

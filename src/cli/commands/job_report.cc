@@ -50,7 +50,7 @@ RankResult ReadRank(const RankInputs& group, const Narrowing& narrowing) {
   return result;
 }
 
-// Ranks of one synchronous job overlap in time.
+// Ranks of one job overlap in time. This notices files that do not, and so may be of two runs.
 class OverlapCheck {
  public:
   void Add(uint32_t rank, const Summary& summary) {
@@ -100,7 +100,8 @@ void ReadRanks(const std::vector<RankInputs>& groups, const Narrowing& narrowing
   overlap.Remark(remarks);
   if (failed.empty()) return;
   remarks.push_back(fmt::format("Left out {}: {}.", failed.Text(), first_error));
-  if (narrowing.selects_events()) return;  // They may only lack what was asked for.
+  // A rank that lacks the steps or threads asked for is not damaged.
+  if (narrowing.selects_events()) return;
   job.roll.damaged.Merge(failed);
   job.total.tally.damaged_parts += failed.count();
 }

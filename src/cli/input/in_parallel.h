@@ -45,7 +45,7 @@ void MakeInParallel(size_t count, Make make, Take take) {
   try {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
   } catch (const std::system_error&) {
-    // Fewer will do.
+    // No more threads could be started. Those that were will do the work.
   }
   work();
   for (std::thread& helper : helpers) helper.join();

@@ -32,7 +32,8 @@ class WatchedInput final : public ByteInput {
   std::optional<ProgressBar> bar_;
 };
 
-// Its header may be damaged. An empty or cut one gets its message from the reader.
+// A file with a damaged header is known by a block marker. An empty or cut file passes too, so
+// that the reader can say what is wrong with it.
 bool MayBeStintFile(PeekableInput& input) {
   constexpr size_t kSearchedBytes = size_t{1} << 20;
   return StartsWith(file::kMagic, input.Peek(file::kMagic.size()).substr(0, file::kMagic.size())) ||

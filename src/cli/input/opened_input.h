@@ -23,7 +23,7 @@ class OpenedInput {
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
   PeekableInput& bytes() { return *bytes_; }
-  // Null unless its bytes can be read where they lie.
+  // Null for a pipe, or for a file that had to be decompressed or converted.
   const File* plain_file() const { return is_plain_ ? &file_ : nullptr; }
 
  private:

@@ -39,7 +39,7 @@ RankFile SurveyOne(const InputFile& input, Survey survey) {
     RankFileSurveyor surveyor(file, survey);
     input.Replay(surveyor);
   } catch (const RankFileSurveyor::SeenEnough&) {
-    // The start says whose it is.
+    // The file's start was enough to tell its rank.
   } catch (const Failure& failure) {
     file.error = failure.what();
   }

@@ -36,7 +36,7 @@ std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Sur
 
 void SurveyToEnd(RankFile& file);
 
-// All but who is present and incomplete.
+// The world's size, and the missing and damaged ranks. Reading the files fills in the rest.
 Roll CallRoll(const std::vector<RankFile>& files, std::vector<std::string> remarks);
 
 }  // namespace stint

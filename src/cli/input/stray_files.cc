@@ -88,7 +88,7 @@ void RemoveRepeats(std::vector<RankFile>& files, std::vector<std::string>& remar
   };
   for (size_t i = 0; i < files.size(); ++i) {
     const RecordingInfo& info = files[i].info;
-    // Another tool's trace without a rank says too little of itself to be known again.
+    // Another tool's trace without a rank has nothing by which a copy of it could be recognised.
     if (!files[i].is_readable() || (!files[i].rank && info.is_imported && !IsMerge(info))) continue;
     if (has_ranks && IsMerge(info)) {
       is_stray[i] = true;

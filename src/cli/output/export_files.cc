@@ -14,7 +14,7 @@
 namespace stint {
 namespace {
 
-// Claiming an output moves a partial file of its name aside, so that counts as replacing too.
+// Opening an output renames any NAME.partial beside it, so such an input is in danger too.
 std::string UnlessInput(const std::string& path, const std::vector<std::string>& inputs) {
   const std::string resolved = ResolveOutput(path);
   for (const std::string& input : inputs) {

@@ -16,7 +16,8 @@
 namespace stint {
 namespace {
 
-// Those that stop a job are left alone, so that the shell sees this process stop too.
+// The signals to pass on. Those that stop a job, such as Ctrl-Z, are not among them, so that the
+// shell sees this process stop too.
 sigset_t SignalsToPassOn() {
   sigset_t signals;
   sigfillset(&signals);

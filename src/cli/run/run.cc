@@ -23,7 +23,7 @@
 #include "render/job/job_report.h"
 #include "render/report.h"
 
-// The command has one thread.
+// The command has one thread, so it may change its environment.
 // NOLINTBEGIN(concurrency-mt-unsafe)
 
 namespace stint {
@@ -76,7 +76,7 @@ class Workroom {
   fs::path path_;
 };
 
-// The user's variables, which the program would ignore with a warning if they were bad.
+// Checks the user's STINT_ variables here, since the program would only warn of a bad one.
 Options ReadOptions(const std::string& output) {
   if (!output.empty() && !FormatOfPath(output)) {
     throw Failure(
@@ -103,7 +103,7 @@ Options ReadOptions(const std::string& output) {
   return options;
 }
 
-// One of Stint's own, or "" if it was not built.
+// The path of one of Stint's libraries, or "" if it was not built.
 std::string FindOwnLibrary(const char* name) {
   std::error_code error;
   const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();

@@ -11,6 +11,7 @@
 
 #include "base/byte_io.h"
 #include "base/os/stream_io.h"
+#include "render/table/cell.h"
 #include "render/timeline/calling_threads.h"
 #include "render/timeline/stream_tracks.h"
 #include "trace/model/sink.h"
@@ -93,7 +94,8 @@ class ChromeWriter final : public Sink {
   void Put(const Point& point);
 
   void PutHeader();
-  void PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view args);
+  void PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view name,
+               const Cell& os_id = {});
   void NameThread(const ThreadInfo& thread);
   std::string PlaceOfCaller(uint32_t os_id);
   uint32_t PidOf(const ThreadInfo& thread) const {

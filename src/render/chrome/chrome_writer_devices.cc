@@ -92,7 +92,7 @@ void ChromeWriter::Put(const OpRecord& op) {
     Put(ProcessInfo{pid, fmt::format("Device {}", op.device->name)});
   }
   if (!track->new_name.empty()) {
-    PutName("thread_name", pid, row, R"("name":)" + JsonString(track->new_name));
+    PutName("thread_name", pid, row, track->new_name);
   }
 
   const std::string place = ChromePlace(pid, row);

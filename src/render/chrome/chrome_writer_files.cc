@@ -8,7 +8,6 @@
 #include "base/text/units.h"
 #include "render/chrome/chrome_frame.h"
 #include "render/chrome/chrome_writer.h"
-#include "render/json/json_text.h"
 #include "trace/model/chrome_names.h"
 
 namespace stint {
@@ -73,26 +72,27 @@ void ChromeWriter::FixOrigin(int64_t first_ns) {
 }
 
 void ChromeWriter::PutOrigin() {
-  text_.Append(ChromeMetadata(chrome::kOriginEvent, info_.pid, 0,
-                              fmt::format(R"("clock_ns":"{}")", *origin_ns_)));
+  text_.Append(ChromeMetadata(chrome::kOriginEvent, info_.pid, 0, [this](JsonWriter& args) {
+    args.Member("clock_ns", std::to_string(*origin_ns_));
+  }));
 }
 
-void ChromeWriter::PutName(std::string_view what, uint32_t pid, uint64_t tid,
-                           std::string_view args) {
-  std::string event = ChromeMetadata(what, pid, tid, args);
+void ChromeWriter::PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view name,
+                           const Cell& os_id) {
+  std::string event = ChromeMetadata(
+      what, pid, tid, [&](JsonWriter& args) { args.Member("name", name).Member("os_id", os_id); });
   text_.Append(event);
   EndEvent();
   if (split_) split_->names[ChromePlace(pid, tid).append(what)] = std::move(event);
 }
 
 void ChromeWriter::Put(const ProcessInfo& process) {
-  PutName("process_name", process.pid, 0, R"("name":)" + JsonString(process.name));
+  PutName("process_name", process.pid, 0, process.name);
 }
 
 void ChromeWriter::NameThread(const ThreadInfo& thread) {
   callers_.Add(thread);
-  PutName("thread_name", PidOf(thread), thread.id,
-          fmt::format(R"("name":{},"os_id":{})", JsonString(thread.name), thread.os_id));
+  PutName("thread_name", PidOf(thread), thread.id, thread.name, ToCell(thread.os_id));
 }
 
 void ChromeWriter::OnThread(const Track& track) {
