@@ -77,10 +77,9 @@ add_library(stint_core OBJECT
   analysis/attribution/thread_histories.cc
   analysis/ranks/waiting.cc
   analysis/ranks/workload.cc
+  render/chrome/chrome_file.cc
   render/chrome/chrome_frame.cc
   render/chrome/chrome_writer.cc
-  render/chrome/chrome_writer_devices.cc
-  render/chrome/chrome_writer_files.cc
   render/csv/csv_table.cc
   render/csv/csv_text.cc
   render/table/device_tables.cc

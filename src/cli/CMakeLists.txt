@@ -33,7 +33,7 @@ add_library(stint_tools STATIC
   input/stray_files.cc
   ../import/producers/categories.cc
   ../import/chrome/chrome_importer.cc
-  ../import/chrome/chrome_importer_devices.cc
+  ../import/chrome/device_events.cc
   ../import/chrome/counter_table.cc
   ../import/json/decoding.cc
   ../import/replay/detail_store.cc

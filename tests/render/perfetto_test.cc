@@ -181,7 +181,7 @@ TEST(Perfetto, ShowsFlowsBetweenProcesses) {
     stage.track = &stage.stream.AddThread({2, 0, "unnamed", 9});
     stage.stream.RenameThread(*stage.track, "worker");
     stage.Begin("receive", 20);
-    sink.OnFlow(*stage.track, {&stage.SiteOf("message"), 1, 21, FlowPoint::kStep});
+    sink.OnFlow(*stage.track, {&stage.SiteOf("message"), 1, 21, FlowPoint::kMiddle});
     stage.stream.Detach(*stage.track, 0, 22, 1);
     stage.stream.EndDetached(1, 30, Outcome::kFinished);
     sink.OnFlow(*stage.track, {&stage.SiteOf("message"), 1, 40, FlowPoint::kEnd});

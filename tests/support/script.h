@@ -22,9 +22,7 @@ class Stage {
 
   const Site& SiteOf(const std::string& name, TracerEventType type = TracerEventType::UserDefined,
                      EventRole role = EventRole::kOrdinary) {
-    const uint32_t kind = Site{{}, type, role}.kind();
-    const Site* const known = sites_.Find(name, kind);
-    return known != nullptr ? *known : sites_.Add(name, kind);
+    return *sites_.FindOrAdd(name, Site{{}, type, role}.kind());
   }
   void Begin(const Site& site, int64_t ns) { stream.Begin(*track, site, ns, 0); }
   void Begin(const std::string& name, int64_t ns) { Begin(SiteOf(name), ns); }

@@ -24,7 +24,8 @@ void Attributor::OnEdges(const Track& track, Edges edges, const uint32_t* ids) {
   threads_.Account(size, thread.scopes.size());
 }
 
-// It takes no launch from here on, but stays open, since it is not yet known to be a call.
+// Later launches are not inside a detached scope. Its state stays kOpen, since only its end will
+// tell whether it counts as a call.
 void Attributor::OnDetach(const Track& track, size_t position) {
   const uint32_t history = threads_.OfTrack(track);
   const auto [serial, entry] =
@@ -88,7 +89,8 @@ void Attributor::OnCall(const CallRecord& call) {
   });
 }
 
-// Each moment of it is self time once, whichever of two nested calls comes first.
+// Where a driver's call lies inside a runtime's, their shared time is self time only once,
+// whichever of the two arrives first.
 STINT_INLINE ScopeTag Attributor::AddCall(ThreadHistories::Thread& thread, uint32_t parent,
                                           const CallRecord& call) {
   const ScopeTag* const parent_tag = parent == kNoNode ? nullptr : &nodes_[parent].tag;
@@ -186,7 +188,7 @@ STINT_INLINE bool Attributor::MakeRoomForNodes(size_t count) {
   return true;
 }
 
-// It takes over a reference to the parent, and has one itself.
+// The new node takes over the caller's reference to `parent`, and the caller gets one to the node.
 STINT_INLINE uint32_t Attributor::NewNode(uint32_t history, ScopeHistory::Numbered scope,
                                           uint32_t parent) {
   if (free_nodes_.empty()) {
@@ -225,7 +227,7 @@ void Attributor::Release(uint32_t node) {
 }
 
 void Attributor::Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_node) {
-  const Moment* const capture = graph_node == 0 ? nullptr : graph_nodes_.Find(graph_node);
+  const Moment* const graph_capture = graph_node == 0 ? nullptr : graph_nodes_.Find(graph_node);
   AttributionLedger::Launchers launchers;
   if (launch != nullptr) {
     if (IsWork(ticket.kind)) launch->gpu_ns = SaturatingAdd(launch->gpu_ns, ticket.duration_ns);
@@ -233,24 +235,25 @@ void Attributor::Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_n
     launchers.scope = launch->node == kNoNode ? nullptr : &nodes_[launch->node].tag;
     launchers.is_placed = launch->is_placed;
   }
-  if (capture != nullptr) launchers.captured_under = &nodes_[capture->node].tag;
+  if (graph_capture != nullptr) launchers.captured_under = &nodes_[graph_capture->node].tag;
   ledger_->AddOp(ticket, launchers);
-  if (IsWork(ticket.kind)) Credit(launch, capture, ticket.duration_ns);
+  if (IsWork(ticket.kind)) Credit(launch, graph_capture, ticket.duration_ns);
 }
 
-// A name or a type counts the time at its innermost call, which is the likeliest to finish.
-STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* capture,
+// Adds device time to every scope around a launch and around its graph capture. The total of a name
+// or a type takes it only once: at the innermost call, which is the likeliest to finish.
+STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_capture,
                                      int64_t duration_ns) {
   const uint64_t stamp = ++stamp_;
   // The launch's own call has counted it for its type.
   uint64_t counted_types =
       launch == nullptr ? 0 : uint64_t{1} << static_cast<int>(TracerEventType::CudaRuntime);
-  for (const Moment* from : {launch, capture}) {
+  for (const Moment* from : {launch, graph_capture}) {
     if (from == nullptr) continue;
     for (uint32_t index = from->node; index != kNoNode; index = nodes_[index].parent) {
       Node& node = nodes_[index];
       if (node.end_ns < from->time_ns || node.state == ScopeHistory::kNotCounted) continue;
-      if (from == capture && HasPath(launch, node.identity.path)) continue;
+      if (from == graph_capture && HasPath(launch, node.identity.path)) continue;
       DeviceShare& share = node.share;
       share.gpu_ns = SaturatingAdd(share.gpu_ns, duration_ns);
       if (std::exchange(name_stamps_[node.identity.name], stamp) != stamp) {

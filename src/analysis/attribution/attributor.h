@@ -141,7 +141,7 @@ class Attributor {
   void ForgetOldestLaunch();
   void Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_node);
   void SettleOldestWaiting();
-  void Credit(const Moment* launch, const Moment* capture, int64_t duration_ns);
+  void Credit(const Moment* launch, const Moment* graph_capture, int64_t duration_ns);
   bool HasPath(const Moment* launch, uint32_t path) const;
 
   AttributionLedger* ledger_;

@@ -61,18 +61,10 @@ std::optional<uint32_t> DeviceFolder::TakeBareThread(uint32_t os_id) {
 }
 
 inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) {
-  const bool is_known = site.index < known_sites_.size() && known_sites_[site.index].site != 0;
-  return is_known ? known_sites_[site.index] : Learn(site, is_op);
-}
-
-DeviceFolder::KnownSite DeviceFolder::Learn(const Site& site, bool is_op) {
-  const KnownSite known{is_op ? summary_->OpSiteFor(site) : summary_->SiteFor(site),
-                        IsCommunication(site.name)};
-  if (site.index != Site::kTransient) {
-    if (site.index >= known_sites_.size()) known_sites_.resize(site.index + 1);
-    known_sites_[site.index] = known;
-  }
-  return known;
+  return known_sites_.Get(site, [&] {
+    return KnownSite{is_op ? summary_->OpSiteFor(site) : summary_->SiteFor(site),
+                     IsCommunication(site.name)};
+  });
 }
 
 void DeviceFolder::OnOp(const OpRecord& op) {
@@ -108,7 +100,7 @@ void DeviceFolder::Finish(uint64_t& highest_thread_id) {
   for (auto& [device, load] : loads_) {
     DeviceStats stats = load.Finish();
     stats.device = device;
-    summary_->AddDevice(stats);
+    summary_->Add(stats);
   }
   for (const uint32_t thread : bare_threads_) summary_->Renumber(thread, ++highest_thread_id);
 }
@@ -149,7 +141,7 @@ void DeviceFolder::AddOp(const OpTicket& op, const Launchers& launchers) {
       launchers.captured_under != nullptr ? launchers.captured_under : launchers.scope;
   Summary::OpKey key{op.id, op.origin, op.kind, Attribution::kScope};
   if (op.origin != 0 && IsWork(op.kind) && launchers.captured_under == nullptr) {
-    ++summary_->tally.forgotten_captures;
+    ++summary_->tally.forgotten_graph_captures;
   }
   if (key.scope == 0 && tag != nullptr) key.scope = summary_->paths()[tag->id].site;
   if (key.scope == 0) {

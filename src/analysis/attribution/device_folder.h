@@ -10,6 +10,7 @@
 #include "analysis/attribution/device_load.h"
 #include "analysis/summary/summary.h"
 #include "base/lookup_cache.h"
+#include "trace/model/per_site.h"
 
 namespace stint {
 
@@ -49,13 +50,12 @@ class DeviceFolder final : private AttributionLedger {
 
   CallStats& StatsOf(uint64_t thread, uint32_t path);
   KnownSite Know(const Site& site, bool is_op = false);
-  KnownSite Learn(const Site& site, bool is_op);
   DeviceLoad& LoadOf(const Site& device);
 
   Summary* summary_;
   Attributor attributor_;
   size_t max_held_intervals_;
-  std::vector<KnownSite> known_sites_;  // By the source's index.
+  PerSite<KnownSite> known_sites_;
   Summary::ByName<DeviceLoad> loads_;
   size_t held_for_each_ = 0;
   uint32_t last_device_index_ = Site::kTransient;

@@ -56,7 +56,8 @@ void ThreadHistories::Retire(uint32_t index, std::deque<uint32_t>& queue, size_t
   free_.push_back(oldest);
 }
 
-// The latest to have begun by then, or else the earliest.
+// The system reuses ids. Of the threads that have had this one, it picks the latest to have begun
+// by then, or else the earliest.
 uint32_t ThreadHistories::Search(uint32_t os_id, int64_t time_ns) {
   const auto [first, last] = by_os_id_.equal_range(os_id);
   if (first == last) return kNone;
@@ -72,7 +73,8 @@ uint32_t ThreadHistories::Search(uint32_t os_id, int64_t time_ns) {
   return std::max_element(first, last, is_worse)->second;
 }
 
-// The longest give way, so that a busy thread cannot push out the scopes of one that launches.
+// The longest histories are cut first, so that a busy thread cannot push out the scopes of one that
+// launches.
 void ThreadHistories::Shrink() {
   while (entries_ > max_entries_ - max_entries_ / 16) {
     size_t longest = 0;

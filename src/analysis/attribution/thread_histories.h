@@ -19,7 +19,7 @@ class ThreadHistories {
   static constexpr uint32_t kNone = ~uint32_t{0};
 
   struct Thread {
-    uint64_t key = 0;  // How the user knows it.
+    uint64_t key = 0;  // The ledger's key for it.
     uint32_t os_id = 0;
     int64_t first_ns = std::numeric_limits<int64_t>::max();  // Of its first scope.
     ScopeHistory scopes;

@@ -71,7 +71,7 @@ class Narrower {
       if (lacking_++ == 0) first_lack_ = input.name + ' ' + lack;
     }
     unlaunched_ops_ += filter.unlaunched_ops();
-    forgotten_captures_ += extent.tally.forgotten_captures;
+    forgotten_graph_captures_ += extent.tally.forgotten_graph_captures;
     has_left_out_totals_ = has_left_out_totals_ || filter.has_left_out_totals();
     has_left_out_graph_captures_ =
         has_left_out_graph_captures_ || filter.has_left_out_graph_captures();
@@ -84,7 +84,8 @@ class Narrower {
   void Finish(Summary& summary) {
     RefuseIfAllLack(summary.recording_count);
     // A graph capture that was narrowed away is not one that was forgotten.
-    if (has_left_out_graph_captures_) summary.tally.forgotten_captures = forgotten_captures_;
+    if (has_left_out_graph_captures_)
+      summary.tally.forgotten_graph_captures = forgotten_graph_captures_;
     summary.narrowed = std::move(narrowed_);
     if (summary.narrowed.asked.selects_rows()) SelectListedRows(summary);
     AddNotices(summary);
@@ -156,7 +157,7 @@ class Narrower {
   size_t lacking_ = 0;
   std::string first_lack_;
   uint64_t unlaunched_ops_ = 0;
-  uint64_t forgotten_captures_ = 0;
+  uint64_t forgotten_graph_captures_ = 0;
   bool has_left_out_totals_ = false;
   bool has_left_out_graph_captures_ = false;
 };

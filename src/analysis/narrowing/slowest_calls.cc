@@ -44,7 +44,7 @@ void SlowestCalls::OnStart(const RecordingInfo& info) {
   start_ns_ = info.start_ns;
   threads_ = {};
   threads_by_os_id_.clear();
-  shown_sites_.clear();
+  shown_sites_ = {};
 }
 
 void SlowestCalls::OnThread(const Track& track) {
@@ -113,14 +113,6 @@ bool SlowestCalls::HasPlace(const Heap& heap, int64_t begin_ns, int64_t duration
   if (duration_ns != fastest.duration_ns) return duration_ns > fastest.duration_ns;
   return fastest.recording + 1 == recordings_ &&
          WrappingSubtract(begin_ns, start_ns_) < fastest.start_ns;
-}
-
-bool SlowestCalls::Shows(const Site& site) {
-  if (site.index == Site::kTransient) return narrowing_.Shows(site);
-  if (site.index >= shown_sites_.size()) shown_sites_.resize(site.index + 1);
-  std::optional<bool>& is_shown = shown_sites_[site.index];
-  if (!is_shown) is_shown = narrowing_.Shows(site);
-  return *is_shown;
 }
 
 SlowCall SlowestCalls::MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/narrowing/narrowing.h"
+#include "trace/model/per_site.h"
 #include "trace/model/sink.h"
 
 namespace stint {
@@ -54,7 +55,9 @@ class SlowestCalls final : public Sink {
 
   static std::vector<SlowCall> Sorted(Heap heap);
   bool HasPlace(const Heap& heap, int64_t begin_ns, int64_t duration_ns) const;
-  bool Shows(const Site& site);
+  bool Shows(const Site& site) {
+    return shown_sites_.Get(site, [&] { return narrowing_.Shows(site); });
+  }
   void AddCall(const CallRecord& call);
   void AddOp(const OpRecord& op);
   SlowCall MakeCall(const Site& site, int64_t begin_ns, int64_t end_ns, ArgumentList args) const;
@@ -72,7 +75,7 @@ class SlowestCalls final : public Sink {
   // Calls share these, so that a thread's later name reaches them.
   PerTrack<std::shared_ptr<ThreadInfo>> threads_;
   std::unordered_map<uint32_t, std::shared_ptr<const ThreadInfo>> threads_by_os_id_;
-  std::vector<std::optional<bool>> shown_sites_;  // By index.
+  PerSite<bool> shown_sites_;
 };
 
 }  // namespace stint

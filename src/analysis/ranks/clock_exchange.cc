@@ -10,12 +10,14 @@
 namespace stint {
 namespace {
 
-// Each level of the tree adds its error, and each child takes its parent's time.
+// A trade: each level of the tree adds an error, and a parent serves its children one after
+// another.
 constexpr uint64_t kClockChildren = 8;
 constexpr std::string_view kAskTime = "?";
 constexpr std::string_view kHeardEnough = ".";
 
-// The reply left at some moment of the round trip, so the shortest trip says most.
+// The parent read its clock at some moment of the round trip, so the shortest trip is the most
+// exact.
 ClockAlignment AskParentTheTime(Peers& peers, const std::function<int64_t()>& now_ns) {
   // While trips are slow, as on a busy host, it keeps trying for a quiet moment.
   constexpr int kUsualTrips = 100;

@@ -15,17 +15,17 @@ JobSummary ReduceSummaries(Peers& peers, const Summary* own, size_t max_bytes) {
   } else {
     job.roll.missing.Add(rank);
   }
-  for (uint32_t step = 1; step < peers.size(); step *= 2) {
-    if ((rank & step) != 0) {
-      peers.Send(rank - step, job.Encode());
+  for (uint32_t distance = 1; distance < peers.size(); distance *= 2) {
+    if ((rank & distance) != 0) {
+      peers.Send(rank - distance, job.Encode());
       break;
     }
-    const uint32_t child = rank + step;
+    const uint32_t child = rank + distance;
     if (child >= peers.size()) continue;
     try {
       job.AddEncoded(peers.Receive(child));
     } catch (const std::exception&) {
-      job.roll.missing.Add({child, std::min(child + step, peers.size()) - 1});
+      job.roll.missing.Add({child, std::min(child + distance, peers.size()) - 1});
     }
   }
   return job;

@@ -18,10 +18,11 @@ namespace {
 constexpr std::array kReducedSets = {&Roll::present, &Roll::incomplete, &Roll::missing,
                                      &Roll::left_waiting, &Roll::left_working};
 
-// A rank that lost more would seem to work less.
+// A rank that dropped more than one call in this many is not compared, as it would seem to work
+// less.
 constexpr uint64_t kCallsForEachLoss = 1000;
 
-// A forked child that left by _exit() does not spoil its rank.
+// One whole recording is enough, since a rank's forked children often leave by _exit().
 bool HasAllScopes(const Summary& summary) {
   const Tally& tally = summary.tally;
   if (tally.damaged_parts != 0 || tally.cut_short >= summary.recording_count) return false;
@@ -93,25 +94,8 @@ void JobSummary::AddToTotal(const Summary& summary, const std::string& label) {
   AddCalls(summary, label);
   AddMoments(summary, label);
   AddNotes(summary, label);
-  for (const auto& [op_type, by_shapes] : summary.shapes()) {
-    for (const auto& [shapes, stats] : by_shapes) {
-      total.Merge(total.ShapeStatsFor(op_type, shapes), stats);
-    }
-  }
-  for (const auto& [place, theirs] : summary.memory()) {
-    MemoryTotals& own = total.MemoryTotalsFor(place);
-    own.allocated.Merge(theirs.allocated);
-    own.reserved.Merge(theirs.reserved);
-  }
-  for (const auto& [key, totals] : summary.ops()) {
-    const uint32_t scope = key.scope == 0 ? 0 : total.SiteFor(summary.sites()[key.scope]);
-    total.AddOps({total.OpSiteFor(summary.sites()[key.site]), scope, key.kind, key.attribution},
-                 totals);
-  }
-  for (const auto& [name, stats] : summary.devices()) total.AddDevice(stats);
-  for (const auto& [name, value] : summary.readings.counters)
-    total.readings.AddCounter(name, value);
-  for (const auto& [name, data] : summary.readings.metrics) total.readings.AddMetric(data);
+  summary.ForEachTotal([this](const Record& record) { total.Add(record); });
+  total.readings.Add(summary.readings);
 }
 
 ThreadInfo JobSummary::Renamed(ThreadInfo thread, const std::string& label) {
@@ -138,10 +122,7 @@ void JobSummary::AddCalls(const Summary& summary, const std::string& label) {
                              : total.AddThread(Renamed(thread.info, label));
     for (const auto& [path, index] : thread.cells) {
       const Summary::Cell& cell = summary.cell(index);
-      if (cell.stats.calls() == 0) continue;
-      const uint32_t own_cell = total.CellFor(own, own_paths[path]);
-      total.Merge(total.StatsAt(own_cell), cell.stats);
-      total.AddFailures(own_cell, cell.failures);
+      if (cell.stats.calls() != 0) total.AddCalls(own, own_paths[path], cell.stats, cell.failures);
     }
     total.EndThread(own);
   }

@@ -44,7 +44,8 @@ class Standing {
 
 int64_t RangeOf(const RankSpread& spread) { return spread.max().value - spread.min().value; }
 
-// Among two or three ranks the others show too little of the noise, so their calls must.
+// Two or three ranks are too few to estimate noise from, so there the spread of their calls is
+// used.
 int64_t LeastExcessThatCounts(const Workload& load, const Workload::Effort& effort) {
   const uint64_t ranks = effort.work.count();
   const int64_t share_ns = Standing(effort.work, ranks).typical_ns() / 100 * (ranks == 2 ? 5 : 3);
@@ -192,7 +193,7 @@ std::optional<Straggler> FindStraggler(const JobSummary& job) {
   if (!found) found = FindRankWithBusySideThreads(host, ranks);
   std::optional<Straggler> on_device = FindSlowDevice(job, ranks);
   if (on_device && (!found || on_device->excess_ns > found->excess_ns)) return on_device;
-  // Rows have every rank's figures, so they can accuse only if all are whole.
+  // The rows include incomplete ranks, so the tests that use them need every rank to be whole.
   if (found || host.all.work.count() != ranks) return found;
   const std::map<uint32_t, Straggler> suspects = FindSuspects(host, ranks);
   found = FindRankSlowInScopes(host, suspects);

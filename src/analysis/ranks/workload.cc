@@ -135,7 +135,8 @@ Workload Workload::OfHost(uint32_t rank, const Summary& summary, bool is_whole) 
   for (uint32_t site = 1; site < is_waiting_site.size(); ++site) {
     is_waiting_site[site] = IsWaitingScope(summary.sites()[site]);
   }
-  // Only the type speaks for the scopes inside too: a name is weaker evidence.
+  // All inside a scope of type Communication counts as waiting. A name that suggests waiting is
+  // weaker evidence, and covers only that scope's self time.
   std::vector<bool> communicates(paths.size());
   for (size_t i = 1; i < paths.size(); ++i) {
     communicates[i] =
@@ -148,9 +149,8 @@ Workload Workload::OfHost(uint32_t rank, const Summary& summary, bool is_whole) 
     const bool leads = thread.info.os_id == summary.info.pid ||
                        std::any_of(thread.cells.begin(), thread.cells.end(), [&](const auto& cell) {
                          const uint32_t site = paths[cell.first].site;
-                         return !paths[cell.first].adopts && site != 0 &&
-                                (is_waiting_site[site] ||
-                                 summary.sites()[site].type == TracerEventType::ProfileStep);
+                         return is_waiting_site[site] ||
+                                summary.sites()[site].type == TracerEventType::ProfileStep;
                        });
     for (const auto& [path, index] : thread.cells) {
       const CallStats& stats = summary.cell(index).stats;

@@ -49,7 +49,8 @@ struct Workload {
   std::map<std::string, Row> rows;
   uint64_t rows_left_out = 0;  // The lightest, for want of room. A name may count more than once.
   Effort all;
-  // Of the main thread, and those that step or wait. Another may only sleep in its scopes.
+  // Of the leading threads: the main one, and those that run steps or wait for other ranks. Other
+  // threads may just be sleeping inside their scopes.
   Effort leading;
   RankSpread waiting;
   RankSpread length;  // Of the recordings.

@@ -63,12 +63,10 @@ void LaunchStacks::AddOp(const OpTicket& op, const Launchers& launchers) {
 }
 
 uint32_t LaunchStacks::NameFor(const Site& site) {
-  if (site.index < names_.size() && names_[site.index] != 0) return names_[site.index];
-  uint32_t name = tree_.NameOf(NameInPaths(site), tree_.bytes() < max_bytes_ / 3);
-  if (name == 0) name = tree_[other_].name;
-  if (site.index == Site::kTransient) return name;
-  if (site.index >= names_.size()) names_.resize(site.index + 1);
-  return names_[site.index] = name;
+  return names_.Get(site, [&] {
+    const uint32_t name = tree_.NameOf(NameInPaths(site), tree_.bytes() < max_bytes_ / 3);
+    return name != 0 ? name : tree_[other_].name;
+  });
 }
 
 uint32_t LaunchStacks::NodeFor(uint32_t parent, uint32_t name) {

@@ -8,6 +8,7 @@
 #include "analysis/attribution/attributing_sink.h"
 #include "analysis/stacks/stack_tree.h"
 #include "analysis/summary/summary.h"
+#include "trace/model/per_site.h"
 
 namespace stint {
 
@@ -41,7 +42,7 @@ class LaunchStacks final : public AttributingSink {
   size_t max_bytes_;
   uint32_t other_;
   uint64_t folded_ops_ = 0;
-  std::vector<uint32_t> names_;                      // By Site::index.
+  PerSite<uint32_t> names_;
   std::unordered_map<uint32_t, uint32_t> adopters_;  // The latest node of each special name.
 };
 

@@ -34,7 +34,8 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
   for (const Summary::Cell* cell : cells_) AddCell(*cell);
 }
 
-// Other threads know a special scope by its name alone, so it adopts at its heaviest path.
+// Other threads record only the name of the special scope that adopts them. If that name is on
+// several paths, their scopes go under the one with the most time.
 void CallTree::FindAdopters() {
   std::map<uint32_t, int64_t> sums;
   for (const Summary::Thread& thread : summary_.threads()) {
@@ -351,7 +352,7 @@ std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary) {
       threads.push_back(&thread);
     }
   }
-  // Id 0, less one, is the largest.
+  // Subtracting 1 wraps id 0, the folded threads, round to the end.
   std::stable_sort(threads.begin(), threads.end(),
                    [](const auto* a, const auto* b) { return a->info.id - 1 < b->info.id - 1; });
   return threads;

@@ -67,8 +67,7 @@ bool Summary::HasRoomForOps() const {
 uint32_t Summary::OtherSite(TracerEventType type) { return KeptSite({kOtherName, type}); }
 
 uint32_t Summary::KeptSite(const Site& site) {
-  const Site* const known = sites_.Find(site.name, site.kind());
-  return (known != nullptr ? *known : sites_.Add(site.name, site.kind())).index;
+  return sites_.FindOrAdd(site.name, site.kind())->index;
 }
 
 uint32_t Summary::AdopterPathFor(const Site& adopter) {
@@ -77,7 +76,8 @@ uint32_t Summary::AdopterPathFor(const Site& adopter) {
 }
 
 uint32_t Summary::PathFor(uint32_t parent, uint32_t site) {
-  // One that a report may hide stays with its own step, which then gets its self time.
+  // The children of all numbered steps share one parent. A child that a report may hide for its
+  // role is the exception: it stays under its own step, which then gets its self time.
   if (paths_[parent].shared != 0 && sites_[site].role == EventRole::kOrdinary) {
     parent = paths_[parent].shared;
   }
@@ -158,7 +158,7 @@ void Summary::AddDuration(Histogram& durations, int64_t duration_ns) {
   bytes_ += durations.heap_bytes();
 }
 
-// Short of room it gives up the launching scope.
+// When memory is short, the operation is counted under the launching scope "(other)".
 OpTotals& Summary::OpTotalsFor(OpKey key) {
   if (const auto known = ops_.find(key); known != ops_.end()) return known->second;
   if (!HasRoomForOps() && key.scope != 0) key.scope = OtherSite(TracerEventType::UserDefined);
@@ -175,26 +175,43 @@ void Summary::AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes) {
   AddDuration(totals.durations, duration_ns);
 }
 
-void Summary::AddOps(const OpKey& key, const OpTotals& totals) {
-  OpTotals& own = OpTotalsFor(key);
+template <typename Totals>
+void Summary::Merge(Totals& own, const Totals& other) {
   bytes_ -= own.durations.heap_bytes();
-  own.Merge(totals);
+  own.Merge(other);
   bytes_ += own.durations.heap_bytes();
 }
 
-void Summary::AddDevice(const DeviceStats& stats) {
-  const bool has_room = devices_.size() < kMaxDevices || devices_.count(stats.device) != 0;
-  DeviceStats& own = EntryFor(devices_, stats.device, has_room, bytes_);
-  own.device = has_room ? stats.device : kOtherName;
-  for (const auto& [key, figure] : kDeviceFigures) {
-    own.*figure = SaturatingAdd(own.*figure, stats.*figure);
-  }
+void Summary::AddCalls(uint32_t thread, uint32_t path, const CallStats& stats, uint32_t failures) {
+  Cell& own = CellAt(CellFor(thread, path));
+  own.failures += failures;
+  Merge(own.stats, stats);
 }
 
-void Summary::Merge(CallStats& stats, const CallStats& other) {
-  bytes_ -= stats.durations.heap_bytes();
-  stats.Merge(other);
-  bytes_ += stats.durations.heap_bytes();
+void Summary::Add(const Record& record) {
+  if (const auto* const event = record.As<MemoryEvent>()) {
+    MemoryTotals& own = MemoryTotalsFor(event->place);
+    (IsReserved(event->type) ? own.reserved : own.allocated)
+        .Merge(IsFree(event->type) ? MemoryFlow{0, 1, 0, event->bytes, event->peak_bytes}
+                                   : MemoryFlow{1, 0, event->bytes, 0, event->peak_bytes});
+  } else if (const auto* const place = record.As<PlaceTotals>()) {
+    MemoryTotals& own = MemoryTotalsFor(place->place);
+    own.allocated.Merge(place->memory.allocated);
+    own.reserved.Merge(place->memory.reserved);
+  } else if (const auto* const shapes = record.As<ShapeTotals>()) {
+    Merge(ShapeStatsFor(shapes->op_type, shapes->shapes), shapes->stats);
+  } else if (const auto* const group = record.As<OpGroupTotals>()) {
+    const uint32_t scope = group->scope == nullptr ? 0 : SiteFor(*group->scope);
+    Merge(OpTotalsFor({OpSiteFor(*group->site), scope, group->kind, group->attribution}),
+          group->totals);
+  } else if (const auto* const stats = record.As<DeviceStats>()) {
+    const bool has_room = devices_.size() < kMaxDevices || devices_.count(stats->device) != 0;
+    DeviceStats& own = EntryFor(devices_, stats->device, has_room, bytes_);
+    own.device = has_room ? stats->device : kOtherName;
+    for (const auto& [key, figure] : kDeviceFigures) {
+      own.*figure = SaturatingAdd(own.*figure, stats->*figure);
+    }
+  }
 }
 
 void Summary::AddProcess(const ProcessInfo& process) {
@@ -233,30 +250,31 @@ void Summary::EndThread(uint32_t thread) {
     return;
   }
   for (const auto& [path, index] : std::exchange(threads_[thread].cells, {})) {
-    const CallStats stats = std::exchange(StatsAt(index), {});
-    bytes_ -= kCellBytes + stats.durations.heap_bytes();
-    const uint32_t failures = std::exchange(CellAt(index).failures, 0);
+    const Cell freed = std::exchange(CellAt(index), {});
+    bytes_ -= kCellBytes + freed.stats.durations.heap_bytes();
     free_cells_.push_back(index);
-    Cell& folded = CellAt(CellFor(kOtherThread, path));
-    folded.failures += failures;
-    Merge(folded.stats, stats);
+    AddCalls(kOtherThread, path, freed.stats, freed.failures);
   }
   threads_[thread].info = {};
   ++threads_[thread].generation;
   free_threads_.push_back(thread);
 }
 
-void Summary::ReplayDevices(Sink& sink) const {
+void Summary::ForEachTotal(const std::function<void(const Record&)>& visit) const {
+  for (const auto& [op_type, by_shapes] : shapes_) {
+    for (const auto& [shapes, stats] : by_shapes) visit(ShapeTotals{op_type, shapes, stats});
+  }
+  for (const auto& [place, totals] : memory_) visit(PlaceTotals{place, totals});
   std::map<std::tuple<uint32_t, uint32_t, DeviceOpKind, Attribution>, const OpTotals*> in_order;
   for (const auto& [key, totals] : ops_) {
     in_order[{key.site, key.scope, key.kind, key.attribution}] = &totals;
   }
   for (const auto& [key, totals] : in_order) {
     const auto [site, scope, kind, attribution] = key;
-    sink.OnRecord(OpGroupTotals{&sites_[site], kind, attribution,
-                                scope == 0 ? nullptr : &sites_[scope], *totals});
+    visit(OpGroupTotals{&sites_[site], kind, attribution, scope == 0 ? nullptr : &sites_[scope],
+                        *totals});
   }
-  for (const auto& [name, stats] : devices_) sink.OnRecord(stats);
+  for (const auto& [name, stats] : devices_) visit(stats);
 }
 
 void Summary::Replay(Sink& sink) const {
@@ -277,7 +295,8 @@ void Summary::Replay(Sink& sink) const {
   for (const Thread& thread : threads_) {
     // In order of creation, so that parents come first and equal summaries give equal files.
     for (const auto& [path, index] : std::map(thread.cells.begin(), thread.cells.end())) {
-      // A special scope that is still open has no calls, but its path is where it adopts.
+      // A special scope that is still open has no calls. Its path is given all the same, since
+      // other threads' scopes will be shown under it.
       const bool is_special = sites_[paths_[path].site].role == EventRole::kSpecial;
       if (cell(index).stats.calls() == 0 && !is_special) continue;
       PathTotals totals{{}, cell(index).stats, cell(index).failures};
@@ -288,14 +307,9 @@ void Summary::Replay(Sink& sink) const {
       sink.OnRecord({totals, &track_of(thread.info)});
     }
   }
-  for (const auto& [op_type, by_shapes] : shapes_) {
-    for (const auto& [shapes, stats] : by_shapes) {
-      sink.OnRecord(ShapeTotals{op_type, shapes, stats});
-    }
-  }
-  for (const auto& [place, totals] : memory_) sink.OnRecord(PlaceTotals{place, totals});
-  ReplayDevices(sink);
-  // They are in order of thread. Threads are ended as they go, since a reader holds only so many.
+  ForEachTotal([&sink](const Record& record) { sink.OnRecord(record); });
+  // Unfinished scopes are in order of thread. A file's reader limits the number of live threads, so
+  // where there are many, each is ended after its last scope.
   for (size_t i = 0; i < unfinished.size(); ++i) {
     const Unfinished& scope = unfinished[i];
     Track& track = track_of(scope.thread);

@@ -36,7 +36,7 @@ class Summary final : public Source {
     uint32_t site;
     uint16_t depth;
     bool adopts;          // See PathLink.
-    uint32_t shared = 0;  // For a numbered link, the path that has all such links' children.
+    uint32_t shared = 0;  // For a numbered step, the path under which all steps' children go.
   };
 
   // One path on one thread.
@@ -49,7 +49,7 @@ class Summary final : public Source {
   struct Thread {
     ThreadInfo info;
     std::unordered_map<uint32_t, uint32_t> cells;  // By path.
-    uint32_t generation = 0;                       // How many threads have given up this number.
+    uint32_t generation = 0;                       // How many times this entry has been reused.
   };
 
   struct Call {
@@ -103,6 +103,8 @@ class Summary final : public Source {
 
   // Gives the statistics as totals, and the unfinished scopes as events.
   void Replay(Sink& sink) const override;
+  // Gives the totals that belong to no thread: those of shapes, places, operations and devices.
+  void ForEachTotal(const std::function<void(const Record&)>& visit) const;
 
   const SiteTable& sites() const { return sites_; }
   const std::vector<Path>& paths() const { return paths_; }
@@ -114,7 +116,7 @@ class Summary final : public Source {
   const ByName<DeviceStats>& devices() const { return devices_; }
   std::string_view ProcessName(uint32_t pid) const;  // Empty if it is not known.
 
-  // For the builder. Each returns the nearest thing that there is room for.
+  // These find an entry or add it. When memory is short they give one that stands for "(other)".
   uint32_t SiteFor(const Site& site);
   uint32_t OpSiteFor(const Site& site);
   uint32_t PathFor(uint32_t parent, uint32_t site);
@@ -123,15 +125,14 @@ class Summary final : public Source {
   uint32_t CellFor(uint32_t thread, uint32_t path);
   CallStats& StatsAt(uint32_t index) { return CellAt(index).stats; }
   CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);
-  MemoryTotals& MemoryTotalsFor(std::string_view place);
 
   void AddCall(CallStats& stats, const Call& call);
-  void AddFailures(uint32_t index, uint32_t count) { CellAt(index).failures += count; }
-  void Merge(CallStats& stats, const CallStats& other);
+  void AddFailure(uint32_t index) { ++CellAt(index).failures; }
+  void AddCalls(uint32_t thread, uint32_t path, const CallStats& stats, uint32_t failures);
   OpTotals& OpTotalsFor(OpKey key);
   void AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes);
-  void AddOps(const OpKey& key, const OpTotals& totals);
-  void AddDevice(const DeviceStats& stats);
+  // Takes what ForEachTotal() gives, and memory events. It ignores other records.
+  void Add(const Record& record);
 
   void AddProcess(const ProcessInfo& process);
   uint32_t AddThread(const ThreadInfo& info);
@@ -165,7 +166,9 @@ class Summary final : public Source {
   bool IsBelowPercent(size_t percent) const { return bytes() < max_bytes_ / 100 * percent; }
   void AddDuration(Histogram& durations, int64_t duration_ns);
   bool HasRoomForOps() const;
-  void ReplayDevices(Sink& sink) const;
+  MemoryTotals& MemoryTotalsFor(std::string_view place);
+  template <typename Totals>
+  void Merge(Totals& own, const Totals& other);
   uint32_t OtherSite(TracerEventType type);
   uint32_t KeptSite(const Site& site);  // Whether or not there is room.
   uint32_t FindPath(uint32_t parent, uint32_t site, bool adopts, bool may_add);

@@ -68,11 +68,7 @@ SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
 }
 
 Summary SummaryBuilder::Take() {
-  for (const auto& [process, latest] : readings_by_process_) {
-    for (const auto& [name, value] : latest.second.counters)
-      summary_.readings.AddCounter(name, value);
-    for (const auto& [name, data] : latest.second.metrics) summary_.readings.AddMetric(data);
-  }
+  for (const auto& [process, latest] : readings_by_process_) summary_.readings.Add(latest.second);
   return std::move(summary_);
 }
 
@@ -271,7 +267,7 @@ void SummaryBuilder::OnEnd(const ScopeEnd& end) {
   if (end.is_finished()) {
     const auto [cell, call] = is_detached ? CloseDetached(end) : CloseOnThread(end);
     summary_.AddCall(summary_.StatsAt(cell), call);
-    if (IsFailedPass(scope)) summary_.AddFailures(cell, 1);
+    if (IsFailedPass(scope)) summary_.AddFailure(cell);
     shapes = AddToShapes(scope, call);
     if (last_calls_) {
       const uint32_t site = summary_.SiteFor(*scope.site);
@@ -339,46 +335,23 @@ void SummaryBuilder::OnRecord(const Record& record) {
   if (const auto* const node = record.As<GraphNodeRecord>()) {
     return Devices().attributor().OnGraphNode(*node);
   }
-  if (const auto* const event = record.As<MemoryEvent>()) return AddMemory(*event);
   if (const auto* const process = record.As<ProcessInfo>()) return summary_.AddProcess(*process);
+  if (const auto* const totals = record.As<PathTotals>()) return AddPath(*record.track(), *totals);
   if (const auto* const data = record.As<MetricData>()) return readings_.AddMetric(*data);
   if (const auto* const counter = record.As<CounterValue>()) {
     return readings_.AddCounter(counter->name, counter->value);
   }
-  AddTotals(record);
+  summary_.Add(record);
 }
 
-void SummaryBuilder::AddMemory(const MemoryEvent& event) {
-  MemoryTotals& totals = summary_.MemoryTotalsFor(event.place);
-  const MemoryFlow change = IsFree(event.type) ? MemoryFlow{0, 1, 0, event.bytes, event.peak_bytes}
-                                               : MemoryFlow{1, 0, event.bytes, 0, event.peak_bytes};
-  (IsReserved(event.type) ? totals.reserved : totals.allocated).Merge(change);
-}
-
-void SummaryBuilder::AddTotals(const Record& record) {
-  if (const auto* const totals = record.As<PathTotals>()) {
-    uint32_t path = Summary::kRootPath;
-    for (const PathLink& link : totals->path) {
-      const bool adopts = link.adopts && &link == &totals->path.front() && totals->path.size() > 1;
-      path = adopts ? summary_.AdopterPathFor(*link.site)
-                    : summary_.PathFor(path, summary_.SiteFor(*link.site));
-    }
-    const uint32_t cell = summary_.CellFor(tracks_[record.track()->index].thread, path);
-    summary_.Merge(summary_.StatsAt(cell), totals->stats);
-    summary_.AddFailures(cell, totals->failures);
-  } else if (const auto* const shapes = record.As<ShapeTotals>()) {
-    summary_.Merge(summary_.ShapeStatsFor(shapes->op_type, shapes->shapes), shapes->stats);
-  } else if (const auto* const place = record.As<PlaceTotals>()) {
-    MemoryTotals& own = summary_.MemoryTotalsFor(place->place);
-    own.allocated.Merge(place->memory.allocated);
-    own.reserved.Merge(place->memory.reserved);
-  } else if (const auto* const group = record.As<OpGroupTotals>()) {
-    const uint32_t scope = group->scope == nullptr ? 0 : summary_.SiteFor(*group->scope);
-    summary_.AddOps({summary_.OpSiteFor(*group->site), scope, group->kind, group->attribution},
-                    group->totals);
-  } else if (const auto* const device = record.As<DeviceStats>()) {
-    summary_.AddDevice(*device);
+void SummaryBuilder::AddPath(const Track& track, const PathTotals& totals) {
+  uint32_t path = Summary::kRootPath;
+  for (const PathLink& link : totals.path) {
+    const bool adopts = link.adopts && &link == &totals.path.front() && totals.path.size() > 1;
+    path = adopts ? summary_.AdopterPathFor(*link.site)
+                  : summary_.PathFor(path, summary_.SiteFor(*link.site));
   }
+  summary_.AddCalls(tracks_[track.index].thread, path, totals.stats, totals.failures);
 }
 
 void SummaryBuilder::OnFinish(const Tally& tally) {
@@ -411,7 +384,8 @@ void SummaryBuilder::SwitchTo(size_t index) {
   for (Frame& frame : tracks_[current_].frames) FlipMarks(frame);
 }
 
-// Turns marks into gains, and gains back into marks.
+// Switches a frame between its two forms: what the running totals were when it began, and what they
+// have gained since. Only the second stays right while other threads add to the totals.
 void SummaryBuilder::FlipMarks(Frame& frame) const {
   frame.name_mark = WrappingSubtract(name_totals_[frame.target.name], frame.name_mark);
   frame.type_mark = WrappingSubtract(type_totals_[frame.target.type], frame.type_mark);

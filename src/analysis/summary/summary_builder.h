@@ -57,7 +57,7 @@ class SummaryBuilder final : public Sink {
   };
 
   struct DetachedFrame {
-    Frame frame;  // Its marks hold gains.
+    Frame frame;  // Its marks hold what the totals gained while it was on its thread.
     uint64_t thread_key;
   };
 
@@ -89,8 +89,7 @@ class SummaryBuilder final : public Sink {
   std::pair<uint32_t, Call> CloseDetached(const ScopeEnd& end);
   // Returns what goes in the scope's tag.
   uint32_t AddToShapes(const Scope& scope, const Call& call);
-  void AddMemory(const MemoryEvent& event);
-  void AddTotals(const Record& record);
+  void AddPath(const Track& track, const PathTotals& totals);
 
   Half half_;
   Summary summary_;

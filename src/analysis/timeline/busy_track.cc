@@ -6,7 +6,7 @@
 
 namespace stint {
 
-// The two can share no more time than their extents do, so neighbours add up exactly.
+// Two buckets can overlap only where their extents do. If those are apart, the sum is exact.
 void BusyBucket::Merge(const BusyBucket& other) {
   const int64_t shared_ns =
       Elapsed(std::max(begin_ns, other.begin_ns), std::min(end_ns, other.end_ns));

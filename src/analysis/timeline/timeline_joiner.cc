@@ -6,8 +6,8 @@
 #include <limits>
 #include <map>
 #include <unordered_map>
-#include <vector>
 
+#include "trace/model/per_site.h"
 #include "trace/model/record_fields.h"
 
 namespace stint {
@@ -177,16 +177,9 @@ class TimelineJoiner::Relay final : public Sink {
 
   // Null if there is no room for it.
   const Site* KeptSite(const Site& site) {
-    if (site.index < known_sites_.size() && known_sites_[site.index] != nullptr) {
-      return known_sites_[site.index];
-    }
-    constexpr size_t kMaxSiteBytes = size_t{16} << 20;
-    SiteTable& sites = joiner_.sites_;
-    const Site* own = sites.Find(site.name, site.kind());
-    if (own == nullptr && sites.bytes() < kMaxSiteBytes) own = &sites.Add(site.name, site.kind());
-    if (&site == &Stream::kUnknownSite || site.index == Site::kTransient) return own;
-    if (site.index >= known_sites_.size()) known_sites_.resize(site.index + 1);
-    return known_sites_[site.index] = own;
+    return known_sites_.Get(site, [&site, &sites = joiner_.sites_] {
+      return sites.FindOrAdd(site.name, site.kind(), /*max_bytes=*/size_t{16} << 20);
+    });
   }
 
   const Site* OwnSite(const Site& site, Site& spare) {
@@ -241,7 +234,7 @@ class TimelineJoiner::Relay final : public Sink {
 
   // By the recording's own numbers.
   PerTrack<Track*> tracks_;
-  std::vector<const Site*> known_sites_;
+  PerSite<const Site*> known_sites_;
   std::map<uint32_t, Track*> bare_tracks_;
   std::unordered_map<uint32_t, std::string> process_names_;
   std::unordered_map<uint32_t, uint32_t> pids_;

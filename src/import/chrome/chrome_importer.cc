@@ -6,6 +6,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "import/chrome/device_events.h"
 #include "import/chrome/trace_text.h"
 #include "import/replay/ordering.h"
 #include "trace/model/chrome_names.h"
@@ -109,7 +110,7 @@ void ChromeImporter::OnEvent(const RawEvent& event) {
     case 's':
       return AddFlow(event, event.main.id, FlowPoint::kStart);
     case 't':
-      return AddFlow(event, event.main.id, FlowPoint::kStep);
+      return AddFlow(event, event.main.id, FlowPoint::kMiddle);
     case 'f':
       return AddFlow(event, event.main.id, FlowPoint::kEnd);
     case 'C':
@@ -141,7 +142,7 @@ void ChromeImporter::AddComplete(const RawEvent& event) {
   const bool is_out = event.rare["flow_out"].kind == JsonToken::kTrue;
   if (is_in || is_out) {
     AddFlow(event, event.rare["bind_id"],
-            !is_in ? FlowPoint::kStart : (is_out ? FlowPoint::kStep : FlowPoint::kEnd));
+            !is_in ? FlowPoint::kStart : (is_out ? FlowPoint::kMiddle : FlowPoint::kEnd));
   }
 }
 
@@ -154,8 +155,7 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
     ++(is_devices ? trace_->tally.invalid_device_records : trace_->tally.dropped);
     return;
   }
-  if (category.use == Category::kRuntimeCall) return AddCall(event, begin_ns, *end_ns);
-  if (category.use == Category::kDeviceOp) return AddOp(event, category.op_kind, begin_ns, *end_ns);
+  if (is_devices) return AddDeviceRecord(event, category, begin_ns, *end_ns);
 
   const bool is_apart = !end_ns || IsBookkeeping(event);
   std::deque<ImportedEvent>& events = EventsOf(event);
@@ -170,6 +170,21 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
   events.push_back(span);
 }
 
+void ChromeImporter::AddDeviceRecord(const RawEvent& event, const Category& category,
+                                     int64_t begin_ns, int64_t end_ns) {
+  ImportedTrace& trace = *trace_;
+  const uint64_t correlation = event.args["correlation"].Unsigned().value_or(0);
+  const uint32_t site = trace.SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index;
+  if (category.use == Category::kRuntimeCall) {
+    return trace.calls.push_back({begin_ns, end_ns, correlation, site, threads_.ThreadOf(event)});
+  }
+  const JsonToken& id = event.args["device"].is_present() ? event.args["device"] : event.main.pid;
+  const Site& device = trace.SiteOf(threads_.TextOf(threads_.LabelOf(id)));
+  PutOpDetails(OpDetailsOf(event, category.op_kind, device, keeps_arguments_, trace),
+               trace.details.fields());
+  trace.ops.push_back({begin_ns, end_ns, correlation, site, trace.details.Keep()});
+}
+
 void ChromeImporter::AddEdge(const RawEvent& event, ImportedEvent::Kind kind, bool is_async) {
   const int64_t time_ns = BeginOf(event);
   if (!event.own.empty()) throw BadEvent(R"(the event's "stint" has no "until")");
@@ -182,21 +197,21 @@ void ChromeImporter::AddEdge(const RawEvent& event, ImportedEvent::Kind kind, bo
 
 void ChromeImporter::AddInstant(const RawEvent& event) {
   const int64_t time_ns = BeginOf(event);
-  if (AddMemory(event, time_ns)) return;
   std::deque<ImportedEvent>& events = EventsOf(event);
+  if (const std::optional<MemoryEvent> memory = MemoryEventOf(event, time_ns, *trace_)) {
+    events.emplace_back(EventAt(ImportedEvent::kMemory, time_ns)).details =
+        static_cast<uint32_t>(trace_->memory.size());
+    return trace_->memory.push_back(*memory);
+  }
   events.push_back(MakeEvent(event, CategoryOf(event), ImportedEvent::kInstant, time_ns, time_ns));
 }
 
-// A launch's flow says what its correlation id says, and exports make it again from that.
+// A launch's flow is skipped: it only repeats the correlation id, from which exports draw it again.
 void ChromeImporter::AddFlow(const RawEvent& event, const JsonToken& id, FlowPoint::Phase phase) {
   const int64_t time_ns = BeginOf(event);
   if (CategoryOf(event).use == Category::kLaunchFlow) return;
-  std::deque<ImportedEvent>& events = EventsOf(event);
-  ImportedEvent& point = events.emplace_back();
-  point.begin_ns = point.end_ns = time_ns;
-  point.kind = ImportedEvent::kFlow;
+  ImportedEvent& point = EventsOf(event).emplace_back(EventAt(ImportedEvent::kFlow, time_ns));
   point.site = trace_->SiteOf(event.main.name.text).index;
-  point.order = event_count_ & ImportedEvent::kOrderMask;
   trace_->details.fields().Varint(KeyOf(event, id, /*is_in_process=*/false) >> 1 | 1);
   trace_->details.fields().Varint(phase);
   point.details = trace_->details.Keep();
@@ -225,17 +240,22 @@ uint64_t ChromeImporter::KeyOf(const RawEvent& event, const JsonToken& id, bool 
   return HashInto(key, event.rare["scope"].text);
 }
 
+ImportedEvent ChromeImporter::EventAt(ImportedEvent::Kind kind, int64_t time_ns) const {
+  ImportedEvent made{};
+  made.begin_ns = made.end_ns = time_ns;
+  made.kind = kind;
+  made.order = event_count_ & ImportedEvent::kOrderMask;
+  return made;
+}
+
 ImportedEvent ChromeImporter::MakeEvent(const RawEvent& event, const Category& category,
                                         ImportedEvent::Kind kind, int64_t begin_ns,
                                         int64_t end_ns) {
   const std::string_view name = event.main.name.text;
-  ImportedEvent made{};
-  made.begin_ns = begin_ns;
+  ImportedEvent made = EventAt(kind, begin_ns);
   made.end_ns = end_ns;
-  made.kind = kind;
   const TracerEventType type = facts_.is_own() ? category.type : TypeOf(category, name);
   made.site = trace_->SiteOf(name, type, RoleNamed(event.main.role.text)).index;
-  made.order = event_count_ & ImportedEvent::kOrderMask;
   if (!event.own.empty()) {
     made.has_own_order = true;
     made.order = OrderIn(event.own["tie"]);

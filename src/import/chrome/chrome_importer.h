@@ -37,10 +37,13 @@ class ChromeImporter final : private RawEventSink {
 
   void AddWhole(const RawEvent& event, int64_t begin_ns, std::optional<int64_t> end_ns);
   void AddComplete(const RawEvent& event);
+  void AddDeviceRecord(const RawEvent& event, const Category& category, int64_t begin_ns,
+                       int64_t end_ns);
   void AddEdge(const RawEvent& event, ImportedEvent::Kind kind, bool is_async);
   void AddInstant(const RawEvent& event);
   void AddFlow(const RawEvent& event, const JsonToken& id, FlowPoint::Phase phase);
   void AddMetadata(const RawEvent& event);
+  ImportedEvent EventAt(ImportedEvent::Kind kind, int64_t time_ns) const;
   ImportedEvent MakeEvent(const RawEvent& event, const Category& category, ImportedEvent::Kind kind,
                           int64_t begin_ns, int64_t end_ns);
   bool PutPlacement(const RawEvent& event, int64_t end_ns);
@@ -49,11 +52,6 @@ class ChromeImporter final : private RawEventSink {
   std::deque<ImportedEvent>& EventsOf(const RawEvent& event) {
     return trace_->threads[threads_.ThreadOf(event)].events;
   }
-
-  // Kineto's events, and Stint's that are like them.
-  void AddCall(const RawEvent& event, int64_t begin_ns, int64_t end_ns);
-  void AddOp(const RawEvent& event, DeviceOpKind kind, int64_t begin_ns, int64_t end_ns);
-  bool AddMemory(const RawEvent& event, int64_t time_ns);
 
   bool keeps_arguments_;
   std::unique_ptr<ImportedTrace> trace_ = std::make_unique<ImportedTrace>();

@@ -50,9 +50,7 @@ ThreadTable::Label ThreadTable::LabelOf(const JsonToken& id) {
     return *number;
   }
   std::string buffer;
-  const std::string_view text = WithinTextLimit(id.text, buffer);
-  const Site* const known = texts_.Find(text, 0);
-  return kFirstText + (known != nullptr ? *known : texts_.Add(text, 0)).index;
+  return kFirstText + texts_.FindOrAdd(WithinTextLimit(id.text, buffer), 0)->index;
 }
 
 std::string ThreadTable::TextOf(Label label) const {

@@ -78,8 +78,7 @@ void DetailStore::AddArgument(std::string_view key, const JsonToken& value) {
 void DetailStore::PutText(std::string_view text) {
   std::string buffer;
   text = WithinTextLimit(text, buffer);
-  const Site* shared = texts_.Find(text, 0);
-  if (shared == nullptr && texts_.bytes() < kMaxSharedTextBytes) shared = &texts_.Add(text, 0);
+  const Site* const shared = texts_.FindOrAdd(text, 0, kMaxSharedTextBytes);
   record_.Varint(shared != nullptr ? 2 * uint64_t{shared->index} + 1 : 2 * text.size());
   if (shared == nullptr) record_.Append(text);
 }

@@ -1,4 +1,4 @@
-// The steps that make an imported trace ready to replay. None depends on the order of the file,
+// The stages that make an imported trace ready to replay. None depends on the order of the file,
 // except where that has a meaning.
 #pragma once
 

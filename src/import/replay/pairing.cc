@@ -73,7 +73,8 @@ class Pairer {
     return event.site == 0 ? 0 : trace_.sites.NameIndex(event.site);
   }
 
-  // Some tools name an end otherwise than its begin. Then that begin lacks an end of its own.
+  // Whether an end that matches no open begin by name should be dropped. Some tools give an end
+  // another name than its begin, so it is kept if the newest begin would otherwise never end.
   bool IsStray(const ImportedEvent& end, EventsToPair::iterator first,
                EventsToPair::iterator last) {
     if (!balance_ && end.site != 0 && !open_.empty()) {
@@ -95,7 +96,8 @@ class Pairer {
     return is_stray;
   }
 
-  // Whether it begins just as `end` closes the one before, rather than lasting no time inside that.
+  // In an unsorted file, a begin and an end of one name and time may be one call following another.
+  // Says whether that is so here, rather than a call of no length inside the earlier one.
   bool FollowsItsLike(const EventsToPair::reverse_iterator& begin, const ImportedEvent& end) {
     const auto before = std::next(begin);
     return (*begin)->begin_ns == end.begin_ns && before != open_.rend() &&

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
+#include "analysis/attribution/device_rows.h"
 #include "base/arithmetic.h"
 #include "base/distribution.h"
 #include "render/chrome/chrome_frame.h"
@@ -14,26 +14,89 @@
 namespace stint {
 namespace {
 
-constexpr size_t kMaxTimeBytes = 24;
+constexpr std::string_view kFlowFields = R"("name":"ac2g","cat":"ac2g")";
 
-char* PutText(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
-
-char* PutMicroseconds(char* out, int64_t ns) {
-  if (ns < 0) *out++ = '-';
-  const uint64_t size = ns < 0 ? 0 - static_cast<uint64_t>(ns) : static_cast<uint64_t>(ns);
-  out = std::to_chars(out, out + kMaxTimeBytes, size / 1000).ptr;
-  const auto fraction = static_cast<unsigned>(size % 1000);
-  out[0] = '.';
-  out[1] = static_cast<char>('0' + fraction / 100);
-  out[2] = static_cast<char>('0' + fraction / 10 % 10);
-  out[3] = static_cast<char>('0' + fraction % 10);
-  return out + 4;
+std::string ArgumentsOf(const OpRecord& op) {
+  const std::string_view device = op.device->name;
+  const bool is_number = device.size() < 10 &&
+                         device.find_first_not_of("0123456789") == std::string_view::npos &&
+                         (device == "0" || (!device.empty() && device.front() != '0'));
+  std::string args =
+      fmt::format(R"(,"args":{{"device":{})", is_number ? std::string(device) : JsonString(device));
+  const auto out = std::back_inserter(args);
+  if (op.stream != DeviceOp::kNoStream) fmt::format_to(out, R"(,"stream":{})", op.stream);
+  if (op.correlation != 0) fmt::format_to(out, R"(,"correlation":{})", op.correlation);
+  if (op.graph_node != 0) fmt::format_to(out, R"(,"graph node id":{})", op.graph_node);
+  if (op.origin != nullptr) {
+    fmt::format_to(out, R"(,"scope":{},"scope type":"{}","scope role":"{}")",
+                   JsonString(op.origin->name), chrome::CategoryOf(op.origin->type),
+                   RoleName(op.origin->role));
+  }
+  if (op.kind == DeviceOpKind::kKernel) {
+    fmt::format_to(out, R"(,"grid":[{}],"block":[{}],"registers per thread":{},"shared memory":{})",
+                   fmt::join(op.shape.grid, ","), fmt::join(op.shape.block, ","),
+                   op.shape.registers, op.shape.shared_bytes);
+  } else if (IsWork(op.kind)) {
+    const int64_t rate = BytesPerSecond(op.bytes, Elapsed(op.begin_ns, op.end_ns));
+    fmt::format_to(out, R"json(,"bytes":{},"memory bandwidth (GB/s)":{}.{:09})json", op.bytes,
+                   rate / 1'000'000'000, rate % 1'000'000'000);
+  }
+  return args += '}';
 }
 
 }  // namespace
 
-std::string ChromePlace(uint32_t pid, uint64_t tid) {
-  return fmt::format(R"(,"pid":{},"tid":{})", pid, tid);
+ChromeWriter::ChromeWriter(const ChromeWriter& other, ByteOutput& output)
+    : file_(other.file_, output),
+      own_place_(other.own_place_),
+      async_count_(other.async_count_),
+      tracks_(other.tracks_),
+      detached_(other.detached_) {}
+
+void ChromeWriter::OnStart(const RecordingInfo& info) {
+  RequireEvents(info);
+  own_place_ = ChromePlace(info.pid, 0);
+  file_.Start(info);
+}
+
+// A scope is written when it ends, so those that are open belong to a later part alone.
+void ChromeWriter::EndPart(Stream& stream, const Ending& ending, ByteOutput& output) {
+  stream.Checkpoint(ending.tally);
+  file_.EndPart(stream.WithOwnLosses(ending.tally), output);
+}
+
+void ChromeWriter::BeginPart(const Stream& stream) {
+  stream_tracks_ = {};
+  file_.BeginPart();
+  stream.ForEachTrack([this](const Track& track) { NameThread(track.thread); });
+}
+
+void ChromeWriter::OnFinish(const Tally& tally) {
+  // A ring may have overwritten the last point of a counter that has not changed since.
+  for (const auto& [name, value] : last_values_) {
+    Put(Point{name, tally.end_ns, false, static_cast<uint64_t>(value)});
+  }
+  file_.Finish(tally);
+}
+
+void ChromeWriter::Put(const ProcessInfo& process) {
+  file_.PutName("process_name", process.pid, 0, process.name);
+}
+
+void ChromeWriter::NameThread(const ThreadInfo& thread) {
+  callers_.Add(thread);
+  file_.PutName("thread_name", PidOf(thread), thread.id, thread.name, ToCell(thread.os_id));
+}
+
+void ChromeWriter::OnThread(const Track& track) {
+  tracks_[track].place = ChromePlace(PidOf(track.thread), track.thread.id);
+  NameThread(track.thread);
+}
+
+void ChromeWriter::OnThreadEnd(const Track& track) {
+  file_.ForgetThreadName(tracks_[track].place);
+  tracks_[track] = {};
+  callers_.End(track.thread);
 }
 
 void ChromeWriter::OnEdges(const Track& track, Edges edges) {
@@ -50,19 +113,19 @@ void ChromeWriter::OnEdges(const Track& track, Edges edges) {
     }
     if (edge.kind == Edge::kBegin) {
       // It began in the recording before, and will be written only after its children.
-      if (STINT_UNLIKELY(!origin_ns_) && edge.time_ns < info_.start_ns) FixOrigin(edge.time_ns);
+      if (STINT_UNLIKELY(edge.time_ns < file_.info().start_ns)) file_.FixOrigin(edge.time_ns);
       state.open.Push(scope);
       continue;
     }
     if (edge.kind == Edge::kEnd) state.open.Pop();
-    Open('X', NameFields(*edge.site), state.place, edge.begin_ns());
-    PutDuration(edge.duration_ns);
+    file_.Open('X', NameFields(*edge.site), state.place, edge.begin_ns());
+    file_.PutDuration(edge.duration_ns);
     if (STINT_UNLIKELY(scope.tie != 0 || scope.is_adopted || edge.time_ns == state.last_ns)) {
-      PutStanding(state.StandingOf(scope, edge.time_ns), std::nullopt);
+      PutPlacement(state.PlacementOf(scope, edge.time_ns), std::nullopt);
     } else {
       state.TieAt(edge.time_ns);
     }
-    Close();
+    file_.Close();
   }
 }
 
@@ -70,55 +133,56 @@ void ChromeWriter::OnEnd(const ScopeEnd& end) {
   if (end.track == nullptr) return PutAsync(end, detached_.extract(end.scope.key).mapped());
   const Track& track = *end.track;
   TrackState& state = tracks_[track];
-  Standing standing = state.StandingOf(state.open[end.position], track.now_ns);
+  Placement placement = state.PlacementOf(state.open[end.position], track.now_ns);
   state.open.Erase(end.position);
   if (end.outcome == Outcome::kLost) return;
-  if (end.end_ns != track.now_ns) standing.left_ns = track.now_ns;
+  if (end.end_ns != track.now_ns) placement.left_ns = track.now_ns;
 
   const Scope& scope = end.scope;
   if (scope.instant()) {
-    Open('i', NameFields(*scope.site), state.place, scope.begin_ns);
-    text_.Append(R"(,"s":"t")");
-    PutStanding({standing.begin_tie, 0, {}, false, standing.adopter}, std::nullopt);
-  } else if (end.position + 1 != track.open.size() || standing.left_ns) {
+    file_.Open('i', NameFields(*scope.site), state.place, scope.begin_ns);
+    file_.Append(R"(,"s":"t")");
+    PutPlacement({placement.begin_tie, 0, {}, false, placement.adopter}, std::nullopt);
+  } else if (end.position + 1 != track.open.size() || placement.left_ns) {
     // It partly overlaps another scope, which a thread's track cannot show.
-    return PutAsync(end, standing);
+    return PutAsync(end, placement);
   } else if (end.outcome == Outcome::kUnfinished) {
-    Open('B', NameFields(*scope.site), state.place, scope.begin_ns);
-    PutStanding(standing, end.end_ns);
+    file_.Open('B', NameFields(*scope.site), state.place, scope.begin_ns);
+    PutPlacement(placement, end.end_ns);
   } else {
-    Open('X', NameFields(*scope.site), state.place, scope.begin_ns);
-    PutDuration(end.duration_ns());
-    PutStanding(standing, std::nullopt);
+    file_.Open('X', NameFields(*scope.site), state.place, scope.begin_ns);
+    file_.PutDuration(end.duration_ns());
+    PutPlacement(placement, std::nullopt);
   }
   PutDetails(end);
-  Close();
+  file_.Close();
 }
 
 void ChromeWriter::OnDetach(const Track& track, size_t position) {
   TrackState& state = tracks_[track];
-  Standing& standing = detached_[track.open[position].key] =
-      state.StandingOf(state.open[position], track.now_ns);
-  standing.left_ns = track.now_ns;
-  standing.is_detached = true;
+  Placement& placement = detached_[track.open[position].key] =
+      state.PlacementOf(state.open[position], track.now_ns);
+  placement.left_ns = track.now_ns;
+  placement.is_detached = true;
   state.open.Erase(position);
 }
 
-// The begin tells an importer all, so the end is only for viewers.
-void ChromeWriter::PutAsync(const ScopeEnd& end, const Standing& standing) {
+// The begin event has all that Stint's importer needs. The end is for viewers, and is marked "told"
+// so that the importer skips it.
+void ChromeWriter::PutAsync(const ScopeEnd& end, const Placement& placement) {
   if (end.outcome == Outcome::kLost) return;
   const std::string place = ChromePlace(PidOf(end.thread), end.thread.id);
   const std::string id = fmt::format(R"(,"id":"0x{:x}")", ++async_count_);
-  Open('b', NameFields(*end.scope.site), place, end.scope.begin_ns);
-  text_.Append(id);
-  PutStanding(standing, end.end_ns);
+  file_.Open('b', NameFields(*end.scope.site), place, end.scope.begin_ns);
+  file_.Append(id);
+  PutPlacement(placement, end.end_ns);
   PutDetails(end);
   if (end.is_finished()) {
-    text_.Append("}");
-    Open('e', NameFields(*end.scope.site), place, end.end_ns);
-    text_.Append(id + R"(,"stint":{"told":true})");
+    file_.Append("}");
+    file_.Open('e', NameFields(*end.scope.site), place, end.end_ns);
+    file_.Append(id + R"(,"stint":{"told":true})");
   }
-  Close();
+  file_.Close();
 }
 
 void ChromeWriter::OnRecord(const Record& record) {
@@ -132,107 +196,144 @@ void ChromeWriter::OnRecord(const Record& record) {
   if (const auto* const counter = record.As<CounterValue>()) {
     last_values_.emplace_back(counter->name, counter->value);
   }
-  if (const auto* const data = record.As<MetricData>()) {
-    text_.Append(ChromeMetric(info_, *data));
-    EndEvent();
-  }
+  if (const auto* const data = record.As<MetricData>())
+    file_.Close(ChromeMetric(file_.info(), *data));
 }
 
 void ChromeWriter::Put(const Track& track, const MemoryEvent& event) {
   const std::string_view kind = IsReserved(event.type) ? "reserved" : "allocated";
-  Open('i', R"("name":"[memory]","cat":"Memory")", tracks_[track].place, event.time_ns);
-  text_.Append(fmt::format(
+  file_.Open('i', R"("name":"[memory]","cat":"Memory")", tracks_[track].place, event.time_ns);
+  file_.Append(fmt::format(
       R"(,"s":"t","args":{{"place":{},"kind":"{}","address":"0x{:x}","bytes":{},"current":{},)"
       R"("peak":{}}},"stint":{{"memory":{}}}}})",
       JsonString(event.place), kind, event.address, IsFree(event.type) ? -event.bytes : event.bytes,
       event.current_bytes, event.peak_bytes, static_cast<int>(event.type)));
 
   const std::string name = JsonString(fmt::format("{} {}", event.place, kind));
-  Open('C', fmt::format(R"("name":{},"cat":"Memory")", name), own_place_, event.time_ns);
-  text_.Append(
+  file_.Open('C', fmt::format(R"("name":{},"cat":"Memory")", name), own_place_, event.time_ns);
+  file_.Append(
       fmt::format(R"(,"args":{{"bytes":{}}},"stint":{{"told":true}})", event.current_bytes));
-  Close();
+  file_.Close();
 }
 
 void ChromeWriter::Put(const Track& track, const FlowPoint& point) {
-  Open("stf"[point.phase], NameFields(*point.site, "flow"), tracks_[track].place, point.time_ns);
-  text_.Append(fmt::format(R"(,"id":"0x{:x}","bp":"e")", point.id));
-  Close();
+  file_.Open("stf"[point.phase], NameFields(*point.site, "flow"), tracks_[track].place,
+             point.time_ns);
+  file_.Append(fmt::format(R"(,"id":"0x{:x}","bp":"e")", point.id));
+  file_.Close();
 }
 
 // Viewers name a track after the event and its argument, so a counter and a metric stay apart.
 void ChromeWriter::Put(const Point& point) {
   if (point.is_metric && !std::isfinite(FromBits(point.bits))) return;
-  Open('C',
-       fmt::format(R"("name":{},"cat":"{}")", JsonString(point.name),
-                   point.is_metric ? "Metric" : "Counter"),
-       own_place_, point.time_ns);
-  text_.Append(
+  file_.Open('C',
+             fmt::format(R"("name":{},"cat":"{}")", JsonString(point.name),
+                         point.is_metric ? "Metric" : "Counter"),
+             own_place_, point.time_ns);
+  file_.Append(
       point.is_metric
           ? fmt::format(R"(,"args":{{"mean":{}}},"stint":{{"metric":true}})", FromBits(point.bits))
           : fmt::format(R"(,"args":{{"value":{}}})", static_cast<int64_t>(point.bits)));
-  Close();
+  file_.Close();
 }
 
-void ChromeWriter::Open(char phase, std::string_view name_fields, std::string_view place,
-                        int64_t time_ns) {
-  if (STINT_UNLIKELY(!origin_ns_)) FixOrigin(time_ns);
-  constexpr size_t kOtherBytes = 20;
-  char* out = text_.Reserve(name_fields.size() + place.size() + kMaxTimeBytes + kOtherBytes);
-  out = PutText(out, ",\n{\"ph\":\"?\",");
-  out[-3] = phase;
-  out = PutText(PutText(PutText(out, name_fields), place), R"(,"ts":)");
-  text_.Commit(PutMicroseconds(out, WrappingSubtract(time_ns, *origin_ns_)));
+std::string ChromeWriter::PlaceOfCaller(uint32_t os_id) {
+  if (const ThreadInfo* const known = callers_.Find(os_id)) {
+    return ChromePlace(PidOf(*known), known->id);
+  }
+  const ThreadInfo bare{chrome::kFirstBareThreadId + os_id, os_id, fmt::format("thread {}", os_id)};
+  NameThread(bare);
+  callers_.End(bare);  // Nothing else will say that it has ended.
+  return ChromePlace(file_.info().pid, bare.id);
 }
 
-void ChromeWriter::PutDuration(int64_t ns) {
-  constexpr std::string_view kKey = R"(,"dur":)";
-  text_.Commit(PutMicroseconds(PutText(text_.Reserve(kKey.size() + kMaxTimeBytes), kKey), ns));
+void ChromeWriter::Put(const CallRecord& call) {
+  const std::string place = PlaceOfCaller(call.thread);
+  file_.Open('X', NameFields(*call.site, "cuda_runtime"), place, call.begin_ns);
+  file_.PutDuration(Elapsed(call.begin_ns, call.end_ns));
+  if (call.correlation != 0) {
+    file_.Append(fmt::format(R"(,"args":{{"correlation":{}}}}})", call.correlation));
+    file_.Open('s', kFlowFields, place, call.begin_ns);
+    file_.Append(fmt::format(R"(,"id":{})", call.correlation));
+  }
+  file_.Close();
 }
 
-std::string ChromeWriter::Microseconds(int64_t time_ns) const {
-  std::array<char, kMaxTimeBytes + 8> text{};
-  return {text.data(), PutMicroseconds(text.data(), WrappingSubtract(time_ns, *origin_ns_))};
+void ChromeWriter::Put(const GraphNodeRecord& node) {
+  file_.Open('M', fmt::format(R"("name":"{}")", chrome::kGraphNodeEvent),
+             PlaceOfCaller(node.thread), node.time_ns);
+  file_.Append(fmt::format(R"(,"args":{{"node":{}}})", node.node));
+  file_.Close();
 }
 
-void ChromeWriter::PutStanding(const Standing& standing, std::optional<int64_t> until_ns) {
-  std::string fields = standing.adopter;
+void ChromeWriter::Put(const OpRecord& op) {
+  const std::string name_fields =
+      NameFields(*op.site, chrome::kOpCategories[static_cast<size_t>(op.kind)]);
+  const std::optional<StreamTracks::Track> track = stream_tracks_.Place(op);
+  if (!track) {
+    const std::string id = fmt::format(R"(,"id":"0x{:x}")", ++async_count_);
+    file_.Open('b', name_fields, own_place_, op.begin_ns);
+    PutPlacement({}, op.end_ns);
+    file_.Append(id + ArgumentsOf(op) + '}');
+    file_.Open('e', name_fields, own_place_, op.end_ns);
+    file_.Append(id + R"(,"stint":{"told":true})");
+    return file_.Close();
+  }
+
+  const uint32_t pid = chrome::kFirstDevicePid + track->device;
+  const uint64_t row = uint64_t{track->number} + 1;
+  if (track->is_new_device) {
+    Put(ProcessInfo{pid, fmt::format("Device {}", op.device->name)});
+  }
+  if (!track->new_name.empty()) {
+    file_.PutName("thread_name", pid, row, track->new_name);
+  }
+
+  const std::string place = ChromePlace(pid, row);
+  file_.Open('X', name_fields, place, op.begin_ns);
+  file_.PutDuration(Elapsed(op.begin_ns, op.end_ns));
+  file_.Append(ArgumentsOf(op));
+  if (op.correlation != 0) {
+    file_.Append("}");
+    file_.Open('f', kFlowFields, place, op.begin_ns);
+    file_.Append(fmt::format(R"(,"id":{},"bp":"e")", op.correlation));
+  }
+  file_.Close();
+}
+
+void ChromeWriter::PutPlacement(const Placement& placement, std::optional<int64_t> until_ns) {
+  std::string fields = placement.adopter;
   const auto out = std::back_inserter(fields);
-  if (standing.begin_tie != 0) fmt::format_to(out, R"(,"tie":{})", standing.begin_tie);
-  if (standing.end_tie != 0) fmt::format_to(out, R"(,"end_tie":{})", standing.end_tie);
-  if (standing.left_ns) fields += R"(,"left":)" + Microseconds(*standing.left_ns);
-  if (standing.is_detached) fields += R"(,"detached":true)";
-  if (until_ns) fields += R"(,"until":)" + Microseconds(*until_ns);
+  if (placement.begin_tie != 0) fmt::format_to(out, R"(,"tie":{})", placement.begin_tie);
+  if (placement.end_tie != 0) fmt::format_to(out, R"(,"end_tie":{})", placement.end_tie);
+  if (placement.left_ns) fields += R"(,"left":)" + file_.Microseconds(*placement.left_ns);
+  if (placement.is_detached) fields += R"(,"detached":true)";
+  if (until_ns) fields += R"(,"until":)" + file_.Microseconds(*until_ns);
   if (fields.empty()) return;
   fields.front() = '{';
-  text_.Append(R"(,"stint":)");
-  text_.Append(fields += '}');
+  file_.Append(R"(,"stint":)");
+  file_.Append(fields += '}');
 }
 
 void ChromeWriter::PutDetails(const ScopeEnd& end) {
-  if (end.outcome == Outcome::kUnfinished) text_.Append(R"(,"unfinished":true)");
+  if (end.outcome == Outcome::kUnfinished) file_.Append(R"(,"unfinished":true)");
   if (end.scope.args().empty()) return;
   std::string_view separator = R"(,"args":{)";
   for (const auto& [key, value] : end.scope.args()) {
-    text_.Append(std::exchange(separator, ","));
-    text_.Append(JsonString(key) += ':');
-    text_.Append(JsonValue(value));
+    file_.Append(std::exchange(separator, ","));
+    file_.Append(JsonString(key) += ':');
+    file_.Append(JsonValue(value));
   }
-  text_.Append("}");
+  file_.Append("}");
 }
 
 std::string_view ChromeWriter::NameFields(const Site& site) {
-  constexpr uint32_t kMaxCachedSites = 1U << 14;
-  const bool is_cached = site.index < kMaxCachedSites && site.name.size() <= 256;
-  if (is_cached && site.index >= name_fields_.size()) name_fields_.resize(site.index + 1);
-  std::string& fields = is_cached ? name_fields_[site.index] : transient_fields_;
-  if (STINT_UNLIKELY(!is_cached || fields.empty())) {
-    fields = fmt::format(R"("name":{},)", JsonString(site.name));
-    if (site.role != EventRole::kOrdinary)
-      fields += fmt::format(R"("role":"{}",)", RoleName(site.role));
-    fields += fmt::format(R"("cat":"{}")", chrome::CategoryOf(site.type));
-  }
-  return fields;
+  return name_fields_.Get(site, [&site] {
+    const bool has_role = site.role != EventRole::kOrdinary;
+    return fmt::format(R"("name":{},{}"cat":"{}")", JsonString(site.name),
+                       has_role ? fmt::format(R"("role":"{}",)", RoleName(site.role)) : "",
+                       chrome::CategoryOf(site.type));
+  });
 }
 
 std::string ChromeWriter::NameFields(const Site& site, std::string_view category) {

@@ -43,7 +43,7 @@ void PutTimeColumns(ByteWriter& text, const EventRows::Times& times) {
   PutColumn(text, times.self_ns);
 }
 
-void PutArgumentColumn(ByteWriter& text, const Arguments& args) {
+void PutArgumentColumn(ByteWriter& text, ArgumentList args) {
   if (args.empty()) return;
   std::string json;
   for (const auto& [key, value] : args) {
@@ -83,14 +83,15 @@ void EventRows::PutPlace(const Place& place) {
 }
 
 void EventRows::PutHost(std::string_view kind, const Site& site, const Times& times,
-                        std::string_view thread, uint64_t correlation, const Details* details) {
+                        std::string_view thread, uint64_t correlation, ArgumentList args) {
   text_.Append(kind);
-  text_.Append(SiteColumns(site));
+  text_.Append(site_columns_.Get(
+      site, [&] { return fmt::format(",{},{},", QuotedCsvText(site.name), TypeName(site.type)); }));
   PutTimeColumns(text_, times);
   text_.Append(thread);
   text_.Append(",,");
   PutColumn(text_, Unless(0, correlation));
-  if (details != nullptr) PutArgumentColumn(text_, details->args);
+  PutArgumentColumn(text_, args);
   EndRow();
 }
 
@@ -107,19 +108,6 @@ void EventRows::PutNotice(std::string_view sentence) {
 void EventRows::Flush() {
   output_.Write(text_.view());
   text_.Clear();
-}
-
-const std::string& EventRows::SiteColumns(const Site& site) {
-  constexpr uint32_t kMaxCachedSites = 1U << 16;
-  constexpr size_t kMaxCachedBytes = size_t{4} << 20;
-  if (site.index < site_columns_.size() && !site_columns_[site.index].empty()) {
-    return site_columns_[site.index];
-  }
-  uncached_columns_ = fmt::format(",{},{},", QuotedCsvText(site.name), TypeName(site.type));
-  if (site.index >= kMaxCachedSites || site_bytes_ > kMaxCachedBytes) return uncached_columns_;
-  if (site.index >= site_columns_.size()) site_columns_.resize(site.index + 1);
-  site_bytes_ += uncached_columns_.size();
-  return site_columns_[site.index] = uncached_columns_;
 }
 
 void EventRows::EndRow() {

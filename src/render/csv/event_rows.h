@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/byte_io.h"
 #include "base/os/stream_io.h"
 #include "trace/model/device_record.h"
+#include "trace/model/per_site.h"
 
 namespace stint {
 
@@ -34,20 +34,17 @@ class EventRows {
 
   void PutPlace(const Place& place);
   void PutHost(std::string_view kind, const Site& site, const Times& times, std::string_view thread,
-               uint64_t correlation, const Details* details);
+               uint64_t correlation, ArgumentList args);
   void PutOp(std::string_view columns);
   void PutNotice(std::string_view sentence);
   void Flush();
 
  private:
-  const std::string& SiteColumns(const Site& site);
   void EndRow();
 
   ByteOutput& output_;
   ByteWriter text_;
-  std::vector<std::string> site_columns_;  // By Site::index.
-  size_t site_bytes_ = 0;
-  std::string uncached_columns_;
+  TextPerSite site_columns_;
 };
 
 }  // namespace stint

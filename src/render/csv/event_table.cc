@@ -83,10 +83,10 @@ class EventTable final : public AttributingSink {
     rows_.PutPlace({nesting.id, nesting.parent_id, nesting.depth});
     if (end.is_finished()) {
       rows_.PutHost(scope.instant() ? "instant" : "scope", *scope.site,
-                    {scope.begin_ns, end.end_ns, scope.self_ns}, thread, 0, scope.details);
+                    {scope.begin_ns, end.end_ns, scope.self_ns}, thread, 0, scope.args());
     } else {
       rows_.PutHost("unfinished", *scope.site, {scope.begin_ns, std::nullopt, std::nullopt}, thread,
-                    0, scope.details);
+                    0, scope.args());
     }
   }
 
@@ -106,7 +106,7 @@ class EventTable final : public AttributingSink {
     rows_.PutPlace({id, parent_id, std::nullopt});
     rows_.PutHost("runtime_call", *call.site, {call.begin_ns, call.end_ns, std::nullopt},
                   ColumnsOf(caller != nullptr ? *caller : ThreadInfo{0, call.thread, ""}),
-                  call.correlation, nullptr);
+                  call.correlation, {});
     return {static_cast<uint32_t>(id), static_cast<uint32_t>(id >> 32)};
   }
 

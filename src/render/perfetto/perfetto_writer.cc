@@ -30,9 +30,7 @@ class PerfettoWriter final : public Sink {
   explicit PerfettoWriter(ByteOutput& output) : packets_(output) {}
 
   void OnStart(const RecordingInfo& info) override {
-    if (info.mode == Mode::kSummary) {
-      throw Failure("a summary has no events to put on a timeline: record in trace or ring mode");
-    }
+    RequireEvents(info);
     note_ = info.note;
     packets_.Start(info);
     tracks_.emplace(shared_.emplace(packets_, 0), info);

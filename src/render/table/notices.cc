@@ -38,7 +38,7 @@ std::vector<std::string> Notices(Tally tally) {
        "The cycle counter stepped back, as after a system sleep. Later times are wrong."},
       {&Tally::rough_calls, "call",
        "Percentiles may be off by more than 1%: histograms had no room for {}."},
-      {&Tally::forgotten_captures, "replayed operation",
+      {&Tally::forgotten_graph_captures, "replayed operation",
        "The GPU time of scopes lacks {} whose capture was no longer remembered."},
       {&Tally::late_device_ops, "device operation",
        "Busy and idle times are estimates: {} came far out of order."},

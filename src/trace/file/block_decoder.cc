@@ -222,10 +222,7 @@ void BlockDecoder::DecodeFields(uint64_t kind) {
 void BlockDecoder::DefineSite() {
   const uint32_t kind = Site::FromKind({}, static_cast<uint32_t>(in_.ops.Varint()), 0).kind();
   std::string name = GetText(in_.ops);
-  const Site* site = known_sites_.Find(name, kind);
-  if (site == nullptr && known_sites_.bytes() < kMaxKnownSiteBytes) {
-    site = &known_sites_.Add(name, kind);
-  }
+  const Site* site = known_sites_.FindOrAdd(name, kind, kMaxKnownSiteBytes);
   if (site == nullptr) {
     TransientSite& transient = transient_sites_.emplace_back();
     transient.name = std::move(name);

@@ -26,7 +26,7 @@ struct CallRecord : DeviceCall {
 struct OpRecord : DeviceOp {
   const Site* site = nullptr;
   const Site* device = nullptr;
-  // The scope that it was captured or timed under, if any. A ring may have overwritten that call.
+  // The scope around its graph capture or its timer, if any. A ring may have overwritten that call.
   const Site* origin = nullptr;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "stint/detail/name_key.h"
 
 namespace stint {
@@ -30,6 +31,11 @@ RecordingInfo StartingAt(RecordingInfo info, int64_t start_ns) {
   info.start_wall_ns = WrappingAdd(info.start_wall_ns, WrappingSubtract(start_ns, info.start_ns));
   info.start_ns = start_ns;
   return info;
+}
+
+void RequireEvents(const RecordingInfo& info) {
+  if (info.has_events()) return;
+  throw Failure("a summary has no events to put on a timeline: record in trace or ring mode");
 }
 
 void Tally::Add(const Tally& other) {

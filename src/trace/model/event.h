@@ -25,8 +25,8 @@ std::string_view RoleName(EventRole role);
 
 // A name with its type and role.
 struct Site {
-  // The index of a site that found no room in its source's table, and so does not outlive its use.
-  // Any other site keeps its address for as long as its source is read.
+  // The index of a site for which its source's table had no room. A sink must not keep a pointer to
+  // such a site. Any other keeps its address for as long as its source is read.
   static constexpr uint32_t kTransient = std::numeric_limits<uint32_t>::max();
 
   // From detail::ScopeKind(). An unknown type reads as UserDefined.
@@ -58,7 +58,7 @@ inline constexpr std::string_view kOpTypeKey = "op_type";
 inline constexpr std::string_view kInputShapesKey = "input_shapes";
 inline constexpr std::string_view kFailedKey = "failed";
 inline constexpr std::string_view kCulpritKey = "stint_culprit";
-// Marks a detached scope that lies inside another of its name, whose total has counted its time.
+// Marks a detached scope inside another of the same name, so that totals count its time only once.
 inline constexpr std::string_view kNestedKey = "stint_nested";
 // Nanoseconds to add to the self time that a scope's events give it, some of which are elsewhere.
 inline constexpr std::string_view kSelfOffsetKey = "stint_self_offset_ns";
@@ -91,8 +91,8 @@ struct Scope {
   bool is_plain;     // It has no details, and its begin is known.
 };
 
-// A scope begins; or a thread's newest open scope, which is plain, is finished; or both, for a
-// scope with nothing inside it. Nearly every event is one of these, so they travel in runs.
+// The begin of a scope, the end of a thread's newest scope if that is plain, or both at once for a
+// scope with nothing inside it. Nearly every event is one of these, so sinks get them in batches.
 struct Edge {
   enum Kind : uint8_t { kBegin, kEnd, kLeaf };
 
@@ -116,7 +116,9 @@ struct Track {
   size_t index = 0;                                      // Small, and reused after the thread ends.
   Stack<Scope> open;                                     // Oldest first.
   int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
-  const Site* adopter = nullptr;  // The scope of role kSpecial that is open in the process.
+  // The scope of role kSpecial that is open in the process. In the tree of all threads, it is the
+  // parent of this thread's outermost scopes.
+  const Site* adopter = nullptr;
 };
 
 enum class Outcome : uint8_t {
@@ -148,7 +150,7 @@ inline bool IsFree(TracerMemEventType type) {
 
 // A point on an arrow between scopes, from another tool's trace. It lies in the newest open scope.
 struct FlowPoint {
-  enum Phase : uint8_t { kStart, kStep, kEnd };
+  enum Phase : uint8_t { kStart, kMiddle, kEnd };
 
   const Site* site;
   uint64_t id;  // The arrow's. Unique in the recording, and not 0.
@@ -169,7 +171,7 @@ struct ClockAlignment {
     int64_t reference_ns = 0;
   };
 
-  uint64_t job_key = 0;  // The same for all that measured against one clock; 0 if not measured.
+  uint64_t job_key = 0;  // Identifies rank 0's clock. 0 if nothing was measured.
   Reading first;
   Reading last;
   int64_t error_ns = 0;  // The most that either reading can be off by.
@@ -186,9 +188,9 @@ struct RecordingInfo {
   uint32_t pid = 0;
   std::string host;
   std::string program;
-  int64_t start_ns = 0;       // On the events' clock.
-  int64_t start_wall_ns = 0;  // The same moment, since the Unix epoch.
-  uint64_t process_key = 0;  // The same in all of a process's recordings, unlike any other's; or 0.
+  int64_t start_ns = 0;         // On the events' clock.
+  int64_t start_wall_ns = 0;    // The same moment, since the Unix epoch.
+  uint64_t process_key = 0;     // Identifies the process, as a pid cannot. 0 if it is not known.
   bool traces_devices = false;  // Whether runtime calls may come, to be placed inside scopes.
   bool has_wrapped = false;     // Whether a ring has overwritten threads' oldest events.
   std::string note = {};        // Sentences on why it was saved, or how it ended. Most have none.
@@ -199,6 +201,9 @@ struct RecordingInfo {
 
 // The same recording, had it started at this later time.
 RecordingInfo StartingAt(RecordingInfo info, int64_t start_ns);
+
+// Throws Failure if the recording has only statistics.
+void RequireEvents(const RecordingInfo& info);
 
 // Everything that a reader must know before trusting the figures.
 struct Tally {
@@ -224,11 +229,12 @@ struct Tally {
   uint64_t dropped_device_records = 0;  // For want of room in the recording.
   uint64_t tracer_dropped = 0;          // Lost before they reached it.
   uint64_t invalid_device_records = 0;
-  uint64_t captured_timers = 0;  // Timers that were skipped, since their stream was being captured.
+  uint64_t captured_timers = 0;  // Timers that were skipped, since they fell in a graph capture.
   uint64_t late_device_ops = 0;  // Those whose share of busy time is an estimate.
-  uint64_t forgotten_captures = 0;  // Replays that the scopes around their capture do not count.
-  uint64_t skipped_events = 0;      // Those of another tool's file that Stint has no place for.
-  uint64_t unknown_records = 0;     // Written by a newer Stint, and skipped by this one.
+  uint64_t forgotten_graph_captures =
+      0;                         // A graph's operations, once its capture's scope is forgotten.
+  uint64_t skipped_events = 0;   // Those of another tool's file that Stint has no place for.
+  uint64_t unknown_records = 0;  // Written by a newer Stint, and skipped by this one.
   // The parts of the three `dropped` counters that a ring kept for a time, and then overwrote.
   uint64_t overwritten = 0;
   uint64_t overwritten_details = 0;
@@ -253,7 +259,7 @@ inline constexpr std::array kTallyCounters = {
     &Tally::invalid_device_records,
     &Tally::captured_timers,
     &Tally::late_device_ops,
-    &Tally::forgotten_captures,
+    &Tally::forgotten_graph_captures,
     &Tally::skipped_events,
     &Tally::unknown_records,
     &Tally::overwritten,

@@ -29,4 +29,9 @@ void Readings::AddMetric(const MetricData& data) {
   Merge(own, data);
 }
 
+void Readings::Add(const Readings& other) {
+  for (const auto& [name, value] : other.counters) AddCounter(name, value);
+  for (const auto& [name, data] : other.metrics) AddMetric(data);
+}
+
 }  // namespace stint

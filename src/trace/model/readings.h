@@ -29,6 +29,7 @@ struct Readings {
   // Where a name is there already, these add to it.
   void AddCounter(std::string_view name, int64_t value);
   void AddMetric(const MetricData& data);
+  void Add(const Readings& other);
 
   std::map<std::string, int64_t, std::less<>> counters;
   std::map<std::string, MetricData, std::less<>> metrics;  // Without samples or formatters.

@@ -23,6 +23,11 @@ class SiteTable {
   const Site* Find(std::string_view name, uint32_t kind) const;
   // The site must be new.
   const Site& Add(std::string_view name, uint32_t kind);
+  // Null if the site is new, and the table has `max_bytes` already.
+  const Site* FindOrAdd(std::string_view name, uint32_t kind, size_t max_bytes = SIZE_MAX) {
+    const Site* const known = Find(name, kind);
+    return known != nullptr || bytes_ >= max_bytes ? known : &Add(name, kind);
+  }
 
   const Site& operator[](uint32_t index) const { return entries_[index - 1].site; }
   // The index of the first site with the same name, whatever its kind.

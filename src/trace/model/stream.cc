@@ -99,7 +99,7 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
   time_ns = std::max(time_ns, scope.begin_ns);
   Advance(track, time_ns);
 
-  // Time that the scope cannot keep would have been its parent's.
+  // A lost scope keeps no self time, and no scope more than its duration. The parent gets the rest.
   const int64_t limit = outcome >= Outcome::kLost ? 0 : Elapsed(scope.begin_ns, time_ns);
   const int64_t kept = std::clamp<int64_t>(scope.self_ns, 0, limit);
   if (position > 0) {

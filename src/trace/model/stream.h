@@ -31,7 +31,8 @@ struct Ending {
   // The same, where the reason is only that a ring has overwritten such ends.
   int64_t detached_ends_overwritten_until = std::numeric_limits<int64_t>::min();
   Outcome outcome_of_open = Outcome::kUnfinished;
-  // Threads may have gone on unread, so open scopes are timed only to what is known of each.
+  // The threads are still running, and their latest events may be unread. So each open scope is
+  // timed only up to its own thread's last known event.
   bool is_midway = false;
   std::shared_ptr<const Readings> readings;  // May be null.
 };
@@ -78,7 +79,8 @@ class Stream {
 
   void SetMaxDetached(size_t count) { max_detached_ = count; }
 
-  // For a recording that keeps only statistics, in which other arguments play no part.
+  // Leaves out the arguments that statistics do not depend on, for a recording that keeps no
+  // events.
   void KeepOnlyShapes() { keeps_only_shapes_ = true; }
   bool KeepsArgument(std::string_view key) const {
     return !keeps_only_shapes_ || StatisticsDependOn(key);

@@ -1,13 +1,13 @@
-// How the ChromeWriter begins, ends and splits its files.
+#include "render/chrome/chrome_file.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/arithmetic.h"
 #include "base/text/units.h"
 #include "render/chrome/chrome_frame.h"
-#include "render/chrome/chrome_writer.h"
 #include "trace/model/chrome_names.h"
 
 namespace stint {
@@ -15,6 +15,22 @@ namespace {
 
 constexpr size_t kFlushBytes = size_t{256} << 10;
 constexpr int64_t kHourNs = int64_t{3600} * 1'000'000'000;
+
+constexpr size_t kMaxTimeBytes = 24;
+
+char* PutText(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
+
+char* PutMicroseconds(char* out, int64_t ns) {
+  if (ns < 0) *out++ = '-';
+  const uint64_t size = ns < 0 ? 0 - static_cast<uint64_t>(ns) : static_cast<uint64_t>(ns);
+  out = std::to_chars(out, out + kMaxTimeBytes, size / 1000).ptr;
+  const auto fraction = static_cast<unsigned>(size % 1000);
+  out[0] = '.';
+  out[1] = static_cast<char>('0' + fraction / 100);
+  out[2] = static_cast<char>('0' + fraction / 10 % 10);
+  out[3] = static_cast<char>('0' + fraction % 10);
+  return out + 4;
+}
 
 // Viewers read times as doubles, which keep nanoseconds for only about 100 days.
 int64_t ChooseOrigin(const RecordingInfo& info, int64_t first_event_ns) {
@@ -38,112 +54,104 @@ size_t LongestFooter(const RecordingInfo& info) {
 
 }  // namespace
 
-ChromeWriter::ChromeWriter(const ChromeWriter& other, ByteOutput& output)
+std::string ChromePlace(uint32_t pid, uint64_t tid) {
+  return fmt::format(R"(,"pid":{},"tid":{})", pid, tid);
+}
+
+ChromeFile::ChromeFile(const ChromeFile& other, ByteOutput& output)
     : output_(output),
       part_(other.part_),
       info_(other.info_),
       earlier_parts_(other.earlier_parts_),
-      own_place_(other.own_place_),
-      origin_ns_(other.origin_ns_),
-      async_count_(other.async_count_),
-      tracks_(other.tracks_),
-      detached_(other.detached_) {}
+      origin_ns_(other.origin_ns_) {}
 
-void ChromeWriter::OnStart(const RecordingInfo& info) {
-  if (info.mode == Mode::kSummary) {
-    throw Failure("a summary has no events to put on a timeline: record in trace or ring mode");
-  }
+void ChromeFile::Start(const RecordingInfo& info) {
   info_ = info;
-  own_place_ = ChromePlace(info.pid, 0);
   if (split_) split_->footer_bytes = LongestFooter(info);
   flush_size_ = split_ ? 0 : kFlushBytes;
   PutHeader();
 }
 
-void ChromeWriter::PutHeader() {
+void ChromeFile::PutHeader() {
   text_.Append(ChromeHeader(info_, part_));
   if (origin_ns_) PutOrigin();
   whole_size_ = text_.size();
 }
 
-void ChromeWriter::FixOrigin(int64_t first_ns) {
-  origin_ns_ = ChooseOrigin(info_, first_ns);
+void ChromeFile::FixOrigin(int64_t time_ns) {
+  if (origin_ns_) return;
+  origin_ns_ = ChooseOrigin(info_, time_ns);
   PutOrigin();
 }
 
-void ChromeWriter::PutOrigin() {
+void ChromeFile::PutOrigin() {
   text_.Append(ChromeMetadata(chrome::kOriginEvent, info_.pid, 0, [this](JsonWriter& args) {
     args.Member("clock_ns", std::to_string(*origin_ns_));
   }));
 }
 
-void ChromeWriter::PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view name,
-                           const Cell& os_id) {
+void ChromeFile::PutName(std::string_view what, uint32_t pid, uint64_t tid, std::string_view name,
+                         const Cell& os_id) {
   std::string event = ChromeMetadata(
       what, pid, tid, [&](JsonWriter& args) { args.Member("name", name).Member("os_id", os_id); });
-  text_.Append(event);
-  EndEvent();
+  Close(event);
   if (split_) split_->names[ChromePlace(pid, tid).append(what)] = std::move(event);
 }
 
-void ChromeWriter::Put(const ProcessInfo& process) {
-  PutName("process_name", process.pid, 0, process.name);
+void ChromeFile::ForgetThreadName(const std::string& place) {
+  if (split_) split_->names.erase(place + "thread_name");
 }
 
-void ChromeWriter::NameThread(const ThreadInfo& thread) {
-  callers_.Add(thread);
-  PutName("thread_name", PidOf(thread), thread.id, thread.name, ToCell(thread.os_id));
+void ChromeFile::Open(char phase, std::string_view name_fields, std::string_view place,
+                      int64_t time_ns) {
+  if (STINT_UNLIKELY(!origin_ns_)) FixOrigin(time_ns);
+  constexpr size_t kOtherBytes = 20;
+  char* out = text_.Reserve(name_fields.size() + place.size() + kMaxTimeBytes + kOtherBytes);
+  out = PutText(out, ",\n{\"ph\":\"?\",");
+  out[-3] = phase;
+  out = PutText(PutText(PutText(out, name_fields), place), R"(,"ts":)");
+  text_.Commit(PutMicroseconds(out, WrappingSubtract(time_ns, *origin_ns_)));
 }
 
-void ChromeWriter::OnThread(const Track& track) {
-  tracks_[track].place = ChromePlace(PidOf(track.thread), track.thread.id);
-  NameThread(track.thread);
+void ChromeFile::PutDuration(int64_t ns) {
+  constexpr std::string_view kKey = R"(,"dur":)";
+  text_.Commit(PutMicroseconds(PutText(text_.Reserve(kKey.size() + kMaxTimeBytes), kKey), ns));
 }
 
-void ChromeWriter::OnThreadEnd(const Track& track) {
-  if (split_) split_->names.erase(tracks_[track].place + "thread_name");
-  tracks_[track] = {};
-  callers_.End(track.thread);
+std::string ChromeFile::Microseconds(int64_t time_ns) const {
+  std::array<char, kMaxTimeBytes + 8> text{};
+  return {text.data(), PutMicroseconds(text.data(), WrappingSubtract(time_ns, *origin_ns_))};
 }
 
-// A scope is written when it ends, so those that are open belong to a later part alone.
-void ChromeWriter::EndPart(Stream& stream, const Ending& ending, ByteOutput& output) {
-  stream.Checkpoint(ending.tally);
-  const Tally so_far = stream.WithOwnLosses(ending.tally);
+void ChromeFile::EndPart(const Tally& so_far, ByteOutput& output) {
   output.Write(Footer(so_far, /*has_more_parts=*/true));
   earlier_parts_ = so_far;
 }
 
-void ChromeWriter::BeginPart(const Stream& stream) {
+void ChromeFile::BeginPart() {
   ++part_;
-  stream_tracks_ = {};
   PutHeader();
-  stream.ForEachTrack([this](const Track& track) { NameThread(track.thread); });
 }
 
-void ChromeWriter::OnCheckpoint(const Tally& tally) {
+void ChromeFile::Checkpoint(const Tally& tally) {
   Flush();
   Tally so_far = tally;
   so_far.cut_short = 1;
   output_.WriteProvisionalEnd(Footer(so_far, /*has_more_parts=*/false));
 }
 
-void ChromeWriter::OnFinish(const Tally& tally) {
-  // A ring may have overwritten the last point of a counter that has not changed since.
-  for (const auto& [name, value] : last_values_) {
-    Put(Point{name, tally.end_ns, false, static_cast<uint64_t>(value)});
-  }
+void ChromeFile::Finish(const Tally& tally) {
   text_.Append(Footer(tally, /*has_more_parts=*/false));
   Flush();
 }
 
-std::string ChromeWriter::Footer(const Tally& tally, bool has_more_parts) const {
+std::string ChromeFile::Footer(const Tally& tally, bool has_more_parts) const {
   return ChromeFooter(info_,
                       {tally, earlier_parts_, origin_ns_.value_or(info_.start_ns), has_more_parts});
 }
 
 // The event in hand goes to the next part if this one has no room for it.
-void ChromeWriter::Spill() {
+void ChromeFile::Spill() {
   const auto fits = [this] {
     return split_->written_bytes + text_.size() + split_->footer_bytes <= split_->max_bytes;
   };
@@ -170,7 +178,7 @@ void ChromeWriter::Spill() {
   Flush();
 }
 
-void ChromeWriter::Flush() {
+void ChromeFile::Flush() {
   if (text_.size() != 0) output_.Write(text_.view());
   flush_size_ = kFlushBytes;
   if (split_) {

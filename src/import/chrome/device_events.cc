@@ -1,10 +1,10 @@
-// The ChromeImporter's reading of runtime calls, device work and memory events.
+#include "import/chrome/device_events.h"
 
 #include <algorithm>
 #include <charconv>
 
 #include "base/text/text.h"
-#include "import/chrome/chrome_importer.h"
+#include "import/producers/categories.h"
 
 namespace stint {
 namespace {
@@ -48,67 +48,51 @@ std::string KinetoPlace(const JsonFields& args) {
 
 }  // namespace
 
-void ChromeImporter::AddCall(const RawEvent& event, int64_t begin_ns, int64_t end_ns) {
-  trace_->calls.push_back({begin_ns, end_ns, event.args["correlation"].Unsigned().value_or(0),
-                           trace_->SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index,
-                           threads_.ThreadOf(event)});
-}
-
-void ChromeImporter::AddOp(const RawEvent& event, DeviceOpKind kind, int64_t begin_ns,
-                           int64_t end_ns) {
+OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, const Site& device, bool keeps_shape,
+                     ImportedTrace& trace) {
   const JsonFields& args = event.args;
-  const JsonToken& device = args["device"].is_present() ? args["device"] : event.main.pid;
   OpRecord op;
   op.kind = kind;
-  op.device = &trace_->SiteOf(threads_.TextOf(threads_.LabelOf(device)));
+  op.device = &device;
   if (const JsonToken& origin = args["scope"]; origin.kind == JsonToken::kString) {
-    op.origin = &trace_->SiteOf(origin.text, TypeNamed(args["scope type"].text),
-                                RoleNamed(args["scope role"].text));
+    op.origin = &trace.SiteOf(origin.text, TypeNamed(args["scope type"].text),
+                              RoleNamed(args["scope role"].text));
   }
   op.stream = StreamOf(event);
   op.graph_node = args["graph node id"].Unsigned().value_or(0);
   op.bytes = std::max<int64_t>(args["bytes"].Integer().value_or(0), 0);
-  if (kind == DeviceOpKind::kKernel && keeps_arguments_) {
+  if (kind == DeviceOpKind::kKernel && keeps_shape) {
     op.shape = {DimensionsIn(args["grid"]), DimensionsIn(args["block"]),
                 SmallNumberIn(args["registers per thread"]), SmallNumberIn(args["shared memory"])};
   }
-  PutOpDetails(op, trace_->details.fields());
-  trace_->ops.push_back({begin_ns, end_ns, args["correlation"].Unsigned().value_or(0),
-                         trace_->SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index,
-                         trace_->details.Keep()});
+  return op;
 }
 
-bool ChromeImporter::AddMemory(const RawEvent& event, int64_t time_ns) {
-  if (event.main.name.text != "[memory]") return false;
+std::optional<MemoryEvent> MemoryEventOf(const RawEvent& event, int64_t time_ns,
+                                         ImportedTrace& trace) {
+  if (event.main.name.text != "[memory]") return std::nullopt;
   const JsonFields& args = event.args;
   const std::optional<uint64_t> own_type = event.own["memory"].Unsigned();
   const std::optional<int64_t> change = args[own_type ? "bytes" : "Bytes"].Integer();
-  if (!change || *change == INT64_MIN) return false;
+  if (!change || *change == INT64_MIN) return std::nullopt;
 
-  std::deque<ImportedEvent>& events = EventsOf(event);
   MemoryEvent memory{};
   memory.time_ns = time_ns;
   memory.bytes = std::abs(*change);
   if (own_type) {
-    memory.place = trace_->SiteOf(args["place"].text).name;
+    memory.place = trace.SiteOf(args["place"].text).name;
     memory.type = static_cast<TracerMemEventType>(*own_type & 3);
     memory.address = AddressIn(args["address"]);
     memory.current_bytes = args["current"].Integer().value_or(0);
     memory.peak_bytes = std::max<int64_t>(args["peak"].Integer().value_or(0), 0);
   } else {
-    memory.place = trace_->SiteOf(KinetoPlace(args)).name;
+    memory.place = trace.SiteOf(KinetoPlace(args)).name;
     memory.type = *change < 0 ? TracerMemEventType::Free : TracerMemEventType::Allocate;
     memory.address = AddressIn(args["Addr"]);
     memory.current_bytes = args["Total Allocated"].Integer().value_or(kUnknownBytes);
     memory.peak_bytes = kUnknownBytes;
   }
-  ImportedEvent& mark = events.emplace_back();
-  mark.begin_ns = mark.end_ns = time_ns;
-  mark.kind = ImportedEvent::kMemory;
-  mark.order = event_count_ & ImportedEvent::kOrderMask;
-  mark.details = static_cast<uint32_t>(trace_->memory.size());
-  trace_->memory.push_back(memory);
-  return true;
+  return memory;
 }
 
 }  // namespace stint
