@@ -46,3 +46,7 @@ endif()
 if(TARGET stint_torch)
   add_subdirectory(train)
 endif()
+
+foreach(example tensor_compiler metrics_server toy_device)
+  stint_optimise(${example} ASAN 0 TSAN 0)
+endforeach()

@@ -1,18 +1,20 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the scripts share: the project's root, installing packages, and building a preset.
 
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build pkg-config libgoogle-glog-dev libgflags-dev libfmt-dev
-                libzstd-dev libcli11-dev libsimdjson-dev zlib1g-dev libprotozero-dev libutf8proc-dev
-                rapidjson-dev libboost-dev)
-# shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev)
-# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libzstd-dev libcli11-dev
+                libsimdjson-dev zlib1g-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev)
+test_packages=(libgtest-dev libgmock-dev libgflags-dev libgoogle-glog-dev)
 host_packages=(libtorch-dev libopenmpi-dev openmpi-bin)
+slow_test_packages=(clang clang-14 llvm-14 llvm-14-dev git dpkg-dev file make libbenchmark-dev ccache
+                    prometheus-cpp-dev "${host_packages[@]}" python3-torch protobuf-compiler chromium)
+command -v go >/dev/null || slow_test_packages+=(golang-go)
+command -v npm >/dev/null || slow_test_packages+=(npm)
+lint_packages=(clang-format-16 clang-tidy-22 shellcheck flake8 mypy jq libbenchmark-dev llvm-14-dev
+               prometheus-cpp-dev "${test_packages[@]}" "${host_packages[@]}")
 # clang builds ASan and UBSan in a third of the time that g++ takes.
-# shellcheck disable=SC2034
 sanitizer_packages=(clang-14 libclang-rt-14-dev llvm-14)
 
 # Installs the build's packages and the given ones, where they are missing.

@@ -9,12 +9,11 @@ include(GoogleTest)
 
 add_subdirectory(programs)
 
-# Most of the tests' own code is not worth the time that optimisation takes.
-add_compile_options($<$<AND:$<CONFIG:Release,Sanitize>,$<COMPILE_LANGUAGE:CXX>>:-O0>)
+stint_optimise(DIRECTORY RELEASE 0 ASAN 0 TSAN 0)
 
 add_library(test_support STATIC support/files.cc support/json.cc support/shell.cc)
 target_include_directories(test_support PUBLIC .)
-target_compile_options(test_support PRIVATE $<$<CONFIG:Release,Sanitize>:-O1>)
+stint_optimise(test_support RELEASE 1 ASAN 1 TSAN 1)
 target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest_main PRIVATE simdjson::simdjson)
 target_compile_definitions(test_support PUBLIC
   STINT_LIB_DIR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
@@ -23,11 +22,41 @@ target_compile_definitions(test_support PUBLIC
 
 add_library(recording_support STATIC support/recording.cc)
 target_link_libraries(recording_support PUBLIC stint::stint test_support)
+target_compile_options(recording_support PUBLIC
+  "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/support/scripted_counter.h\">")
+
+# The library again, from the same objects, but open to the inline code under an injected clock.
+if(BUILD_SHARED_LIBS AND NOT STINT_IS_SANITIZED)
+  set(replaced _ZNK5stint10TickSource12IsReadInlineEv)
+  add_library(scripted_library SHARED support/scripted_library.cc)
+  target_include_directories(scripted_library PRIVATE .)
+  target_compile_definitions(scripted_library PRIVATE STINT_REPLACED_FUNCTION="${replaced}")
+  target_link_libraries(scripted_library PRIVATE stint_core stint_runtime)
+  target_link_options(scripted_library PRIVATE LINKER:--wrap=${replaced} LINKER:-z,nodelete)
+  set_target_properties(scripted_library PROPERTIES
+    OUTPUT_NAME stint SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/scripted")
+endif()
+
+# Runs a target's tests with exact times once more, as Inline.NAME, through the inline code.
+function(also_inline target filter)
+  if(TARGET scripted_library)
+    add_dependencies(${target} scripted_library)
+    gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+      TEST_PREFIX Inline. TEST_FILTER "${filter}" EXTRA_ARGS --inline
+      PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/scripted")
+  endif()
+endfunction()
+
 add_library(conformance OBJECT device/conformance.cc)
 target_link_libraries(conformance PUBLIC stint::stint test_support)
 
 # One thread at a time gives ThreadSanitizer nothing to find.
-if(NOT STINT_FINDS_RACES)
+if(STINT_FINDS_RACES)
+  add_executable(core_tests base/name_table_test.cc)
+  target_link_libraries(core_tests PRIVATE stint_core test_support)
+  gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
+else()
   # These reach inside the library.
   add_executable(core_tests
     analysis/attributor_test.cc
@@ -45,7 +74,7 @@ if(NOT STINT_FINDS_RACES)
     trace/file_test.cc
     trace/stream_test.cc)
   target_link_libraries(core_tests PRIVATE stint_core test_support)
-  target_compile_options(core_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+  stint_optimise(core_tests RELEASE 1)
   gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST)
 
   # These cover the command's import, questions and exports.
@@ -84,6 +113,7 @@ add_executable(product_tests
   profiler/memory_test.cc
   profiler/output_faults_test.cc
   profiler/settings_test.cc
+  record/inline_path_test.cc
   record/modes_test.cc
   record/nesting_test.cc
   record/record_event_test.cc
@@ -91,13 +121,14 @@ add_executable(product_tests
   render/chrome_test.cc
   render/odd_text_test.cc)
 target_link_libraries(product_tests PRIVATE conformance recording_support toy_backend stint::testing)
-target_compile_options(product_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+stint_optimise(product_tests RELEASE 1 TSAN 1)
 add_dependencies(product_tests test_programs stint_command pipeline toy_device)
 set(heavy_tests "Memory.EveryScopeHasANewName*:Threads.TenThousand*")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "-${heavy_tests}")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "${heavy_tests}" PROPERTIES LABELS heavy)
+also_inline(product_tests "InlinePath.*:Annotations.*:Nesting.*:Modes.*")
 
 # Stands for tests that cannot be built here.
 function(skipped_test name why)
@@ -154,6 +185,8 @@ endforeach()
 
 add_test(NAME Architecture.Floors COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/architecture/floors.sh")
 set_tests_properties(Architecture.Floors PROPERTIES LABELS toolchain)
+add_test(NAME Skips.AreJudged COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/skips/self_test.sh")
+set_tests_properties(Skips.AreJudged PROPERTIES SKIP_RETURN_CODE 77 LABELS toolchain)
 
 # Another project's program reads what Stint wrote.
 function(outside_test name script)
@@ -179,8 +212,7 @@ foreach(linkage shared static)
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh" ${linkage} ${route}
                      $<TARGET_FILE:stint_command>)
     set_tests_properties(Packaging.${linkage}.${route}
-                         PROPERTIES SKIP_RETURN_CODE 77 LABELS "toolchain;heavy"
-                         RESOURCE_LOCK ccache COST 100)
+                         PROPERTIES SKIP_RETURN_CODE 77 LABELS "toolchain;heavy" COST 100)
   endforeach()
 endforeach()
 
@@ -189,8 +221,10 @@ add_test(NAME Packaging.WithoutMpi
 set_tests_properties(Packaging.WithoutMpi PROPERTIES LABELS toolchain)
 
 # The scripts above compile these themselves. As targets, they reach the linter too.
-add_library(script_sources OBJECT EXCLUDE_FROM_ALL headers/every_annotation.cc packaging/consumer/main.cc)
-target_link_libraries(script_sources PRIVATE stint::stint)
+add_library(script_sources OBJECT EXCLUDE_FROM_ALL headers/every_annotation.cc
+  packaging/consumer/flags_host.cc packaging/consumer/main.cc packaging/consumer/small_stack.cc
+  packaging/consumer/unloads_glog.cc)
+target_link_libraries(script_sources PRIVATE stint::stint stint::needs_gflags)
 foreach(component torch mpi)
   if(TARGET stint::${component})
     target_sources(script_sources PRIVATE packaging/consumer/uses_${component}.cc)

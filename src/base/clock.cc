@@ -48,4 +48,7 @@ TickSource::TickSource(ClockFunction injected) : function_(injected) {
   if (injected == nullptr && !CycleCounterIsSteady()) function_ = &MonotonicNs;
 }
 
+// Not in the header, so that the tests can link the library with another.
+bool TickSource::IsReadInline() const { return is_cycle_counter(); }
+
 }  // namespace stint

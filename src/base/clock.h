@@ -24,6 +24,7 @@ class TickSource {
   explicit TickSource(ClockFunction injected);
 
   bool is_cycle_counter() const { return function_ == nullptr; }
+  bool IsReadInline() const;  // Whether the inline code of a scope can read it.
   // The clock that a ClockMap converts its ticks to.
   ClockFunction nanoseconds() const { return function_ == nullptr ? &MonotonicNs : function_; }
   uint64_t Now() const {

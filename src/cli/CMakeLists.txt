@@ -96,7 +96,7 @@ add_executable(stint_command
   commands/report_request.cc
   run/run.cc
   run/run_command.cc)
-set_target_properties(stint_command PROPERTIES OUTPUT_NAME stint UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(stint_command PROPERTIES OUTPUT_NAME stint)
 target_include_directories(stint_command SYSTEM PRIVATE "${STINT_CLI11_DIR}")
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(stint_command PRIVATE STINT_VERSION="${PROJECT_VERSION}"

@@ -27,7 +27,7 @@ Verbosity verbosity(__FILE__);
 
 // A macro, so that the text is not made unless it is wanted.
 #define STINT_VLOG(level, ...) \
-  if (verbosity.IsAtLeast(level)) Log(Severity::kInfo, Printable(fmt::format(__VA_ARGS__)))
+  if (verbosity.IsAtLeast(level)) LogLine(Severity::kInfo, Printable(fmt::format(__VA_ARGS__)))
 
 // Sorted by name within the inputs and the outputs. `describe` gives the text for an argument's
 // index.

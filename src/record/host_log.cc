@@ -35,7 +35,7 @@ void JoinGlog(const Glog& glog) {
   }();
 }
 
-void Log(Severity severity, std::string_view text, const char* file, int line) {
+void LogLine(Severity severity, std::string_view text, const char* file, int line) {
   const Glog* const glog = host_glog.load(std::memory_order_acquire);
   if (glog == nullptr || !IsConstructed(*glog)) {
     std::fputs((std::string(text) + '\n').c_str(), stderr);

@@ -29,8 +29,8 @@ void JoinGlog(const Glog& glog);
 enum class Severity : uint8_t { kInfo, kWarning };
 
 // Logs a line through the host's glog, or else to standard error.
-void Log(Severity severity, std::string_view text, const char* file = __builtin_FILE(),
-         int line = __builtin_LINE());
+void LogLine(Severity severity, std::string_view text, const char* file = __builtin_FILE(),
+             int line = __builtin_LINE());
 
 // glog's VLOG_IS_ON for one source file. Without glog it is never on.
 class Verbosity {

@@ -9,7 +9,7 @@ namespace stint {
 
 void Warn(std::string_view message, std::string_view cause) noexcept {
   try {
-    Log(Severity::kWarning, "stint: " + Printable(message) + Printable(cause));
+    LogLine(Severity::kWarning, "stint: " + Printable(message) + Printable(cause));
   } catch (const std::exception&) {
     // Out of memory: the host matters more than the warning.
   }

@@ -51,7 +51,15 @@ TEST(NameTable, GivesRacingThreadsTheSameAnswers) {
   threads.reserve(refs.size());
   for (std::vector<NameRef>& own : refs) {
     threads.emplace_back([&table, &own] {
-      for (int i = 0; i < 10'000; ++i) own.push_back(table.Intern(std::to_string(i), 0));
+      // As a scope does it: inline, and in the library if that finds nothing.
+      for (int i = 0; i < 10'000; ++i) {
+        const std::string name = std::to_string(i);
+        NameRef ref = 0;
+        if (!detail::FindShortName(table.index(), name.data(), name.size(), 0, ref))
+          ref = table.Intern(name, 0);
+        EXPECT_EQ(table.Get(ref).text, name);
+        own.push_back(ref);
+      }
     });
   }
   for (std::thread& thread : threads) thread.join();

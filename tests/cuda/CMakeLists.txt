@@ -5,7 +5,7 @@ target_include_directories(fake_cupti PUBLIC ..)
 target_link_libraries(fake_cupti PUBLIC stint_cuda_headers PRIVATE "${STINT_CUPTI_LIBRARY}" ${CMAKE_DL_LIBS})
 # Whatever it does not replace is found in the real library.
 target_link_options(fake_cupti PRIVATE LINKER:--no-as-needed)
-target_compile_options(fake_cupti PRIVATE $<$<CONFIG:Release>:-O2>)
+stint_optimise(fake_cupti RELEASE 2)
 
 add_library(nvtx_tool MODULE fakes/nvtx_tool.cc)
 target_compile_definitions(nvtx_tool PRIVATE NVTX_NO_IMPL)

@@ -25,4 +25,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "sanitize=
   target_link_libraries(stint_fuzz PRIVATE fuzz_targets stint_runtime stint_tools stint_core
                                            $<TARGET_NAME_IF_EXISTS:stint_cupti> ${CMAKE_DL_LIBS})
   target_link_options(stint_fuzz PRIVATE -fsanitize=fuzzer)
+  # Enough guidance for libFuzzer's short runs, which then need no build of their own.
+  foreach(target stint_core stint_runtime stint_tools stint_cupti)
+    if(TARGET ${target} AND NOT CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+      target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+    endif()
+  endforeach()
 endif()

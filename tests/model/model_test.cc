@@ -193,7 +193,6 @@ TEST_F(Model, KernelsInEachModeAndTheirExports) {
   }
 }
 
-// Only the real clock lets the inline code run.
 TEST_F(Model, CountsOnTheRealClock) {
   const KeyFilter is_count = [](const std::string& key) {
     return !Contains(key, "_ns") && !Contains(key, "share");

@@ -14,7 +14,7 @@ if(NOT TARGET stint_mpi OR NOT MPIEXEC_EXECUTABLE)
 endif()
 add_executable(skewed_job skewed_job.cc)
 target_link_libraries(skewed_job PRIVATE stint::mpi)
-target_compile_options(skewed_job PRIVATE -O1)  # The benchmarks time it.
+stint_optimise(skewed_job RELEASE 1)  # The benchmarks time it.
 add_executable(mpi_tests mpi_test.cc)
 target_link_libraries(mpi_tests PRIVATE test_support)
 target_compile_definitions(mpi_tests PRIVATE STINT_MPIEXEC="${MPIEXEC_EXECUTABLE}")

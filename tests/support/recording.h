@@ -23,7 +23,7 @@ int64_t InjectedNs();
 
 // With the injected clock, and no output whatever the environment says.
 Options Injected(Mode mode = Mode::kTrace, const std::string& output = "");
-// With the real clock, which is the only one that the inline code can read.
+// With the real clock.
 Options Real(Mode mode = Mode::kTrace, const std::string& output = "", int memory_mb = 64);
 
 void MustStart(const Options& options);
