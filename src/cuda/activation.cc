@@ -3,12 +3,8 @@
 
 #include <stint/error.h>
 
-#include "cuda/cublas_calls.h"
-#include "cuda/cuda_event.h"
-#include "cuda/cuda_memory.h"
-#include "cuda/cudnn_calls.h"
+#include "cuda/backends.h"
 #include "cuda/cupti_tracer.h"
-#include "cuda/nvtx_out.h"
 
 // The CMake target asks the linker for this, which takes this file out of a static library.
 extern "C" {

@@ -1,9 +1,8 @@
-#include "cuda/cublas_calls.h"
-
 #include <cublas_v2.h>
 
 #include <algorithm>
 
+#include "cuda/backends.h"
 #include "cuda/matrix_product.h"
 #include "cuda/runtime_calls.h"
 #include "cuda/vendor_library.h"

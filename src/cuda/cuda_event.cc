@@ -1,5 +1,3 @@
-#include "cuda/cuda_event.h"
-
 #include <stint/device_event.h>
 
 #include <atomic>
@@ -7,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cuda/backends.h"
 #include "cuda/runtime_calls.h"
 
 namespace stint::cuda {

@@ -1,7 +1,6 @@
-#include "cuda/cuda_memory.h"
-
 #include <stint/device_memory.h>
 
+#include "cuda/backends.h"
 #include "cuda/runtime_calls.h"
 
 namespace stint::cuda {

@@ -1,5 +1,4 @@
-#include "cuda/cudnn_calls.h"
-
+#include "cuda/backends.h"
 #include "cuda/cudnn_api.h"
 #include "cuda/runtime_calls.h"
 

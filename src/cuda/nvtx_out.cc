@@ -1,7 +1,7 @@
-#include "cuda/nvtx_out.h"
-
 #include <nvtx3/nvToolsExt.h>
 #include <stint/scope_observer.h>
+
+#include "cuda/backends.h"
 
 namespace stint::cuda {
 namespace {

@@ -3,74 +3,41 @@
 #include <fmt/core.h>
 #include <stint/device_event.h>
 
-#include <map>
-#include <mutex>
-
+#include "device/backend_registry.h"
 #include "device/cpu_event.h"
 
 namespace stint {
 namespace {
 
-class EventRegistry {
- public:
-  // It is never destroyed, so events work at any stage of the process's life.
-  static EventRegistry& Get() {
-    static auto* const kRegistry = new EventRegistry;
-    return *kRegistry;
+std::string DescribeBackend(const std::string& type) {
+  return fmt::format("event backend for device type \"{}\"", type);
+}
+
+std::string DescribeWait(const std::string& waiter_type, const std::string& event_type) {
+  return fmt::format(R"(wait of device type "{}" for an event of device type "{}")", waiter_type,
+                     event_type);
+}
+
+struct EventRegistries {
+  static EventRegistries& Get() {
+    static auto* const kRegistries = new EventRegistries;
+    return *kRegistries;
   }
 
-  void Add(const std::string& type, DeviceEventFactory factory) {
-    Add(factories_, type, std::move(factory), Describe(type));
-  }
-  void Add(const std::string& waiter, const std::string& event, DeviceEventWait wait) {
-    Add(waits_, {waiter, event}, std::move(wait), Describe({waiter, event}));
-  }
-  const DeviceEventFactory& Factory(const std::string& type) { return Find(factories_, type); }
-  const DeviceEventWait& Wait(const std::string& waiter, const std::string& event) {
-    return Find(waits_, {waiter, event});
+  EventRegistries() {
+    backends.Add(kCpu, &MakeCpuEvent, DescribeBackend(kCpu));
+    waits.Add({kCpu, kCpu}, &WaitOnHost, DescribeWait(kCpu, kCpu));
   }
 
- private:
-  using Pair = std::pair<std::string, std::string>;
-
-  EventRegistry() {
-    Add(kCpu, &MakeCpuEvent);
-    Add(kCpu, kCpu, &WaitOnHost);
-  }
-
-  static std::string Describe(const std::string& type) {
-    return fmt::format("event backend for device type \"{}\"", type);
-  }
-  static std::string Describe(const Pair& types) {
-    return fmt::format(R"(wait of device type "{}" for an event of device type "{}")", types.first,
-                       types.second);
-  }
-  static bool NamesCuda(const std::string& type) { return type == kCuda; }
-  static bool NamesCuda(const Pair& types) { return types.first == kCuda || types.second == kCuda; }
-
-  template <typename Map>
-  void Add(Map& map, const typename Map::key_type& key, typename Map::mapped_type function,
-           const std::string& what) {
-    if (!function) throw Error(ErrorCode::kInvalidArgument, "cannot register an empty " + what);
-    const std::lock_guard lock(mutex_);
-    if (!map.emplace(key, std::move(function)).second) {
-      throw Error(ErrorCode::kAlreadyExists, "cannot register a second " + what);
-    }
-  }
-
-  template <typename Map>
-  const typename Map::mapped_type& Find(const Map& map, const typename Map::key_type& key) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = map.find(key); found != map.end()) return found->second;
-    const bool lacks_cuda = NamesCuda(key) && factories_.count(kCuda) == 0;
-    throw Error(ErrorCode::kUnavailable, fmt::format("no {} is registered{}", Describe(key),
-                                                     lacks_cuda ? ": link stint::cuda" : ""));
-  }
-
-  std::mutex mutex_;  // Entries never change or go, so they are used without it.
-  std::map<std::string, DeviceEventFactory> factories_;
-  std::map<Pair, DeviceEventWait> waits_;
+  BackendRegistry<std::string, DeviceEventFactory> backends;
+  BackendRegistry<std::pair<std::string, std::string>, DeviceEventWait> waits;
 };
+
+[[noreturn]] void RefuseUnregistered(const std::string& what, bool names_cuda) {
+  const bool lacks_cuda = names_cuda && EventRegistries::Get().backends.Find(kCuda) == nullptr;
+  throw Error(ErrorCode::kUnavailable,
+              fmt::format("no {} is registered{}", what, lacks_cuda ? ": link stint::cuda" : ""));
+}
 
 std::string NameOf(const Place& place) { return fmt::format("{}:{}", place.type, place.device); }
 
@@ -85,16 +52,19 @@ void Require(bool condition, const char* format, const Place& a, const Place& b)
 }  // namespace
 
 void RegisterDeviceEvent(const std::string& device_type, DeviceEventFactory factory) {
-  EventRegistry::Get().Add(device_type, std::move(factory));
+  EventRegistries::Get().backends.Add(device_type, std::move(factory),
+                                      DescribeBackend(device_type));
 }
 
 void RegisterDeviceEventWait(const std::string& waiter_type, const std::string& event_type,
                              DeviceEventWait wait) {
-  EventRegistry::Get().Add(waiter_type, event_type, std::move(wait));
+  EventRegistries::Get().waits.Add({waiter_type, event_type}, std::move(wait),
+                                   DescribeWait(waiter_type, event_type));
 }
 
 DeviceEvent::DeviceEvent(Place place, unsigned flag) : place_(std::move(place)), flag_(flag) {
-  const DeviceEventFactory& factory = EventRegistry::Get().Factory(place_.type);
+  const DeviceEventFactory* const factory = EventRegistries::Get().backends.Find(place_.type);
+  if (factory == nullptr) RefuseUnregistered(DescribeBackend(place_.type), place_.type == kCuda);
   Require(place_.device >= 0, "cannot make an event on {}: the device's number is negative", place_,
           place_);
   constexpr unsigned kClashing = kEventTiming | kEventInterprocess;
@@ -104,7 +74,7 @@ DeviceEvent::DeviceEvent(Place place, unsigned flag) : place_(std::move(place)),
                             "GenerateDeviceEventFlag(), and not have both timing and interprocess",
                             NameOf(place_), flag));
   }
-  backend_ = factory(place_, flag);
+  backend_ = (*factory)(place_, flag);
   Require(backend_ != nullptr, "the backend made no event for {}", place_, place_);
 }
 
@@ -115,7 +85,10 @@ void DeviceEvent::Record(const DeviceContext& context) {
 }
 
 EventStatus DeviceEvent::Wait(const DeviceContext& waiter, Timeout timeout) const {
-  return EventRegistry::Get().Wait(waiter.place.type, place_.type)(*this, waiter, timeout);
+  const std::string& type = waiter.place.type;
+  const DeviceEventWait* const wait = EventRegistries::Get().waits.Find({type, place_.type});
+  if (wait != nullptr) return (*wait)(*this, waiter, timeout);
+  RefuseUnregistered(DescribeWait(type, place_.type), type == kCuda || place_.type == kCuda);
 }
 
 int64_t DeviceEvent::ElapsedNs(const DeviceEvent& start) const {

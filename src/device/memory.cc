@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <map>
-#include <mutex>
 #include <new>
+
+#include "device/backend_registry.h"
 
 namespace stint {
 namespace {
@@ -39,30 +39,20 @@ class HostMemory final : public DeviceMemory {
   static constexpr std::align_val_t kAlignment{64};  // Enough for any vector load.
 };
 
-class MemoryRegistry {
- public:
-  // It is never destroyed, so a global tensor can still be freed.
-  static MemoryRegistry& Get() {
-    static auto* const kRegistry = new MemoryRegistry;
-    return *kRegistry;
-  }
-
-  bool Add(const std::string& type, std::unique_ptr<DeviceMemory> memory) {
-    const std::lock_guard lock(mutex_);
-    return memories_.emplace(type, std::move(memory)).second;
+struct Memories {
+  static Memories& Get() {
+    static auto* const kMemories = new Memories;
+    return *kMemories;
   }
 
   DeviceMemory* Find(const std::string& type) {
-    if (type == kCpu) return &host_;
-    const std::lock_guard lock(mutex_);
-    const auto found = memories_.find(type);
-    return found == memories_.end() ? nullptr : found->second.get();
+    if (type == kCpu) return &host;
+    const std::unique_ptr<DeviceMemory>* const memory = devices.Find(type);
+    return memory == nullptr ? nullptr : memory->get();
   }
 
- private:
-  HostMemory host_;
-  std::mutex mutex_;  // Entries never change or go, so they are used without it.
-  std::map<std::string, std::unique_ptr<DeviceMemory>> memories_;
+  HostMemory host;
+  BackendRegistry<std::string, std::unique_ptr<DeviceMemory>> devices;
 };
 
 }  // namespace
@@ -70,18 +60,18 @@ class MemoryRegistry {
 void RegisterDeviceMemory(const std::string& device_type, std::unique_ptr<DeviceMemory> memory) {
   const std::string what = fmt::format("memory for device type \"{}\"", device_type);
   if (!memory) throw Error(ErrorCode::kInvalidArgument, "cannot register a null " + what);
-  if (device_type == kCpu || !MemoryRegistry::Get().Add(device_type, std::move(memory))) {
+  if (device_type == kCpu)
     throw Error(ErrorCode::kAlreadyExists, "cannot register a second " + what);
-  }
+  Memories::Get().devices.Add(device_type, std::move(memory), what);
 }
 
 int DeviceCount(const std::string& device_type) {
-  DeviceMemory* const memory = MemoryRegistry::Get().Find(device_type);
+  DeviceMemory* const memory = Memories::Get().Find(device_type);
   return memory == nullptr ? 0 : memory->DeviceCount();
 }
 
 DeviceMemory& MemoryOf(const Place& place) {
-  if (DeviceMemory* const memory = MemoryRegistry::Get().Find(place.type)) return *memory;
+  if (DeviceMemory* const memory = Memories::Get().Find(place.type)) return *memory;
   throw Error(ErrorCode::kUnavailable,
               fmt::format("no memory for device type \"{}\" is registered{}", place.type,
                           place.type == kCuda ? ": link stint::cuda" : ""));

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace stint::cuda {
-
-// cublas_gemm, cublas_matmul and mul. It loads nothing. Throws Error.
-void RegisterCublasCalls();
-
-}  // namespace stint::cuda

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace stint::cuda {
-
-// Lets tensors live on CUDA devices. Throws Error.
-void RegisterCudaMemory();
-
-}  // namespace stint::cuda
