@@ -130,33 +130,43 @@ bool Print(const char* measure, double value, const char* target, bool is_met) {
   return is_met;
 }
 
-bool MeetsTargets() {
-  std::map<std::string, std::vector<double>> ns;
+// The median nanoseconds of a launch, in each way.
+std::map<std::string, double> TakeTurns(const std::vector<std::string>& ways) {
+  std::map<std::string, std::vector<double>> samples;
   for (int round = 0; round < 5; ++round) {
-    for (const char* way : {"never", "bare", "traced", "after", "finalised"})
-      ns[way].push_back(InNewProcess(way));
+    for (const std::string& way : ways) samples[way].push_back(InNewProcess(way));
   }
-  for (const auto& [way, values] : ns) fmt::print("A launch, {}: {:.0f} ns\n", way, Median(values));
-  const double never = Median(ns["never"]);
-  const double added = Median(ns["traced"]) - never;
-  const double over_bare = added / (Median(ns["bare"]) - never);
-  bool is_met =
+  std::map<std::string, double> ns;
+  for (const std::string& way : ways) {
+    ns[way] = Median(samples[way]);
+    fmt::print("A launch, {}: {:.0f} ns\n", way, ns[way]);
+  }
+  return ns;
+}
+
+bool MeetsTargets() {
+  const double duration = InNewProcess("duration");
+  bool is_met = Print("A 1 ms kernel, over its time by CUDA events", duration, "0.98 to 1.02",
+                      std::abs(duration - 1) <= 0.02);
+  std::map<std::string, double> ns = TakeTurns({"never", "bare", "traced", "after"});
+  const double over_bare = (ns["traced"] - ns["never"]) / (ns["bare"] - ns["never"]);
+  is_met &=
       Print("Time added to a launch, over bare CUPTI's", over_bare, "<= 1.1", over_bare <= 1.1);
-  const double after = Median(ns["after"]) / never;
+  const double after = ns["after"] / ns["never"];
   is_met &=
       Print("A launch after the stop, over one never traced", after, "<= 1.02", after <= 1.02);
-  const double finalised = Median(ns["finalised"]) / never;
-  is_met &= Print("  with STINT_CUPTI_FINALIZE=1", finalised, "<= 1.02", finalised <= 1.02);
-  const double duration = InNewProcess("duration");
-  is_met &= Print("A 1 ms kernel, over its time by CUDA events", duration, "0.98 to 1.02",
-                  std::abs(duration - 1) <= 0.02);
+  // Last, because it may crash or hang.
+  ns = TakeTurns({"never", "finalised"});
+  const double finalised = ns["finalised"] / ns["never"];
+  is_met &= Print("The same with STINT_CUPTI_FINALIZE=1", finalised, "<= 1.02", finalised <= 1.02);
   return is_met;
 }
 
 }  // namespace
 }  // namespace stint::test
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) {            // NOLINT(bugprone-exception-escape)
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // A run that is cut short keeps what it has measured.
   try {
     if (!stint::test::HasGpu()) {
       fmt::print("The GPU benchmarks are skipped: there is no GPU.\n");

@@ -124,6 +124,8 @@ def compare_launches(stint: str) -> int:
     try:
         _, pid, _ = untraced.read(), ours.read(), theirs.read()
         never_ns, ours_ns, theirs_ns = take_turns([untraced, ours, theirs])
+        print(f"A launch takes {never_ns:.0f} ns. Stint adds {ours_ns - never_ns:.0f} ns, and "
+              f"torch.profiler {theirs_ns - never_ns:.0f} ns.")
         subprocess.run([stint, "ctl", pid, "stop"], check=True)
         never_again_ns, after_ns = take_turns([untraced, ours])
     finally:
@@ -134,8 +136,6 @@ def compare_launches(stint: str) -> int:
     if report["incomplete"] or not kernels_of(report):
         print("Fault: the launches were not all traced")
         return 1
-    print(f"A launch takes {never_ns:.0f} ns. Stint adds {ours_ns - never_ns:.0f} ns, and "
-          f"torch.profiler {theirs_ns - never_ns:.0f} ns.")
     after = after_ns / never_again_ns
     targets = {"Cheaper than torch.profiler": ours_ns < theirs_ns,
                f"After the stop, {after:.3f} times an untraced launch, <= 1.02": after <= 1.02}

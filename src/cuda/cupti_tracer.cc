@@ -32,14 +32,15 @@ constexpr std::array<CUpti_ActivityKind, 8> kKinds = {
     CUPTI_ACTIVITY_KIND_MEMCPY,  CUPTI_ACTIVITY_KIND_MEMCPY2,
     CUPTI_ACTIVITY_KIND_MEMSET,  CUPTI_ACTIVITY_KIND_SYNCHRONIZATION};
 
-constexpr std::array<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, 7> kCallbacks = {{
+constexpr std::array<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, 8> kCallbacks = {{
     {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED},
     {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED},
     {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED},
     {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED},
-    // These destroy a context, which records must not outlive.
+    // These may destroy a context, which records must not outlive.
     {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020},
     {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2},
+    {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRelease_v2},
     {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2},
 }};
 
@@ -315,11 +316,12 @@ class CuptiTracer final : public DeviceTracer {
     self.buffers_.TakeBack(data);
   }
 
-  // The recording ends after CUDA has shut down, so tracing must end earlier. An exit handler that
-  // was added before main() runs too late for that, but the main thread's objects go before any.
+  // The recording ends after CUDA has shut down, so tracing must end earlier. Exit handlers run
+  // newest first, and after the exiting thread's objects have gone, so one of those adds the
+  // newest. It does not end the tracing itself: a forked child may outlive its first thread.
   static void AwaitExit() {
     struct ExitWatch {
-      ~ExitWatch() { OnExit(); }
+      ~ExitWatch() { std::atexit(&OnExit); }
     };
     [[maybe_unused]] static const int kResult = std::atexit(&OnExit);
     if (gettid() == getpid()) {

@@ -26,7 +26,7 @@ class Bundle : public ProcessTest {
   }
 
   Result RunBundle(const std::string& seconds = "") {
-    return Run("PATH=$PWD/bin:$PATH OUT=$PWD/out ./run " + seconds);
+    return Run("PYTHONUNBUFFERED= PATH=$PWD/bin:$PATH OUT=$PWD/out ./run " + seconds);
   }
 };
 
@@ -64,6 +64,14 @@ TEST_F(Bundle, ACrashHidesNoOtherCase) {
   const Result result = RunBundle();
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.out, ContainsRegex("FAILED +OnGpu.A.*last words.*passed +OnGpu.B"));
+}
+
+TEST_F(Bundle, APythonCaseThatIsKilledKeepsWhatItPrinted) {
+  if (Run("command -v python3").status != 0) GTEST_SKIP() << "there is no Python";
+  Pack(R"(OnGpu.\n  A\n)", "");
+  MustRun("rm bin/python3; mkdir python");
+  WriteFile(dir_ / "python/pytorch_peer.py", "import os; print('34 ns'); os.kill(os.getpid(), 9)");
+  EXPECT_THAT(RunBundle().out, ContainsRegex("FAILED +PyTorch.Kernels[^\n]*\n +34 ns"));
 }
 
 TEST_F(Bundle, FailsIfATargetIsMissed) {

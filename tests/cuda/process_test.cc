@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+#include "support/sanitizers.h"
+
 namespace stint::test {
 namespace {
 
@@ -166,6 +168,13 @@ TEST_F(GpuProcess, AWorkerForkedBeforeCudaStartsIsTracedUnderStintRun) {
   EXPECT_EQ(report["device_ops"].Named("first act")["sum_ns"].integer, 500);
   EXPECT_EQ(report["scopes"].Named("launcher")["gpu_ns"].integer, 1234);
   EXPECT_EQ(report["scopes"].Named("parent")["calls"].integer, 1);
+}
+
+TEST_F(GpuProcess, AWorkerIsStillTracedAfterTheThreadThatForkedItHasEnded) {
+  if (kIsSanitized) GTEST_SKIP() << "sanitizers lose track of a forked child's first thread";
+  EXPECT_EQ(
+      WholeReportOfRun("unmodified gpu outlive")["scopes"].Named("launcher")["gpu_ns"].integer,
+      1234);
 }
 
 TEST_F(GpuProcess, WorkersForkedBeforeCudaStartsAreTracedAndSoIsTheirParent) {

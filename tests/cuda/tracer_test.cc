@@ -441,7 +441,10 @@ TEST_F(Tracer, WorkOnBothSidesOfAResetIsKept) {
   cupti::DestroyContext(CUPTI_CB_DOMAIN_DRIVER_API,
                         CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
   LaunchKernel("k", 40'000, 500);
-  EXPECT_EQ(Stop().Scope("cudaLaunchKernel").gpu_ns, 4 * 500);
+  cupti::DestroyContext(CUPTI_CB_DOMAIN_DRIVER_API,
+                        CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRelease_v2);
+  LaunchKernel("k", 50'000, 500);
+  EXPECT_EQ(Stop().Scope("cudaLaunchKernel").gpu_ns, 5 * 500);
 }
 
 TEST_F(Tracer, WithoutTheFlagCuptiIsNotTouched) {

@@ -40,6 +40,6 @@ int main() {
                                    nullptr, nullptr);
   }
   Call<decltype(cuStreamSynchronize)>("cuStreamSynchronize", nullptr);
-  Call<decltype(cuDevicePrimaryCtxReset)>("cuDevicePrimaryCtxReset_v2", device);
+  Call<decltype(cuDevicePrimaryCtxRelease)>("cuDevicePrimaryCtxRelease_v2", device);
   return 0;
 }

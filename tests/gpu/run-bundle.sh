@@ -16,6 +16,7 @@ if [[ ! ${1:-480} =~ ^[1-9][0-9]*$ ]]; then
 fi
 deadline=$((SECONDS + ${1:-480}))
 unset "${!STINT_@}"
+export PYTHONUNBUFFERED=1 # A case that runs out of time keeps what it has printed.
 out=${OUT:-}
 if [[ -z $out ]]; then
   out=$(mktemp -d)

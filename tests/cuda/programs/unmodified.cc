@@ -1,8 +1,9 @@
 // A program that knows nothing of Stint, and uses every form of NVTX's calls.
 //
-//   unmodified [STATUS | gpu [fork | driver] | wait]
+//   unmodified [STATUS | gpu [fork | outlive | driver] | wait]
 
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,9 +65,24 @@ void ForkWorker() {
   Launch();
 }
 
+// A thread forks. In the child it starts CUDA and ends, and then another thread launches.
+void OutliveFirstThread() {
+  if (fork() != 0) {
+    wait(nullptr);
+    return;
+  }
+  cupti::StartCuda();
+  std::thread([first = pthread_self()] {
+    pthread_join(first, nullptr);
+    Launch();
+    std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+  }).detach();
+}
+
 void UseGpu(const std::string& how) {
   cupti::Install();
   if (how == "fork") return ForkWorker();
+  if (how == "outlive") return std::thread(&OutliveFirstThread).join();
   cupti::StartCuda();
   cupti::ShutDownAtExit();
   Launch(how == "driver" ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME);
