@@ -38,6 +38,7 @@ DeviceName Feed::Name(std::string_view name) noexcept {
   return DeviceName{workspace_.names.Intern(CutToLimit(name, buffer.size(), buffer.data()), kind)};
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): these formats cannot fail.
 DeviceName Feed::Device(std::string_view type, int index) noexcept {
   constexpr size_t kMaxTypeBytes = 64;
   std::array<char, 2 * kMaxTypeBytes> label;

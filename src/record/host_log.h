@@ -35,7 +35,7 @@ void LogLine(Severity severity, std::string_view text, const char* file = __buil
 // glog's VLOG_IS_ON for one source file. Without glog it is never on.
 class Verbosity {
  public:
-  explicit constexpr Verbosity(const char* file) : file_(file) {}
+  explicit constexpr Verbosity(const char* file) noexcept : file_(file) {}
 
   bool IsAtLeast(int level) {
     const Glog* const glog = host_glog.load(std::memory_order_acquire);

@@ -74,8 +74,9 @@ class TimelineJoiner::Relay final : public Sink {
       if (pids_.count(process->pid) != 0) Announce(process->pid);
       return;
     }
-    record.Visit([this, track = record.track()](auto own) {
-      if constexpr (!Record::kIsTotals<decltype(own)>) {
+    record.Visit([this, track = record.track()](const auto& given) {
+      if constexpr (!Record::kIsTotals<std::decay_t<decltype(given)>>) {
+        auto own = given;
         Mover mover{*this};
         VisitFields(mover, own);
         out_.OnRecord({own, track == nullptr ? nullptr : tracks_[*track]});

@@ -38,10 +38,10 @@ class OverrunWatch final : public LogReader {
 
   void SetLimits(TriggerList limits);
 
-  void OnEarlier(size_t lane, uint64_t position, std::string_view records) override {
+  void OnEarlier(size_t lane, uint64_t position, std::string_view bytes) override {
     OnRecords(lane, position, records);
   }
-  void OnRecords(size_t lane, uint64_t position, std::string_view records) override;
+  void OnRecords(size_t lane, uint64_t position, std::string_view bytes) override;
   void OnGap(size_t lane) override;
 
   // Reads what is new, and then reports all that are open and over their limit. False if a cut

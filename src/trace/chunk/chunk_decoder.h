@@ -36,7 +36,7 @@ class ChunkDecoder {
 
   // `records` are whole, start at `position` and follow those last given for the lane. A lane's
   // first may be the start of any of its chunks.
-  void Decode(size_t lane, uint64_t position, std::string_view records);
+  void Decode(size_t lane_index, uint64_t position, std::string_view bytes);
 
   // All but the lanes' counts, before the stream is finished with this ending.
   Handover HandOver(const Ending& ending) const;
@@ -89,7 +89,7 @@ class ChunkDecoder {
   LaneState& StateOf(size_t lane);
   void SetAdopter(LaneState& lane, NameRef name);
   void MarkIfCulprit(Scope& scope);
-  void DecodeRun(const LaneState& lane, chunk::Records& records);
+  void DecodeRun(const LaneState& lane, chunk::Records& rest);
   template <typename Record>
   void Take(LaneState& lane, uint64_t position, const Record& record, std::string_view text);
   void TakePrologue(LaneState& lane, const chunk::Prologue& prologue, std::string_view text);
