@@ -58,7 +58,10 @@ void AddChoice(CLI::App& command, const std::string& flag, const Choices<Value>&
 template <typename Value, typename Parse>
 CLI::Option* AddParsed(CLI::App& command, const std::string& flag, Value& target, Parse parse,
                        const std::string& rule, const std::string& help) {
-  const auto take = [&target, parse](const std::string& word) { target = *parse(word); };
+  const auto take = [&target, parse](const std::string& word) {
+    const auto value = *parse(word);
+    target = value;
+  };
   const CLI::Validator parses([parse](const std::string& word) { return parse(word) ? "" : "no"; },
                               "");
   return command.add_option_function<std::string>(flag, take, help)->check(Must(rule, parses));

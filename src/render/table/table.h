@@ -83,7 +83,7 @@ struct Table {
 
   // `get` gives the value in a row. The key, like a heading, must outlive the table.
   template <typename Get>
-  Column& Add(std::string_view key, Get get) {
+  Column& Add(std::string_view key, const Get& get) {
     return columns.emplace_back(Column{key, [get](size_t row) { return ToCell(get(row)); }});
   }
   template <typename Value>
@@ -116,7 +116,7 @@ class Items {
 
   // Turns a member, or a function of an item, into a function of a row's number.
   template <typename Get>
-  auto Each(Get get) const {
+  auto Each(const Get& get) const {
     return [items = items_, get](size_t row) { return std::invoke(get, (*items)[row]); };
   }
   template <typename Test>
