@@ -9,7 +9,7 @@ target_compile_options(no_locks PRIVATE -fno-sanitize=all)
 add_dependencies(rank_tests host no_locks stint_command)
 
 if(NOT TARGET stint_mpi OR NOT MPIEXEC_EXECUTABLE)
-  skipped_test(Mpi.All "there is no stint::mpi, or no mpirun")
+  skipped_test(Mpi.All "it needs MPI with mpirun, and no sanitizer")
   return()
 endif()
 add_executable(skewed_job skewed_job.cc)

@@ -34,8 +34,8 @@ class ChunkDecoder {
  public:
   ChunkDecoder(NameEntries names, ClockMap& clock, Stream& stream);
 
-  // `records` are whole, start at `position` and follow those last given for the lane. A lane's
-  // first may be the start of any of its chunks.
+  // `bytes` are whole records, start at `position` and follow those last given for the lane. A
+  // lane's first may be the start of any of its chunks.
   void Decode(size_t lane_index, uint64_t position, std::string_view bytes);
 
   // All but the lanes' counts, before the stream is finished with this ending.
