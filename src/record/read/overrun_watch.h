@@ -39,7 +39,7 @@ class OverrunWatch final : public LogReader {
   void SetLimits(TriggerList limits);
 
   void OnEarlier(size_t lane, uint64_t position, std::string_view bytes) override {
-    OnRecords(lane, position, records);
+    OnRecords(lane, position, bytes);
   }
   void OnRecords(size_t lane, uint64_t position, std::string_view bytes) override;
   void OnGap(size_t lane) override;
