@@ -45,10 +45,13 @@ void BlockDecoder::Decode(ByteReader ops, ByteReader times, uint32_t version) {
 template <uint64_t kFirstBegin>
 void BlockDecoder::DecodeOps() {
   while (!in_.ops.empty()) {
-    ByteReader after_op = in_.ops;
-    const uint64_t op = after_op.Varint();
-    if ((op == file::kEnd || op >= kFirstBegin) && DecodeRun<kFirstBegin>()) continue;
-    in_.ops = after_op;
+    const char* const start = in_.ops.next();
+    const uint64_t op = in_.ops.Varint();
+    if (op == file::kEnd || op >= kFirstBegin) {
+      in_.ops.SkipTo(start);
+      if (DecodeRun<kFirstBegin>()) continue;
+      in_.ops.Varint();
+    }
     if (op >= kFirstBegin) {
       CheckDepth();
       stream_.Begin(*current_, in_.SiteAt(op - kFirstBegin), in_.EdgeTime(), 0);
@@ -110,22 +113,23 @@ bool BlockDecoder::DecodeRun() {
 }
 
 // It reads what it knows of the record, and then passes over any more fields and times.
-void BlockDecoder::DecodeSizedRecord() {
+inline void BlockDecoder::DecodeSizedRecord() {
   const uint64_t kind = in_.ops.Varint();
-  ByteReader after_times = in_.times;
-  for (uint64_t count = in_.ops.Varint(); count != 0; --count) after_times.Varint();
+  const char* const first_time = in_.times.next();
+  for (uint64_t count = in_.ops.Varint(); count != 0; --count) in_.times.Varint();
+  const char* const times_end = in_.times.next();
   const std::string_view fields = in_.ops.String();
   in_.record_end = in_.ops.next();
   in_.ops.SkipTo(fields.data());
+  in_.times.SkipTo(first_time);
   DecodeRecord(kind);
-  if (in_.ops.next() > in_.record_end || in_.times.next() > after_times.next()) {
+  if (in_.ops.next() > in_.record_end || in_.times.next() > times_end)
     Fail("a record is too short");
-  }
   in_.ops.SkipTo(in_.record_end);
-  in_.times = after_times;
+  in_.times.SkipTo(times_end);
 }
 
-void BlockDecoder::DecodeRecord(uint64_t kind) {
+inline void BlockDecoder::DecodeRecord(uint64_t kind) {
   DecodeFields(kind);
   if (!std::exchange(in_.is_unknown, false)) return;
   if (in_.record_end == nullptr) Fail("a record is unknown");
@@ -137,7 +141,7 @@ void BlockDecoder::Deliver(Kind value, const Track* track) {
   VisitFields(in_, value);
   if constexpr (std::is_same_v<Kind, PathTotals>) scopes_ += value.stats.calls();
   if (!in_.is_unknown) stream_.sink().OnRecord({value, track});
-  in_.texts.clear();
+  if (!in_.texts.empty()) in_.texts.clear();
 }
 
 void BlockDecoder::DecodeFields(uint64_t kind) {

@@ -1,9 +1,12 @@
 #include "trace/file/block_encoder.h"
 
+#include <string>
+
 namespace stint {
 
 void BlockEncoder::StartNextBlock() {
   ops_.Clear();
+  OpenRecord();
   times_.Clear();
   state_ = {};
   for (const uint32_t index : defined_sites_) {
@@ -27,6 +30,7 @@ uint64_t BlockEncoder::PutEdges(Edges edges) {
 const Edge* BlockEncoder::PutEdges(const Edge* edge, const Edge* end, const uint32_t* first_number,
                                    uint64_t& begin_count) {
   const size_t room = static_cast<size_t>(end - edge) * 2 * kMaxVarintBytes;
+  CutOpsAt(record_start_);
   char* op = ops_.Reserve(room);
   char* time = times_.Reserve(room);
   const uint32_t* const numbers = site_numbers_.data();
@@ -60,25 +64,42 @@ const Edge* BlockEncoder::PutEdges(const Edge* edge, const Edge* end, const uint
     put_begin(numbers[index] - 1);
   }
   ops_.Commit(op);
+  OpenRecord();
   times_.Commit(time);
   state_.clock_ns = clock_ns;
   begin_count += begins;
   return edge;
 }
 
-void BlockEncoder::PutRecord(uint64_t kind, uint64_t time_count, ByteWriter& fields) {
-  char* out = ops_.Reserve(4 * kMaxVarintBytes + fields.size());
-  for (const uint64_t value : {uint64_t{file::kRecord}, kind, time_count, fields.size()}) {
-    out = PutVarint(out, value);
+void BlockEncoder::EndRecord(uint64_t kind) {
+  const uint64_t time_count = std::exchange(time_count_, 0);
+  const size_t size = fields().size();
+  if (STINT_LIKELY((kind | time_count | size) < 0x80)) {
+    char* const header = ops_.data() + record_start_;
+    header[0] = SmallVarint(file::kRecord);
+    header[1] = SmallVarint(kind);
+    header[2] = SmallVarint(time_count);
+    header[3] = SmallVarint(size);
+  } else {
+    const std::string moved(fields());
+    CutOpsAt(record_start_);
+    for (const uint64_t value : {uint64_t{file::kRecord}, kind, time_count}) ops_.Varint(value);
+    ops_.String(moved);
   }
-  ops_.Commit(out + fields.view().copy(out, fields.size()));
-  fields.Clear();
+  OpenRecord();
 }
 
+// The site's record must come before the record in hand, whose fields are set aside meanwhile.
 uint32_t BlockEncoder::Define(const Site& site) {
-  site_fields_.Varint(site.kind());
-  site_fields_.String(site.name);
-  PutRecord(file::kSite, 0, site_fields_);
+  const std::string waiting_fields(fields());
+  const uint64_t waiting_times = std::exchange(time_count_, 0);
+  CutOpsAt(record_start_ + kUsualHeaderBytes);
+  Count(site.kind());
+  Text(site.name);
+  EndRecord(file::kSite);
+  ops_.Append(waiting_fields);
+  time_count_ = waiting_times;
+
   defined_sites_.push_back(site.index);
   const auto count = static_cast<uint32_t>(defined_sites_.size());
   if (site.index != Site::kTransient) {

@@ -17,23 +17,25 @@ class BlockEncoder {
  public:
   static constexpr bool kChanges = false;
 
-  std::string_view ops() const { return ops_.view(); }
+  BlockEncoder() { OpenRecord(); }
+
+  std::string_view ops() const { return ops_.view().substr(0, record_start_); }
   std::string_view times() const { return times_.view(); }
-  size_t size() const { return ops_.size() + times_.size(); }
+  size_t size() const { return record_start_ + times_.size(); }
   void StartNextBlock();
 
   // Returns how many of them begin a scope.
   uint64_t PutEdges(Edges edges);
-  void EndRecord(uint64_t kind) { PutRecord(kind, std::exchange(time_count_, 0), fields_); }
+  void EndRecord(uint64_t kind);
 
   static bool HasMore() { return true; }
   template <typename T>
   void Count(T value) {
-    fields_.Varint(static_cast<uint64_t>(value));
+    ops_.Varint(static_cast<uint64_t>(value));
   }
   template <typename T>
   void Signed(T value) {
-    fields_.Signed(static_cast<int64_t>(value));
+    ops_.Signed(static_cast<int64_t>(value));
   }
   template <typename Enum>
   void Choice(Enum value, Enum /*last*/) {
@@ -42,7 +44,7 @@ class BlockEncoder {
   void Id(uint64_t id) { Count(id); }
   void OsThread(uint32_t id) { Count(id); }
   void StreamNumber(uint64_t stream) { Count(stream + 1); }  // So that kNoStream is 0.
-  void Text(std::string_view text) { fields_.String(text); }
+  void Text(std::string_view text) { ops_.String(text); }
   void Name(std::string_view name) { Text(name); }
   // With its bytes reversed, a round number is a small varint.
   void DoubleBits(uint64_t bits) { Count(__builtin_bswap64(bits)); }
@@ -71,7 +73,14 @@ class BlockEncoder {
   uint32_t Define(const Site& site);
   const Edge* PutEdges(const Edge* edge, const Edge* end, const uint32_t* first_number,
                        uint64_t& begin_count);
-  void PutRecord(uint64_t kind, uint64_t time_count, ByteWriter& fields);
+  // Fields are written in place, after room for the usual header, which has four small varints.
+  static constexpr size_t kUsualHeaderBytes = 4;
+  void OpenRecord() {
+    record_start_ = ops_.size();
+    ops_.Commit(ops_.Reserve(kUsualHeaderBytes) + kUsualHeaderBytes);
+  }
+  std::string_view fields() const { return ops_.view().substr(record_start_ + kUsualHeaderBytes); }
+  void CutOpsAt(size_t size) { ops_.Commit(ops_.data() + size); }
   void PutTime(int64_t from_ns, int64_t time_ns) {
     times_.Signed(WrappingSubtract(time_ns, from_ns));
     ++time_count_;
@@ -80,9 +89,8 @@ class BlockEncoder {
   ByteWriter ops_;
   ByteWriter times_;
   file::BlockState state_;
-  ByteWriter fields_;  // Of the record in hand.
+  size_t record_start_ = 0;  // Of the record in hand.
   uint64_t time_count_ = 0;
-  ByteWriter site_fields_;
   std::vector<uint32_t> site_numbers_;  // By Site::index: the number plus 1, or 0.
   std::vector<uint32_t> defined_sites_;
 };
