@@ -16,11 +16,11 @@ FileWriter::FileWriter(const FileWriter& other, ByteOutput& output)
     : blocks_(output), header_(other.header_), lost_scopes_(other.lost_scopes_) {}
 
 void FileWriter::OnStart(const RecordingInfo& info) {
-  if (info.half == Half::kEvents) {
-    header_ = {};  // The file has had its header, and the statistics.
-    lost_scopes_ = 0;
-  } else {
+  if (header_.sequence == 0) {
     blocks_.WriteFileHeader();
+  } else {
+    header_ = {};  // The second half of a ring+summary recording has its own series of blocks.
+    lost_scopes_ = 0;
   }
   header_.info = info;
   header_.tally.end_ns = info.start_ns;
