@@ -1,7 +1,6 @@
 find_path(STINT_CLI11_DIR CLI/CLI.hpp)
 find_path(STINT_BOOST_MATH_DIR boost/math/distributions/students_t.hpp)
 find_path(STINT_PROTOZERO_DIR protozero/pbf_writer.hpp)
-stint_find_dependency(simdjson MODULE simdjson DEBIAN libsimdjson-dev TARGETS simdjson::simdjson)
 stint_find_dependency(zlib MODULE zlib DEBIAN zlib1g-dev TARGETS ZLIB::ZLIB)
 if(NOT STINT_CLI11_DIR)
   list(APPEND STINT_MISSING_DEPENDENCIES "CLI11 (on Debian and Ubuntu: libcli11-dev)")
@@ -37,13 +36,11 @@ add_library(stint_tools STATIC
   ../import/chrome/counter_table.cc
   ../import/json/decoding.cc
   ../import/replay/detail_store.cc
-  ../import/chrome/event_parser.cc
   ../import/replay/imported_trace.cc
-  ../import/json/json_checker.cc
+  ../import/json/json_reader.cc
   ../import/json/json_token.cc
   ../import/replay/ordering.cc
   ../import/replay/pairing.cc
-  ../import/json/text_window.cc
   ../import/replay/thread_player.cc
   ../import/chrome/thread_table.cc
   ../import/chrome/trace_facts.cc
@@ -78,8 +75,11 @@ add_library(stint_tools STATIC
   ../render/html/report_html.cc
   ../render/slowest/slowest_report.cc
   ../render/stacks/stack_exports.cc)
+# import/json/json_reader.h says why.
+set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
+                            PROPERTIES COMPILE_OPTIONS -fwrapv)
 target_include_directories(stint_tools SYSTEM PRIVATE "${STINT_BOOST_MATH_DIR}" "${STINT_PROTOZERO_DIR}")
-target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_simdjson stint::needs_zlib)
+target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_zlib)
 
 add_executable(stint_command
   run/child_process.cc

@@ -13,7 +13,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// Each has text in which a guess at an event's end goes wrong.
+// Some have text that looks like the end of an event.
 std::vector<std::string> TrickyEvents(int count) {
   std::vector<std::string> events;
   for (int i = 0; i < count; ++i) {
@@ -68,6 +68,26 @@ TEST(ImportText, KeysComeInAnyOrderAndNumbersInAnyForm) {
       WholeReportOf(*Imported(R"([{"ph":"X","name":"a","pid":2,"tid":3,"ts":10,"dur":2.500}])")));
 }
 
+TEST(ImportText, NumbersBeyondADoubleAndHalvesOfSurrogatePairsAreJsonToo) {
+  const std::string odd = R"([1e999, -1e99999999999, "\ud800", "\udc80\ud83d\ude00"])";
+  const std::string event = R"({"ph":"X","ts":1,"dur":0,"args":{"a":)" + odd +
+                            R"(},"name":"\ud800 \udc80\ud83d\ude00\\ud800"})";
+  // So many that the pieces of the text end at all kinds of places in them.
+  const Json report = ImportedReport(R"({"skipped":)" + odd + R"(,"traceEvents":[)" +
+                                     JoinedBy(",", std::vector(5000, event)) + "]}");
+  EXPECT_EQ(report["scopes"].Named("\uFFFD \uFFFD\U0001F600\\ud800")["calls"].integer, 5000);
+}
+
+TEST(ImportText, ValuesMayBeLongerThanThePiecesThatAreRead) {
+  const std::string text = '"' + std::string(1'000'000, 'a') + '"';
+  const std::string start = R"({"skipped":)" + text + ",\n" + R"("traceEvents":[{"x":)" + text +
+                            R"(,"ph":"X","name":"long","ts":1,"dur":1}],)" + "\n";
+  EXPECT_EQ(ImportedReport(start + R"("z":1})")["scopes"].Named("long")["calls"].integer, 1);
+  EXPECT_THAT(RefusalOf(start + R"("z":[)" + text + " 1]}"),
+              HasSubstr("line 3, column 1000009 (byte 3000088): expected ',' or ']'"));
+  EXPECT_THAT(RefusalOf(start + R"("z":)" + std::string(600, '[')), HasSubstr("limit of 512"));
+}
+
 TEST(ImportText, AFileCutAnywhereGivesItsWholeEvents) {
   const std::string head = R"({"traceEvents":[)";
   const std::vector<std::string> events = TrickyEvents(3);
@@ -90,15 +110,15 @@ TEST(ImportText, AFaultIsRefusedWithItsPlaceAndCause) {
   const std::string place = "column 11 (byte 142781)";
   for (const auto& [bad, why] : std::vector<std::pair<std::string, std::string>>{
            {R"({"ph":"X" "ts":1})", place + R"(: expected ',' or '}', and found '"')"},
-           {R"({"ph":"X","ts":1,"dur":1,"x":NaN})", "NaN is not a JSON value"},
-           {R"({"ph":"X","ts":1,"dur":1,"args":{"a":[01]}})", "01 is not a JSON value"},
+           {R"({"ph":"X","ts":1,"dur":1,"x":NaN})", "expected a value, and found 'NaN'"},
+           {R"({"ph":"X","ts":1,"dur":1,"args":{"a":[01]}})", "expected ',' or ']', and found '1'"},
            {R"({"ph":"X","ts":1,"dur":1,"args":{"a":[1}]}})", "expected ',' or ']'"},
            {R"({"ph":"X","ts":1,"dur":1,"x":"a":1})", "found ':'"},
            {R"({"ph":"X","ts":1,"dur":1,"x":})", "expected a value"},
            {R"({"ph":"X","ts":1,"dur":1,})", "expected a key"},
            {R"({"ph":"X","ts":1,"dur":1,"x":"C:\dir"})", "expected an escape"},
            {R"({"ph":"X","ts":1,"dur":1,"\u12":1})", "expected a hexadecimal digit"},
-           {"{\"name\":\"a\tb\"}", "control character byte 0x09"},
+           {"{\"name\":\"a\tb\"}", R"(expected an escape, such as \\ or \t, and found byte 0x09)"},
            {"{\"name\":\"a\xFF\"}", place + ": the text is not valid UTF-8"},
            {R"({"ph":"X","ts":"soon","dur":1})", R"("ts" is soon, which is not a number)"},
            {R"({"ph":"X","ts":1e17,"dur":1})", "beyond 292 years"},

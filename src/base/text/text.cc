@@ -32,6 +32,15 @@ std::string_view TakeCharacter(std::string_view& text, char32_t& code) {
   return code == kReplacement ? kReplacementBytes : before.substr(0, before.size() - text.size());
 }
 
+// Eight bytes at a time, since the whole of an imported trace passes through here.
+inline void SkipAscii(std::string_view& text) {
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
+  while (!text.empty() && static_cast<uint8_t>(text.front()) < 0x80) text.remove_prefix(1);
+}
+
 }  // namespace
 
 char32_t TakeCodePoint(std::string_view& text) {
@@ -52,7 +61,7 @@ char32_t TakeCodePoint(std::string_view& text) {
 }
 
 bool IsValidUtf8(std::string_view text) {
-  while (!text.empty()) {
+  for (SkipAscii(text); !text.empty(); SkipAscii(text)) {
     const std::string_view before = text;
     if (TakeCodePoint(text) == kReplacement && before.substr(0, 3) != kReplacementBytes) {
       return false;

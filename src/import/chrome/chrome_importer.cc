@@ -17,11 +17,10 @@ namespace {
 int64_t TimeIn(const JsonToken& token, std::string_view key) {
   if (const std::optional<int64_t> ns = token.Nanoseconds()) return *ns;
   if (!token.is_present()) throw BadEvent(fmt::format(R"(the event has no "{}")", key));
-  throw BadEvent(fmt::format(R"(the event's "{}" is {}, which is {})", key,
-                             Abbreviate(Printable(KeptPrefix(token.text, 256)), 40),
-                             KindOfWord(token.text) == JsonToken::kNumber
-                                 ? "beyond 292 years in microseconds"
-                                 : "not a number"));
+  throw BadEvent(
+      fmt::format(R"(the event's "{}" is {}, which is {})", key,
+                  Abbreviate(Printable(KeptPrefix(token.text, 256)), 40),
+                  token.IsNumber() ? "beyond 292 years in microseconds" : "not a number"));
 }
 
 int64_t BeginOf(const RawEvent& event) { return TimeIn(event.main.time, "ts"); }

@@ -29,7 +29,7 @@ class BadEvent : public Failure {
 // Takes what a trace's text holds.
 class RawEventSink {
  public:
-  // If it throws BadEvent, the event must have had no effect.
+  // It may throw BadEvent.
   virtual void OnEvent(const RawEvent& event) = 0;
 
   // For the members beside traceEvents. A wanted one comes as a scalar, or as an object's fields.

@@ -3,184 +3,170 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
-#include <utility>
-#include <vector>
 
-#include "base/text/text.h"
-#include "base/text/units.h"
-#include "import/chrome/event_parser.h"
-#include "import/json/json_checker.h"
-#include "import/json/text_window.h"
+#include "import/json/json_reader.h"
+#include "stint/detail/compiler.h"
 
 namespace stint {
 namespace {
 
-constexpr size_t kPieceBytes = size_t{128} << 10;  // With its index, it stays in the cache.
-constexpr size_t kDepthOfEvent = 2;
-
-struct TextRanOut {};
-
-// Changes letters for as long as it lives.
-class Patches {
+// Makes a RawEvent of an object, and a token of any other value. What nests more deeply than an
+// event's arguments is kept as text.
+class EventBuilder : public JsonHandler {
  public:
-  Patches() = default;
-  Patches(const Patches&) = delete;
-  Patches& operator=(const Patches&) = delete;
-  ~Patches() {
-    for (const auto& [place, letter] : originals_) *place = letter;
+  explicit EventBuilder(JsonReader& reader) : JsonHandler(kOuterDepth), reader_(reader) {}
+
+  void Reset() {
+    event.main = {};
+    for (JsonFields* fields : {&event.rare, &event.args, &event.id2, &event.own}) fields->Clear();
+    value = {};
+    token_ = &value;
+    fields_ = nullptr;
+    depth = fields_depth_ = kOuterDepth;
   }
 
-  void Set(char* place, char letter) {
-    originals_.emplace_back(place, std::exchange(*place, letter));
+  // RapidJSON knows the handler's type, so these need not be virtual.
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
+  bool Key(const char* text, size_t size, bool /*copy*/) {
+    if (depth != fields_depth_) return true;
+    key_ = {text, size};
+    token_ = fields_ == &event.rare ? MainMember(key_) : nullptr;
+    return true;
   }
+  bool Null() { return Put({{}, JsonToken::kNull}); }
+  bool Bool(bool truth) {
+    return Put(truth ? JsonToken{"true", JsonToken::kTrue} : JsonToken{"false", JsonToken::kFalse});
+  }
+  bool RawNumber(const char* /*not_decoded*/, size_t size, bool /*copy*/) {
+    return Put({{reader_.cursor(), size}, JsonToken::kNumber});
+  }
+  bool String(const char* text, size_t size, bool /*copy*/) {
+    return Put({{text, size}, JsonToken::kString});
+  }
+
+  bool StartObject() {
+    if (JsonFields* const fields = depth == fields_depth_ ? FieldsOfNextObject() : nullptr) {
+      fields_ = fields;
+      ++fields_depth_;
+    }
+    return StartArray();
+  }
+  bool EndObject(unsigned members) {
+    if (depth != fields_depth_) return EndArray(members);
+    fields_ = &event.rare;
+    --fields_depth_;
+    return JsonHandler::EndObject(members);
+  }
+  bool StartArray() {
+    if (depth == fields_depth_) nested_start_ = reader_.cursor() - 1;
+    return JsonHandler::StartArray();
+  }
+  bool EndArray(unsigned items) {
+    const auto size = static_cast<size_t>(reader_.cursor() - nested_start_);
+    return JsonHandler::EndArray(items) && Put({{nested_start_, size}, JsonToken::kNested});
+  }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  RawEvent event;
+  JsonToken value;
 
  private:
-  std::vector<std::pair<char*, char>> originals_;
+  static constexpr size_t kOuterDepth = 2;  // An event lies in an array, in the trace's object.
+
+  STINT_INLINE bool Put(const JsonToken& token) {
+    if (depth == fields_depth_) (token_ != nullptr ? *token_ : fields_->Add(key_)) = token;
+    return true;
+  }
+
+  STINT_INLINE JsonToken* MainMember(std::string_view key) {
+    RawEvent::Members& main = event.main;
+    if (IsKey(key, "ph")) return &main.phase;
+    if (IsKey(key, "ts")) return &main.time;
+    if (IsKey(key, "id")) return &main.id;
+    if (IsKey(key, "pid")) return &main.pid;
+    if (IsKey(key, "tid")) return &main.tid;
+    if (IsKey(key, "cat")) return &main.category;
+    if (IsKey(key, "dur")) return &main.duration;
+    if (IsKey(key, "name")) return &main.name;
+    return IsKey(key, "role") ? &main.role : nullptr;
+  }
+
+  // Null if it is to be kept as text.
+  JsonFields* FieldsOfNextObject() {
+    if (fields_ == nullptr) return &event.rare;
+    if (fields_ != &event.rare) return nullptr;
+    if (IsKey(key_, "args")) return &event.args;
+    if (IsKey(key_, "id2")) return &event.id2;
+    return IsKey(key_, "stint") ? &event.own : nullptr;
+  }
+
+  JsonReader& reader_;
+  JsonFields* fields_ = nullptr;  // Of the object that is being taken apart,
+  size_t fields_depth_ = 0;       // and the depth of its members.
+  std::string_view key_;
+  JsonToken* token_ = nullptr;  // Where the next value goes, if not into `fields_`.
+  const char* nested_start_ = nullptr;
 };
 
-// Where the text before `position` ends, but for space.
-size_t SkipSpaceBack(std::string_view text, size_t position) {
-  while (position > 0 && IsJsonSpace(text[position - 1])) --position;
-  return position;
-}
+// Tells an event from a trace's object, by whether "ph" or "traceEvents" comes first.
+struct EventDetector : JsonHandler {
+  EventDetector() : JsonHandler(0) {}
 
-// A guess at the end of the piece's last whole event, or 0. A wrong one costs only time.
-size_t GuessLastEnd(std::string_view piece, bool needs_comma) {
-  for (size_t open = piece.rfind('{'); open != 0 && open != std::string_view::npos;
-       open = piece.rfind('{', open - 1)) {
-    if (open + 1 == piece.size() || piece[open + 1] == '\\') continue;  // In a string.
-    size_t end = SkipSpaceBack(piece, open);
-    const bool has_comma = piece[end - 1] == ',';
-    if (has_comma) end = SkipSpaceBack(piece, end - 1);
-    if (piece[end - 1] == '}' && (has_comma || !needs_comma)) return end;
+  bool Key(const char* text, size_t size, bool /*copy*/) {
+    is_event = depth == 1 && IsKey({text, size}, "ph");
+    return !is_event && (depth != 1 || !IsKey({text, size}, "traceEvents"));
   }
-  return 0;
-}
 
-// simdjson takes whole pieces. Where it stops, the checker goes one event at a time.
+  bool is_event = false;
+};
+
 class TraceTextReader {
  public:
   TraceTextReader(ByteInput& input, const std::string& name, RawEventSink& sink)
-      : window_(input, EventParser::kPaddingBytes + 2), name_(name), sink_(sink), parser_(sink) {}
+      : json_(input, name), name_(name), sink_(sink) {}
 
   // Throws TextRanOut.
   void Read() {
-    if (!SkipSpace()) throw Failure(fmt::format("{} is empty", name_));
-    if (Take('[')) {
+    if (!json_.SkipSpace()) throw Failure(fmt::format("{} is empty", name_));
+    if (json_.Take('[')) {
       ReadEvents(/*is_in_array=*/true);
     } else if (StartsWithEvent()) {
       ReadEvents(/*is_in_array=*/false);
     } else {
       ReadContainer();
     }
-    if (SkipSpace()) Expected("the end of the file");
+    if (json_.SkipSpace()) json_.Expected("the end of the file");
   }
 
   bool has_found_events() const { return has_found_events_; }
 
  private:
-  [[noreturn]] void Fail(size_t ahead, std::string_view cause) const {
-    throw Failure(fmt::format("{}: {}: {}", name_, window_.PlaceOf(ahead), cause));
-  }
-
-  [[noreturn]] void Expected(std::string_view what) const {
-    Fail(0, fmt::format("expected {}, and found {}", what, DescribeByte(window_.view().front())));
-  }
-
-  [[noreturn]] void FailForSize(std::string_view what, uint64_t limit) const {
-    Fail(0, fmt::format("{} is larger than the limit of {}", what,
-                        FormatBytes(static_cast<int64_t>(limit))));
-  }
-
-  // False at the end of the text.
-  bool SkipSpace() {
-    for (const uint64_t start = window_.offset(); window_.Fill(1);) {
-      const std::string_view text = window_.view();
-      const auto count = static_cast<size_t>(
-          std::find_if_not(text.begin(), text.end(), IsJsonSpace) - text.begin());
-      window_.Consume(count);
-      if (count != text.size()) return true;
-      if (window_.offset() - start > kMaxEventBytes) FailForSize("a blank space", kMaxEventBytes);
-    }
-    return false;
-  }
-
-  char Next() {
-    if (!SkipSpace()) throw TextRanOut();
-    return window_.view().front();
-  }
-
-  bool Take(char letter) {
-    if (Next() != letter) return false;
-    window_.Consume(1);
-    return true;
-  }
-
-  // Checks the value that starts `ahead` in the window, and returns where it ends.
-  size_t FindEnd(size_t ahead, size_t depth, std::string_view what) {
-    checker_.Reset(depth);
-    while (!checker_.is_whole()) {
-      if (ahead >= kMaxEventBytes) FailForSize(what, kMaxEventBytes);
-      if (!window_.Fill(ahead + 1)) throw TextRanOut();
-      ahead += checker_.Feed(window_.view().substr(ahead));
-      if (!checker_.fault().empty()) Fail(ahead, checker_.fault());
-    }
-    return ahead;
-  }
-
-  // The same without keeping it, since a system trace may be one string of any size.
-  void SkipMember() {
-    checker_.Reset(1);
-    for (const uint64_t start = window_.offset(); !checker_.is_whole();) {
-      if (window_.offset() - start > kMaxMemberBytes) FailForSize("a member", kMaxMemberBytes);
-      if (!window_.Fill(1)) throw TextRanOut();
-      window_.Consume(checker_.Feed(window_.view()));
-      if (!checker_.fault().empty()) Fail(0, checker_.fault());
-    }
-  }
-
-  template <typename Parse>
-  void ParseValue(size_t depth, std::string_view what, Parse parse) {
-    const size_t size = FindEnd(0, depth, what);
-    const std::string_view text = window_.view().substr(0, size);
-    if (!IsValidUtf8(text)) {
-      const std::string valid = ToValidUtf8(text);
-      const auto* const bad = std::mismatch(text.begin(), text.end(), valid.begin()).first;
-      Fail(static_cast<size_t>(bad - text.begin()), "the text is not valid UTF-8");
-    }
-    try {
-      parse(text);
-    } catch (const BadEvent& fault) {
-      Fail(0, fault.what());
-    }
-    window_.Consume(size);
-  }
-
-  // Whether the first object has the key "ph" before any "traceEvents". It consumes nothing.
   bool StartsWithEvent() {
-    window_.Fill(kPieceBytes);
-    const std::string_view text = window_.view();
-    for (size_t next = 1; next < text.size();) {
-      for (const bool is_key : {true, false}) {
-        checker_.Reset(1);
-        const std::string_view value = text.substr(next, checker_.Feed(text.substr(next)));
-        if (!checker_.is_whole() || (is_key && EndsWith(value, R"("traceEvents")"))) return false;
-        if (is_key && EndsWith(value, R"("ph")")) return true;
-        next = text.find_first_not_of(" \t\r\n", next + value.size());
-        if (next == std::string_view::npos || text[next++] != (is_key ? ':' : ',')) return false;
-      }
+    constexpr size_t kSearchedBytes = size_t{128} << 10;
+    EventDetector detector;
+    json_.Preview(detector, kSearchedBytes);
+    return detector.is_event;
+  }
+
+  // Calls use() while the builder holds the next value.
+  template <typename Use>
+  void ReadValue(std::string_view what, Use use) {
+    const size_t size = json_.Parse(builder_, what);
+    try {
+      use();
+    } catch (const BadEvent& fault) {
+      json_.Fail(fault.what());
     }
-    return false;
+    json_.Consume(size);
   }
 
   void ReadContainer() {
-    if (!Take('{')) Expected("'{' or '['");
-    if (!Take('}')) {
+    if (!json_.Take('{')) json_.Expected("'{' or '['");
+    if (!json_.Take('}')) {
       do {
         ReadMember();
-      } while (Take(','));
-      if (!Take('}')) Expected("',' or '}'");
+      } while (json_.Take(','));
+      if (!json_.Take('}')) json_.Expected("',' or '}'");
     }
     if (!has_found_events_) {
       throw Failure(
@@ -189,66 +175,38 @@ class TraceTextReader {
   }
 
   void ReadMember() {
-    if (Next() != '"') Expected("a key in double quotes");
+    if (json_.Next() != '"') json_.Expected("a key in double quotes");
     std::string key;
-    ParseValue(1, "a key",
-               [&key](std::string_view text) { key = text.substr(1, text.size() - 2); });
-    if (!Take(':')) Expected("':'");
+    ReadValue("a key", [&] { key = builder_.value.text; });
+    if (!json_.Take(':')) json_.Expected("':'");
     if (key == "traceEvents") {
-      if (!Take('[')) Expected("an array of events");
+      if (!json_.Take('[')) json_.Expected("an array of events");
       if (!ReadEvents(/*is_in_array=*/true)) throw TextRanOut();
     } else if (sink_.WantsMember(key)) {
-      Next();
-      ParseValue(1, key, [&](std::string_view text) { parser_.ParseMember(key, text); });
+      ReadValue(key, [&] { sink_.OnMember(key, builder_.value, builder_.event.rare); });
     } else {
-      SkipMember();
+      json_.Skip(1, "a member");  // A system trace may be one string of any size.
     }
   }
 
   // False if the text ends between two events.
   bool ReadEvents(bool is_in_array) {
     has_found_events_ = true;
-    while (SkipSpace()) {
-      if (is_in_array && Take(']')) return true;
-      if (Next() != '{') Expected("an event, which starts with '{'");
-      if (!ReadPiece(is_in_array)) {
-        ParseValue(kDepthOfEvent, "an event",
-                   [this](std::string_view text) { parser_.ParseEvent(text); });
+    while (json_.SkipSpace()) {
+      if (is_in_array && json_.Take(']')) return true;
+      if (json_.Next() != '{') json_.Expected("an event, which starts with '{'");
+      ReadValue("an event", [this] { sink_.OnEvent(builder_.event); });
+      if (json_.SkipSpace() && !json_.Take(',') && is_in_array && json_.Next() != ']') {
+        json_.Expected("',' or ']'");
       }
-      if (SkipSpace() && !Take(',') && is_in_array && Next() != ']') Expected("',' or ']'");
     }
     return false;
   }
 
-  // Makes an array of the events ahead where they lie, and says whether it read any.
-  bool ReadPiece(bool is_in_array) {
-    if (window_.offset() < tried_until_) return false;
-    window_.Fill(kPieceBytes);
-    const std::string_view piece = window_.view().substr(0, kPieceBytes);
-    const size_t size = GuessLastEnd(piece, /*needs_comma=*/is_in_array);
-    tried_until_ = window_.offset() + (size == 0 ? piece.size() : size);
-    if (size == 0) return false;
-
-    char* const first = window_.data();
-    Patches patches;
-    for (size_t line = is_in_array ? size : piece.find("\n{"); line < size;
-         line = piece.find("\n{", line + 1)) {
-      if (piece[SkipSpaceBack(piece, line) - 1] == '}') patches.Set(first + line, ',');
-    }
-    patches.Set(first - 1, '[');
-    patches.Set(first + size, ']');
-    patches.Set(first + size + 1, ' ');
-    const size_t done = parser_.ParseList({first - 1, size + 2});
-    if (done != 0) window_.Consume(done - 1);
-    return done != 0;
-  }
-
-  TextWindow window_;
+  JsonReader json_;
+  EventBuilder builder_{json_};
   const std::string& name_;
   RawEventSink& sink_;
-  EventParser parser_;
-  JsonChecker checker_;
-  uint64_t tried_until_ = 0;
   bool has_found_events_ = false;
 };
 

@@ -10,9 +10,6 @@
 
 namespace stint {
 
-inline constexpr size_t kMaxEventBytes = size_t{64} << 20;
-inline constexpr uint64_t kMaxMemberBytes = uint64_t{1} << 30;  // Of one beside traceEvents.
-
 bool LooksLikeJson(std::string_view start);
 
 enum class TextEnd : uint8_t { kWhole, kCutShort };

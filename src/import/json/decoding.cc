@@ -140,21 +140,22 @@ const char* Utf16OrderOf(std::string_view start) {
 }  // namespace
 
 size_t PeekableInput::Read(char* buffer, size_t size) {
-  if (taken_ == peeked_.size()) return input_->Read(buffer, size);
-  const size_t count = peeked_.copy(buffer, size, taken_);
-  taken_ += count;
+  if (peeked_.empty()) return input_->Read(buffer, size);
+  const size_t count = peeked_.copy(buffer, size);
+  Skip(count);
   return count;
 }
 
 std::string_view PeekableInput::Peek(size_t size) {
-  for (size_t count = 1; count != 0 && peeked_.size() - taken_ < size;) {
-    peeked_.erase(0, std::exchange(taken_, 0));
-    const size_t before = peeked_.size();
-    peeked_.resize(before + kEncodedBytes);
-    count = input_->Read(&peeked_[before], kEncodedBytes);
-    peeked_.resize(before + count);
+  if (peeked_.size() >= size) return peeked_;
+  size_t end = peeked_.size();
+  std::char_traits<char>::move(buffer_.data(), peeked_.data(), end);
+  for (size_t count = 1; count != 0 && end < size; end += count) {
+    buffer_.resize(std::max(buffer_.size(), end + kEncodedBytes + 1));
+    count = input_->Read(&buffer_[end], kEncodedBytes);
   }
-  return std::string_view(peeked_).substr(taken_);
+  buffer_[end] = '\0';
+  return peeked_ = {buffer_.data(), end};
 }
 
 std::unique_ptr<PeekableInput> Gunzipped(std::unique_ptr<PeekableInput> input,

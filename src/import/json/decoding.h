@@ -9,22 +9,26 @@
 
 namespace stint {
 
-// Lets a reader look at the first bytes of a pipe.
+// Lets a reader look ahead, even in a pipe.
 class PeekableInput final : public ByteInput {
  public:
-  explicit PeekableInput(std::unique_ptr<ByteInput> input) : input_(std::move(input)) {}
+  explicit PeekableInput(ByteInput& borrowed) : input_(&borrowed) {}
+  explicit PeekableInput(std::unique_ptr<ByteInput> input)
+      : input_(input.get()), owned_(std::move(input)) {}
 
   size_t Read(char* buffer, size_t size) override;
   bool IsCutShort() const override { return input_->IsCutShort(); }
 
   // The next `size` bytes or more, or all if there are fewer. They are still read afterwards.
+  // A zero byte follows them.
   std::string_view Peek(size_t size);
-  void Skip(size_t peeked_size) { taken_ += peeked_size; }
+  void Skip(size_t peeked_size) { peeked_.remove_prefix(peeked_size); }
 
  private:
-  std::unique_ptr<ByteInput> input_;
-  std::string peeked_;
-  size_t taken_ = 0;
+  ByteInput* input_;
+  std::unique_ptr<ByteInput> owned_;
+  std::string buffer_;
+  std::string_view peeked_;  // What is unread of the buffer.
 };
 
 // Each returns its input if that is not so encoded. Reading throws Failure, which starts with

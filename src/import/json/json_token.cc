@@ -108,6 +108,11 @@ std::optional<int64_t> SignedOf(const Scaled& number) {
 
 }  // namespace
 
+bool JsonToken::IsNumber() const {
+  Decimal number;
+  return SplitDecimal(text, number);
+}
+
 std::optional<int64_t> JsonToken::Integer() const {
   const std::optional<Scaled> number = ScaleToken<0>(*this);
   return number && number->is_exact ? SignedOf(*number) : std::nullopt;
@@ -145,16 +150,6 @@ std::vector<JsonToken> JsonToken::Items() const {
     first = std::find_if_not(last, end, separates);
   }
   return items;
-}
-
-JsonToken::Kind KindOfWord(std::string_view word) {
-  if (Decimal number; SplitDecimal(word, number)) {
-    return number.whole.size() > 1 && number.whole.front() == '0' ? JsonToken::kAbsent
-                                                                  : JsonToken::kNumber;
-  }
-  if (word == "true") return JsonToken::kTrue;
-  if (word == "false") return JsonToken::kFalse;
-  return word == "null" ? JsonToken::kNull : JsonToken::kAbsent;
 }
 
 }  // namespace stint

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "stint/detail/compiler.h"
 
 namespace stint {
 
@@ -14,6 +17,7 @@ struct JsonToken {
 
   bool is_present() const { return kind > kNull; }
   // These take a string that holds a number too, and give nothing for what does not fit.
+  bool IsNumber() const;
   std::optional<int64_t> Integer() const;
   std::optional<uint64_t> Unsigned() const;
   std::optional<double> Double() const;
@@ -26,16 +30,21 @@ struct JsonToken {
   Kind kind = kAbsent;
 };
 
+// Unlike ==, this is always inlined, and for a literal it becomes a few comparisons.
+STINT_INLINE bool IsKey(std::string_view key, std::string_view name) {
+  return key.size() == name.size() && std::memcmp(key.data(), name.data(), name.size()) == 0;
+}
+
 // An object's members. It keeps its memory when it is cleared.
 class JsonFields {
  public:
   using Field = std::pair<std::string_view, JsonToken>;
 
   // The last of that key, or an absent token.
-  const JsonToken& operator[](std::string_view key) const {
+  STINT_INLINE const JsonToken& operator[](std::string_view key) const {
     static constexpr JsonToken kNone{};
     for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
-      if (field->first == key) return field->second;
+      if (IsKey(field->first, key)) return field->second;
     }
     return kNone;
   }
@@ -54,8 +63,5 @@ inline bool IsJsonSpace(char letter) {
   return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
 }
 inline bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
-// That of a number, true, false or null; kAbsent for any other text.
-JsonToken::Kind KindOfWord(std::string_view word);
 
 }  // namespace stint
