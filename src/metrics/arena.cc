@@ -76,8 +76,8 @@ void MetricsArena::SetReportSection(const std::string& key, std::function<std::s
   });
 }
 
-// Each byte of what is malformed, a control character or U+FFFD itself is U+FFFD and its two
-// digits.
+// Malformed UTF-8, control characters and U+FFFD itself are escaped byte by byte, as U+FFFD and two
+// hexadecimal digits.
 std::string detail::DistinctText(std::string_view name) {
   std::string text;
   while (!name.empty()) {

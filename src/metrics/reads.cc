@@ -111,7 +111,7 @@ bool HasWrites() {
   return has_shard;
 }
 
-// The flags go first: a write that the sum misses then sets its flag afterwards.
+// Clears the flags before it takes the sum, so a write that the sum misses sets its flag again.
 void ResetCounters() {
   Registry* const registry = Registry::Get();
   if (registry == nullptr) return;

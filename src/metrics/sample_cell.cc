@@ -14,7 +14,7 @@ constexpr uint64_t kBatch = 256;
 constexpr int kAttempts = 8;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Twice what a reader copies, which gives it as long as the writer takes to write that much.
+// At least twice the window, so that a reader can copy the window before the writer overwrites it.
 uint64_t FullCapacity(size_t window) {
   return uint64_t{4} << (63 - __builtin_clzll(std::max<uint64_t>(window, kBatch) - 1));
 }

@@ -54,7 +54,7 @@ Shard* Shard::Claim() noexcept {
   return shard;
 }
 
-// A destructor that writes after this one claims a shard again, and so gets another call.
+// If a later destructor of the thread writes, it claims a shard again, and this runs once more.
 void Shard::OnThreadExit(void* shard) {
   detail::own_shard = nullptr;
   static_cast<Shard*>(shard)->is_claimed_.store(false, std::memory_order_release);

@@ -10,7 +10,7 @@
 namespace stint::detail {
 namespace {
 
-// `set` is called if this is the first to have the name.
+// Calls set(entry) only for the first metric to have the name.
 template <typename Setter>
 EntryId Register(std::string_view name, size_t max_samples, Setter set) {
   Registry* const registry = Registry::Get();
@@ -29,7 +29,8 @@ EntryId Register(std::string_view name, size_t max_samples, Setter set) {
   return id;
 }
 
-// The list is for the host's leak checker, which does not look into the entries' memory.
+// A leak checker does not search mapped memory such as the entries, so a list keeps each formatter
+// reachable.
 void KeepFormatter(MetricEntry& entry, MetricReprFn&& repr) {
   struct Formatter {
     MetricReprFn function;

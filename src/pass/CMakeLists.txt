@@ -1,5 +1,4 @@
 target_sources(stint_runtime PRIVATE
-  module_key.cc
   pass_names.cc
   pass_profile.cc
   pass_registry.cc

@@ -16,7 +16,7 @@
 namespace stint {
 namespace {
 
-// A pass may well run itself on a part of its module, so one repeat proves nothing.
+// A pass may rightly run itself on a part of its module, so only deep nesting shows a cycle.
 constexpr size_t kMaxPrerequisiteNesting = 100;
 
 }  // namespace

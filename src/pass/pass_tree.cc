@@ -31,7 +31,7 @@ uint64_t ReadPassClock(detail::ClockPointer clock) {
   return clock == nullptr ? detail::ReadCycleCounter() : static_cast<uint64_t>(clock());
 }
 
-// Puts the duration in nanoseconds, given that the tree has lived for `ticks`, which are `ns`.
+// Converts the duration to nanoseconds, at the rate of `ticks` to `ns`: the tree's life so far.
 void SettleNode(detail::PassNode& node, uint64_t ticks, uint64_t ns) {
   if (static_cast<int64_t>(node.duration) < 0) node.duration = 0;  // The clock stepped back.
   if ((node.depth_and_flags & kNodeInNs) != 0) return;
@@ -99,8 +99,8 @@ bool PassTree::GrowStack() noexcept {
   return true;
 }
 
-// Once one is refused all are, so that no node lacks its parent. A tree that could not get a table
-// of names gets no nodes either, which keeps the inline code from looking there.
+// After one refusal it refuses for good, or a child could get a node when its parent has none. A
+// tree with no table of names gets no nodes either: the inline code would search that table.
 detail::PassNode* PassTree::TakeNode() noexcept {
   if (next != limit) return next++;
   is_full_ |= names_.size() == 0 || capacity_ == PassProfile::kMaxPasses;
@@ -206,8 +206,9 @@ void PassTree::RequireIdle(std::string_view action) const {
                           QuotePass(names_[NameOfOpen(*top)])));
 }
 
-// No pass is longer than the stretch that the counter's rate is taken over, so none is off by more
-// than an anchor is. The result is stored, so that every later reading agrees.
+// The cycle counter's rate is measured over the tree's whole life. No pass is longer than that, so
+// none is off by more than one reading of the clocks. Converted durations are stored in the nodes,
+// so that later calls give the same figures.
 PassRows PassTree::Rows() {
   const std::lock_guard lock(read_mutex_);
   const Anchor now = TakeAnchor();

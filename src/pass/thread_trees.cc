@@ -46,7 +46,8 @@ void DeleteThreadTrees(void* /*unused*/) {
   std::for_each(trees->active.rbegin(), trees->active.rend(), &EndActivation);
 }
 
-// A key's destructor runs after those of thread_local objects, and again if a later one needs it.
+// Not a thread_local object, since the destructor of another may still time a pass. A pthread key's
+// destructor runs after all of those, and runs again if the trees have been made again.
 ThreadTrees& OwnThreadTrees() {
   static pthread_key_t key;
   static const bool kHasKey = pthread_key_create(&key, &DeleteThreadTrees) == 0;

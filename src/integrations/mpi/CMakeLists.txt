@@ -16,6 +16,6 @@ if(NOT STINT_WITH_MPI OR NOT MPI_CXX_FOUND)  # Its target is there even when MPI
 endif()
 message(STATUS "Stint: stint::mpi, with MPI ${MPI_CXX_VERSION}")
 
-stint_add_component(mpi mpi.cc mpi_peers.cc)
+stint_add_component(mpi mpi.cc)
 target_link_libraries(stint_mpi PUBLIC MPI::MPI_CXX)
 stint_keep_optimised(stint_mpi)

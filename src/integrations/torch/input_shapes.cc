@@ -27,7 +27,7 @@ class ShapeList {
   void AddTensor(const c10::IValue& input) {
     if (!input.isTensor()) return;
     const at::Tensor& tensor = input.toTensor();
-    // Asking the last two for their sizes throws.
+    // sizes() throws for a nested or a symbolic tensor.
     if (!tensor.defined() || tensor.is_nested() ||
         tensor.unsafeGetTensorImpl()->has_symbolic_sizes_strides()) {
       return;
@@ -61,7 +61,7 @@ void RecordInputShapes(c10::ArrayRef<const c10::IValue> inputs, std::string_view
     for (const c10::IValue& input : inputs) list.AddInput(input);
     RecordOpInfoSupplement(name, list.shapes(), {}, level);
   } catch (const std::exception&) {
-    // A subclass of Tensor has refused. Only some of the shapes would mislead.
+    // A subclass of Tensor has refused to give its sizes. A partial list would mislead.
     RecordOpInfoSupplement(name, {}, {}, level);
   }
 }

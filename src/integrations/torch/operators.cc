@@ -52,7 +52,8 @@ __attribute__((noinline)) Context BeginAnyOperator(const at::RecordFunction& cal
   return open;
 }
 
-// ATen's own are nearly all the calls. They are never async, and asking costs a call into libtorch.
+// ATen's operators are nearly all the calls, so they have a short path. It leaves out isAsync(),
+// which costs a call into libtorch and is false for them.
 Context BeginOperator(const at::RecordFunction& call) {
   const std::string_view name = call.name();
   if (STINT_UNLIKELY(!IsAten(name) || call.needsInputs())) return BeginAnyOperator(call, name);
@@ -97,7 +98,7 @@ class Callback {
 // Nothing here may need a constructor: the preloaded library can call in before those have run.
 Callback for_operators;
 Callback for_blocks;  // Apart, since a schedule counts steps while it skips their operators.
-Callback for_inputs;  // It only has libtorch collect them, which is slow.
+Callback for_inputs;  // Does nothing but make libtorch collect inputs, which is slow.
 
 void FollowSwitches(uint64_t recording) noexcept {
   const bool wants_operators = detail::IsTypeRecorded(TracerEventType::Operator, kLevel);

@@ -124,8 +124,9 @@ class RecordingAllocator final : public c10::Allocator {
     return data;
   }
 
-  // The raw interface also brings blocks that were never seen. A free goes to the recording that
-  // has its allocation, even between a schedule's steps, and to no other: so the balance is true.
+  // Through raw_deleter() this also gets blocks whose allocation was not recorded. A free is
+  // written only to the recording that has its allocation, even between a schedule's steps, so that
+  // the bytes in use add up.
   static void Free(void* address) {
     RecordingAllocator& self = Get();
     const std::optional<LiveBlocks::Block> block = self.live_.Take(address);
