@@ -8,7 +8,8 @@
 namespace stint {
 
 Anchor TakeAnchor() {
-  // The tightest of a few brackets was not interrupted.
+  // Reads the counter on both sides of the clock, a few times. The quickest try was not
+  // interrupted.
   Anchor best{};
   uint64_t best_width = std::numeric_limits<uint64_t>::max();
   for (int attempt = 0; attempt < 4; ++attempt) {
@@ -80,7 +81,7 @@ ClockMap::Segment ClockMap::SegmentAt(uint64_t ticks) {
   const auto next =
       std::upper_bound(anchors_.begin(), anchors_.end(), ticks,
                        [](uint64_t time, const Anchor& anchor) { return time < anchor.ticks; });
-  // Outside the anchors, where only the skew between cores can put a time, it stands still.
+  // Only skew between cores can put a time outside the anchors. It gets the nearest anchor's time.
   if (next == anchors_.begin()) return {ticks, 1, next->ns, 0, 0};
   const Anchor& previous = *(next - 1);
   if (next == anchors_.end()) return {ticks, 1, previous.ns, 0, 0};

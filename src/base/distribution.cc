@@ -34,7 +34,7 @@ double FromBuckets(const MetricData& data, double p) {
 }  // namespace
 
 double ValueOfBucket(uint32_t bucket) {
-  return FromBits(uint64_t{bucket} << 46) + 0.0;  // The sum has no negative zero.
+  return FromBits(uint64_t{bucket} << 46) + 0.0;  // Adding 0.0 turns -0.0 into 0.0.
 }
 
 double detail::RoundToBucket(double value) noexcept {

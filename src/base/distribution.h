@@ -22,7 +22,7 @@ inline double FromBits(uint64_t bits) {
   return value;
 }
 
-// Rounds to 7 significant bits, and gives what is left of the number: 18 bits.
+// The bucket of a double: its sign, its exponent and the top 6 bits of its fraction, rounded.
 STINT_INLINE uint32_t BucketOfBits(uint64_t bits) noexcept {
   return static_cast<uint32_t>((bits + (uint64_t{1} << 45)) >> 46);
 }

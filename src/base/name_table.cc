@@ -87,7 +87,7 @@ NameRef NameTable::Append(std::string_view text, uint32_t shape) {
   return static_cast<NameRef>(offset / kNameAlignment);
 }
 
-// Through the slots, since another thread may be in the middle of any other entry.
+// Copies only entries that a slot refers to: another thread may still be writing any other.
 std::string NameTable::CopyEntries() const {
   std::string copy;
   for (uint64_t slot = 0; slot <= slot_mask_; ++slot) {
@@ -105,7 +105,7 @@ bool NameEntries::Has(NameRef ref) const {
   const size_t offset = size_t{ref} * kNameAlignment;
   if (ref == 0 || offset + sizeof(NameEntry) > bytes_.size()) return false;
   const Name name = Get(ref);
-  // Lost races for a name leave gaps among the indexes, but each took an entry's room too.
+  // Each index, even one that a lost race left unused, took an entry's room. That bounds them.
   return LoadWord<uint32_t>(&bytes_[offset]) == detail::NameShape(name.text.size(), name.kind) &&
          name.text.size() <=
              std::min(NameTable::kMaxNameBytes, bytes_.size() - offset - sizeof(NameEntry)) &&

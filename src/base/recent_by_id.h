@@ -6,8 +6,8 @@
 
 namespace stint {
 
-// The latest values that were added, found by their ids, which may repeat. Adding and removing are
-// first in, first out, so a bucket's chain needs no unlinking: it ends at the first stale link.
+// A queue whose values can also be found by their ids, which may repeat. Values leave oldest first,
+// so a hash chain needs no unlinking: it ends at the first link to a value that has left.
 template <typename T>
 class RecentById {
  public:

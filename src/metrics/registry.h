@@ -15,7 +15,7 @@ namespace stint {
 
 using detail::EntryId;
 
-// Of id 0: what is written through an object whose constructor has yet to run.
+// The name of id 0, which takes writes through a handle whose constructor has yet to run.
 inline constexpr std::string_view kUnconstructedName = "(not yet constructed)";
 
 // Gives each name a small id. The names that find no room share "(other)".

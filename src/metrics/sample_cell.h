@@ -51,7 +51,7 @@ class SampleCell : public detail::SampleHead {
     Ring* ring;
   };
 
-  // With these, a reader who sees any store of a change sees the odd sequence number before it.
+  // Acquire and release: a reader that sees part of a change also sees the odd sequence number.
   template <typename T>
   static T Load(const std::atomic<T>& field) {
     return field.load(std::memory_order_acquire);
@@ -71,7 +71,7 @@ class SampleCell : public detail::SampleHead {
   std::atomic<uint64_t> epoch_;
   std::atomic<size_t> window_;
   std::atomic<uint64_t> first_;   // The count when the epoch began.
-  std::atomic<uint64_t> folded_;  // The count up to which the rest goes.
+  std::atomic<uint64_t> folded_;  // The count that the totals and buckets have reached.
   std::atomic<double> sum_;
   std::atomic<double> min_;
   std::atomic<double> max_;

@@ -19,12 +19,12 @@ struct ReportSettings {
   std::map<std::string, std::shared_ptr<std::function<std::string()>>> sections;
 };
 
-// It is held for moments, across a fork, and never while the user's code runs.
+// It is held briefly, and never while the user's code runs. A fork takes it too.
 std::mutex& SettingsMutex();
 
 ReportSettings CopyReportSettings();
 void ChangeReportSettings(const std::function<void(ReportSettings&)>& change);
-// Both have been checked. 0 and "" are the defaults.
+// The caller has checked both values. 0 and "" mean the defaults.
 void ConfigureMetrics(int max_samples, const std::string& percentiles);
 
 // Lets samples read the cycle counter, if it is steady. Until then they read CLOCK_MONOTONIC.

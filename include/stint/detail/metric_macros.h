@@ -8,7 +8,7 @@
 
 namespace stint::detail {
 
-// A macro's argument that is spelled so, and is an array, is a string literal.
+// A macro's argument is a string literal if it is spelled in quotes and its type is an array.
 constexpr bool IsQuoted(std::string_view spelling) {
   return spelling.front() == '"' && spelling.back() == '"';
 }

@@ -63,7 +63,7 @@ struct RunningPass {
   const PassInfo* info;
   const void* instrument;
   RunningPass* outer;
-  bool has_scope = false;  // A timing instrument makes it, to share its reads of the clock.
+  bool has_scope = false;  // Set by a timing instrument that has begun the pass's scope itself.
 };
 
 STINT_INLINE bool IsRunningPass(const PassInfo& info) noexcept {
@@ -73,7 +73,7 @@ STINT_INLINE bool IsRunningPass(const PassInfo& info) noexcept {
 // Equal for one type of module throughout the process, and for no two types.
 using ModuleKey = const void*;
 
-// Its type_info needs none of the module's, which a library built without RTTI lacks.
+// Stands in for the module's type, whose type_info is missing if it was built without RTTI.
 template <typename Module>
 struct ModuleTag {};
 

@@ -17,8 +17,8 @@
 namespace stint {
 namespace {
 
-// Calls step() until it is done, which is 0, or has failed, which is an errno value. It swallows
-// the signal that comes with EPIPE or EFBIG.
+// Repeats call(), which returns 0 or an errno value, while it is interrupted. Swallows the signal
+// that comes with EPIPE or EFBIG, which would end the host.
 template <typename Call>
 int WithoutSignals(Call call) {
   sigset_t blocked;

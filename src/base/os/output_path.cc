@@ -18,7 +18,8 @@ bool HasCode(std::string_view pattern, char code) {
   return false;
 }
 
-// No lock can keep ranks apart: their hosts may share none, and one may end before another starts.
+// Ranks need different names. A lock would not do: their hosts may share no locks, and one rank may
+// end before another starts.
 bool NeedsRankAdded(std::string_view pattern, bool is_job) {
   const std::filesystem::path folder = std::filesystem::path(pattern).parent_path();
   const bool is_device = folder == "/dev" || folder == "/dev/fd";

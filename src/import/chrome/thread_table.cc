@@ -11,7 +11,7 @@
 namespace stint {
 namespace {
 
-// Labels of text lie below all numbers that are taken as such.
+// An id that is text gets a label from the very bottom of the range, which numbers may not use.
 constexpr ThreadTable::Label kFirstText = std::numeric_limits<int64_t>::min();
 constexpr ThreadTable::Label kFirstNumber = kFirstText + (int64_t{1} << 32);
 constexpr uint32_t kFirstMadeUpId = 1U << 23;
@@ -60,7 +60,7 @@ std::string ThreadTable::TextOf(Label label) const {
 
 uint32_t ThreadTable::ThreadOf(const RawEvent& event) {
   const Key key = KeyOf(event);
-  // The offset keeps a pid of -1 from the one key that the cache reserves.
+  // The cache reserves the key with all bits set, which is a pid of -1 without the offset.
   return recent_.Get(static_cast<uint64_t>(key.first) + kFirstText - 1,
                      static_cast<uint64_t>(key.second), [&] {
                        if (threads_.size() == kMaxThreads)

@@ -18,7 +18,7 @@ constexpr size_t kMaxPages = size_t{1} << (32 - kPlaceBits);
 constexpr size_t kMaxRecordBytes = size_t{1} << 20;
 constexpr size_t kMaxSharedTextBytes = size_t{8} << 20;
 
-// The same whatever its layout was, with a space after each comma and colon.
+// Gives JSON one layout, whatever it had: on one line, with a space after each comma and colon.
 void Compact(std::string_view json, std::string& compact) {
   compact.clear();
   bool is_in_string = false;

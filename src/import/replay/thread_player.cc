@@ -7,7 +7,8 @@
 namespace stint {
 namespace {
 
-// An end out of order costs as much as the stack is deep, so past this they are detached.
+// Ending a span that is not the innermost takes time in proportion to the depth. Deeper than this,
+// spans that partly overlap are detached instead.
 constexpr size_t kMaxOverlapping = 1024;
 
 }  // namespace
