@@ -9,10 +9,10 @@
 #include "base/text/text.h"
 #include "device/memory.h"
 #include "instruction/accuracy_check.h"
+#include "instruction/call.h"
 #include "instruction/check_output.h"
 #include "instruction/library_registry.h"
 #include "instruction/settings.h"
-#include "instruction/step.h"
 #include "record/host_log.h"
 #include "record/warn.h"
 
@@ -32,17 +32,17 @@ Verbosity verbosity(__FILE__);
 // Sorted by name within the inputs and the outputs. `describe` gives the text for an argument's
 // index.
 template <typename Describe>
-std::string ArgumentLines(const InstructionStep& step, Describe describe) {
-  std::vector<size_t> order(step.arguments.size());
+std::string ArgumentLines(const InstructionCall& call, Describe describe) {
+  std::vector<size_t> order(call.arguments.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&step](size_t a, size_t b) {
-    const bool a_is_input = a < step.input_count;
-    return a_is_input != (b < step.input_count) ? a_is_input
-                                                : step.arguments[a] < step.arguments[b];
+  std::sort(order.begin(), order.end(), [&call](size_t a, size_t b) {
+    const bool a_is_input = a < call.input_count;
+    return a_is_input != (b < call.input_count) ? a_is_input
+                                                : call.arguments[a] < call.arguments[b];
   });
   std::string lines;
   for (const size_t i : order) {
-    lines += fmt::format("    {}: {}\n", i < step.input_count ? "input" : "output", describe(i));
+    lines += fmt::format("    {}: {}\n", i < call.input_count ? "input" : "output", describe(i));
   }
   return lines;
 }
@@ -52,8 +52,8 @@ RecordEvent InstructionScope(std::string_view name) {
 }
 
 // Such a function's tensor holds nothing yet, or nothing any more.
-bool ManagesBuffers(const InstructionStep& step) {
-  return step.name == "malloc_buffer_instruction" || step.name == "free_buffer_instruction";
+bool ManagesBuffers(const InstructionCall& call) {
+  return call.name == "malloc_buffer_instruction" || call.name == "free_buffer_instruction";
 }
 
 void DropValues(std::vector<Value>& values) { std::fill(values.begin(), values.end(), Value()); }
@@ -61,15 +61,15 @@ void DropValues(std::vector<Value>& values) { std::fill(values.begin(), values.e
 // Lets go of a map's tensors, however the run ends.
 class MapRelease {
  public:
-  explicit MapRelease(std::vector<InstructionStep>& steps) : steps_(steps) {}
+  explicit MapRelease(std::vector<InstructionCall>& calls) : calls_(calls) {}
   ~MapRelease() {
-    for (InstructionStep& step : steps_) DropValues(step.from_map);
+    for (InstructionCall& call : calls_) DropValues(call.from_map);
   }
   MapRelease(const MapRelease&) = delete;
   MapRelease& operator=(const MapRelease&) = delete;
 
  private:
-  std::vector<InstructionStep>& steps_;
+  std::vector<InstructionCall>& calls_;
 };
 
 }  // namespace
@@ -83,30 +83,30 @@ class Instruction::Impl {
 
   const std::string& name() const { return name_; }
   const Place& place() const { return place_; }
-  size_t size() const { return steps_.size(); }
+  size_t size() const { return calls_.size(); }
 
-  void Add(InstructionStep step, Names inputs, Names outputs) {
-    if (step.function == nullptr && !step.closure && !step.library) {
-      Refuse(ErrorCode::kInvalidArgument, "function \"" + step.name + "\" is null");
+  void Add(InstructionCall call, Names inputs, Names outputs) {
+    if (call.function == nullptr && !call.closure && !call.library) {
+      Refuse(ErrorCode::kInvalidArgument, "function \"" + call.name + "\" is null");
     }
-    step.input_count = inputs.size();
-    step.arguments = std::move(inputs);
-    std::move(outputs.begin(), outputs.end(), std::back_inserter(step.arguments));
-    step.from_scope.resize(step.arguments.size());
-    step.from_map.resize(step.arguments.size());
-    steps_.push_back(std::move(step));
+    call.input_count = inputs.size();
+    call.arguments = std::move(inputs);
+    std::move(outputs.begin(), outputs.end(), std::back_inserter(call.arguments));
+    call.from_scope.resize(call.arguments.size());
+    call.from_map.resize(call.arguments.size());
+    calls_.push_back(std::move(call));
     is_finalized_ = is_scope_cached_ = is_scope_bound_ = false;
   }
 
   void AddLibraryCall(LibraryCallSpec spec) {
-    InstructionStep step;
-    step.name = spec.name;
-    NameErrorsOf(step, [&] { step.library = MakeLibraryCall(spec); });
-    Add(std::move(step), std::move(spec.inputs), std::move(spec.outputs));
+    InstructionCall call;
+    call.name = spec.name;
+    NameErrorsOf(call, [&] { call.library = MakeLibraryCall(spec); });
+    Add(std::move(call), std::move(spec.inputs), std::move(spec.outputs));
   }
 
   void Finalize() {
-    if (steps_.empty() && !IsSkipped()) {
+    if (calls_.empty() && !IsSkipped()) {
       Refuse(ErrorCode::kPreconditionNotMet, "it has no function to finalize");
     }
     is_finalized_ = true;
@@ -137,7 +137,7 @@ class Instruction::Impl {
     STINT_VLOG(kVlogRuns, "{} instruction {} on {}", dryrun ? "Dry run of" : "Run", name_,
                detail::PlaceText(place_));
     std::optional<MapRelease> release;
-    if (map != nullptr) release.emplace(steps_);
+    if (map != nullptr) release.emplace(calls_);
     {
       const RecordEvent update = InstructionScope("UpdateArgsCache");
       Bind(map, use_cache);
@@ -145,13 +145,13 @@ class Instruction::Impl {
     const RecordEvent run = InstructionScope("Instruction::Run");
     if (dryrun) return;
     if (instruction_switches.any) return CallAndCheck({place_, stream});
-    for (InstructionStep& step : steps_) CallAndLog(step, stream);
+    for (InstructionCall& call : calls_) CallAndLog(call, stream);
   }
 
   std::string Dump() const {
-    return Frame(steps_.size(), [](const InstructionStep& step) {
-      return fmt::format("    function ptr: {}\n", step.address()) +
-             ArgumentLines(step, [&step](size_t i) { return step.arguments[i]; });
+    return Frame(calls_.size(), [](const InstructionCall& call) {
+      return fmt::format("    function ptr: {}\n", call.address()) +
+             ArgumentLines(call, [&call](size_t i) { return call.arguments[i]; });
     });
   }
 
@@ -163,11 +163,11 @@ class Instruction::Impl {
   }
 
   template <typename Action>
-  void NameErrorsOf(const InstructionStep& step, Action action) const {
+  void NameErrorsOf(const InstructionCall& call, Action action) const {
     try {
       action();
     } catch (const Error& error) {
-      Refuse(error.code(), step.name + ": " + error.what());
+      Refuse(error.code(), call.name + ": " + error.what());
     }
   }
 
@@ -176,68 +176,68 @@ class Instruction::Impl {
     if (!use_cache) is_scope_cached_ = false;
     if (map == nullptr && is_scope_cached_ && is_scope_bound_) return;
     is_scope_bound_ = false;
-    for (InstructionStep& step : steps_) {
+    for (InstructionCall& call : calls_) {
       if (map != nullptr) {
-        if (!is_scope_cached_) DropValues(step.from_scope);
-        LookUp(step, *map, "name2podargs", step.from_map);
+        if (!is_scope_cached_) DropValues(call.from_scope);
+        LookUp(call, *map, "name2podargs", call.from_map);
       } else if (!is_scope_cached_) {
         const ArgumentMap nothing;
-        LookUp(step, scope_ != nullptr ? scope_->values() : nothing, "scope", step.from_scope);
+        LookUp(call, scope_ != nullptr ? scope_->values() : nothing, "scope", call.from_scope);
       }
-      step.args = (map != nullptr ? step.from_map : step.from_scope).data();
-      if (step.library) NameErrorsOf(step, [&step] { step.library->Check(step.args); });
+      call.args = (map != nullptr ? call.from_map : call.from_scope).data();
+      if (call.library) NameErrorsOf(call, [&call] { call.library->Check(call.args); });
     }
     if (map != nullptr) return;
     is_scope_cached_ = is_scope_bound_ = true;
-    const InstructionStep& first = steps_.front();
-    lone_ = {steps_.size() == 1 ? first.function : nullptr, first.args, first.count()};
+    const InstructionCall& first = calls_.front();
+    lone_ = {calls_.size() == 1 ? first.function : nullptr, first.args, first.count()};
   }
 
-  void LookUp(const InstructionStep& step, const ArgumentMap& source, const char* source_name,
+  void LookUp(const InstructionCall& call, const ArgumentMap& source, const char* source_name,
               std::vector<Value>& values) const {
-    STINT_VLOG(kVlogArguments, "Look up ({}) for {} in the {}", fmt::join(step.arguments, ", "),
-               step.name, source_name);
+    STINT_VLOG(kVlogArguments, "Look up ({}) for {} in the {}", fmt::join(call.arguments, ", "),
+               call.name, source_name);
     for (size_t i = 0; i < values.size(); ++i) {
-      const auto found = source.find(step.arguments[i]);
+      const auto found = source.find(call.arguments[i]);
       if (found == source.end()) {
         Refuse(ErrorCode::kInvalidArgument,
-               fmt::format("Argument [{}] not found in the {}", step.arguments[i], source_name));
+               fmt::format("Argument [{}] not found in the {}", call.arguments[i], source_name));
       }
       values[i] = found->second;
     }
   }
 
-  void Call(InstructionStep& step, void* stream) {
-    if (step.function != nullptr) return step.function(step.args, step.count(), stream);
-    if (step.closure) return step.closure(step.args, step.count(), stream);
-    NameErrorsOf(step, [&] { step.library->Run(step.args, stream); });
+  void Call(InstructionCall& call, void* stream) {
+    if (call.function != nullptr) return call.function(call.args, call.count(), stream);
+    if (call.closure) return call.closure(call.args, call.count(), stream);
+    NameErrorsOf(call, [&] { call.library->Run(call.args, stream); });
   }
 
   __attribute__((noinline)) void CallAll(void* stream) {
-    for (InstructionStep& step : steps_) Call(step, stream);
+    for (InstructionCall& call : calls_) Call(call, stream);
   }
 
-  void CallAndLog(InstructionStep& step, void* stream) {
-    STINT_VLOG(kVlogCalls, "Call {} with {} arguments", step.name, step.arguments.size());
-    Call(step, stream);
+  void CallAndLog(InstructionCall& call, void* stream) {
+    STINT_VLOG(kVlogCalls, "Call {} with {} arguments", call.name, call.arguments.size());
+    Call(call, stream);
   }
 
   void CallAndCheck(const DeviceContext& context) {
-    const bool has_values = steps_.size() != 1 || !ManagesBuffers(steps_[0]);
+    const bool has_values = calls_.size() != 1 || !ManagesBuffers(calls_[0]);
     CheckOutput* const output = has_values ? instruction_switches.check_output.load() : nullptr;
     const bool stops = instruction_switches.stop_at_nan;
     if (!CanWaitFor(context)) {
-      for (InstructionStep& step : steps_) CallAndLog(step, context.stream);
+      for (InstructionCall& call : calls_) CallAndLog(call, context.stream);
       return;
     }
     std::optional<NonFiniteError::Origin> origin;
     size_t called = 0;
-    while (called < steps_.size() && !origin) {
-      InstructionStep& step = steps_[called++];
-      if (stops && !ManagesBuffers(step)) {
-        origin = CallAndFindNonFinite(step, context);
+    while (called < calls_.size() && !origin) {
+      InstructionCall& call = calls_[called++];
+      if (stops && !ManagesBuffers(call)) {
+        origin = CallAndFindNonFinite(call, context);
       } else {
-        CallAndLog(step, context.stream);
+        CallAndLog(call, context.stream);
       }
     }
     if (output != nullptr || instruction_switches.sync_run) Synchronize(context);
@@ -270,36 +270,36 @@ class Instruction::Impl {
 
   // The inputs are read first, since the function may overwrite them. So are the outputs, since it
   // need not write all of their elements.
-  std::optional<NonFiniteError::Origin> CallAndFindNonFinite(InstructionStep& step,
+  std::optional<NonFiniteError::Origin> CallAndFindNonFinite(InstructionCall& call,
                                                              const DeviceContext& context) {
-    std::vector<std::vector<char>> before(step.arguments.size());
+    std::vector<std::vector<char>> before(call.arguments.size());
     const auto scan = [&](size_t i) {
       const RecordEvent check = InstructionScope("AccuracyCheck");
       ElementFacts facts;
-      NameErrorsOf(step, [&] { facts = FindNonFinite(step.args[i], context, before[i]); });
+      NameErrorsOf(call, [&] { facts = FindNonFinite(call.args[i], context, before[i]); });
       return facts;
     };
     bool had_nan = false;
     bool had_inf = false;
     Synchronize(context);
-    for (size_t i = 0; i < step.input_count; ++i) {
+    for (size_t i = 0; i < call.input_count; ++i) {
       const ElementFacts facts = scan(i);
       had_nan |= facts.first_nan != kNoElement;
       had_inf |= facts.first_inf != kNoElement;
     }
-    if (!step.library || !step.library->OverwritesOutputs()) {
-      for (size_t i = step.input_count; i < step.arguments.size(); ++i) {
+    if (!call.library || !call.library->OverwritesOutputs()) {
+      for (size_t i = call.input_count; i < call.arguments.size(); ++i) {
         const RecordEvent check = InstructionScope("AccuracyCheck");
-        NameErrorsOf(step, [&] { before[i] = CopyIfNonFinite(step.args[i], context); });
+        NameErrorsOf(call, [&] { before[i] = CopyIfNonFinite(call.args[i], context); });
       }
     }
-    CallAndLog(step, context.stream);
+    CallAndLog(call, context.stream);
     Synchronize(context);
-    for (size_t i = step.input_count; i < step.arguments.size(); ++i) {
+    for (size_t i = call.input_count; i < call.arguments.size(); ++i) {
       const ElementFacts facts = scan(i);
       const size_t nan = had_nan ? kNoElement : facts.first_nan;
       const size_t first = std::min(nan, had_inf ? kNoElement : facts.first_inf);
-      if (first != kNoElement) return {{name_, step.name, step.arguments[i], first, first == nan}};
+      if (first != kNoElement) return {{name_, call.name, call.arguments[i], first, first == nan}};
     }
     return std::nullopt;
   }
@@ -307,11 +307,11 @@ class Instruction::Impl {
   void Print(CheckOutput& output, size_t step_count, const DeviceContext& context) const {
     const RecordEvent check = InstructionScope("AccuracyCheck");
     const int count = instruction_switches.check_count;
-    output.Write(Frame(step_count, [&](const InstructionStep& step) {
-      return ArgumentLines(step, [&](size_t i) {
+    output.Write(Frame(step_count, [&](const InstructionCall& call) {
+      return ArgumentLines(call, [&](size_t i) {
         std::string text;
-        NameErrorsOf(step, [&] { text = DescribeArgument(step.args[i], count, context); });
-        return "name=" + step.arguments[i] + ", " + text;
+        NameErrorsOf(call, [&] { text = DescribeArgument(call.args[i], count, context); });
+        return "name=" + call.arguments[i] + ", " + text;
       });
     }));
   }
@@ -320,20 +320,20 @@ class Instruction::Impl {
   std::string Frame(size_t step_count, Body body) const {
     std::string text = "Instruction {\n";
     for (size_t i = 0; i < step_count; ++i) {
-      text += "  Function " + steps_[i].name + ":\n" + body(steps_[i]);
+      text += "  Function " + calls_[i].name + ":\n" + body(calls_[i]);
     }
     return text + "}\n";
   }
 
-  // While the scope is bound: the only step, if there is one and it is a plain function.
+  // While the scope is bound: the only call, if there is one and it is a plain function.
   struct {
     LoweredFunc function = nullptr;
     const Value* args = nullptr;
     int count = 0;
   } lone_;
-  std::vector<InstructionStep> steps_;
+  std::vector<InstructionCall> calls_;
   bool is_finalized_ = false;
-  bool is_scope_cached_ = false;  // Each step's `from_scope` is filled.
+  bool is_scope_cached_ = false;  // Each call's `from_scope` is filled.
   bool is_scope_bound_ = false;   // Its `args` are those, and a library call has checked them.
   mutable bool has_warned_ = false;
   const Place place_;
@@ -348,17 +348,17 @@ Instruction::Instruction(Instruction&& other) noexcept = default;
 Instruction& Instruction::operator=(Instruction&& other) noexcept = default;
 
 void Instruction::AddFunction(std::string name, LoweredFunc function, Names inputs, Names outputs) {
-  InstructionStep step;
-  step.name = std::move(name);
-  step.function = function;
-  impl_->Add(std::move(step), std::move(inputs), std::move(outputs));
+  InstructionCall call;
+  call.name = std::move(name);
+  call.function = function;
+  impl_->Add(std::move(call), std::move(inputs), std::move(outputs));
 }
 
 void Instruction::AddClosure(std::string name, AnyFunction closure, Names inputs, Names outputs) {
-  InstructionStep step;
-  step.name = std::move(name);
-  step.closure = std::move(closure);
-  impl_->Add(std::move(step), std::move(inputs), std::move(outputs));
+  InstructionCall call;
+  call.name = std::move(name);
+  call.closure = std::move(closure);
+  impl_->Add(std::move(call), std::move(inputs), std::move(outputs));
 }
 
 void Instruction::AddLibraryCall(std::string name, Names inputs, Names outputs,

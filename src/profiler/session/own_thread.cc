@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/os/signals_blocked.h"
 #include "record/warn.h"
 #include "record/write/thread_state.h"
 
@@ -39,11 +39,7 @@ uint64_t ThreadsAfterMain() {
 }  // namespace
 
 OwnThread::OwnThread(const char* name, const char* on_failure, std::function<void()> body) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  std::string error;
+  const SignalsBlocked blocked;  // The thread inherits that.
   try {
     thread_ = std::thread([name, on_failure, body = std::move(body)]() mutable {
       const InsideStint inside;
@@ -57,10 +53,8 @@ OwnThread::OwnThread(const char* name, const char* on_failure, std::function<voi
       ++own_threads_ended;
     });
   } catch (const std::exception& exception) {
-    error = exception.what();
+    throw Failure(fmt::format("cannot start the thread {}: {}", name, exception.what()));
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (!error.empty()) throw Failure(fmt::format("cannot start the thread {}: {}", name, error));
 }
 
 OwnThread::~OwnThread() {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/os/signals_blocked.h"
 #include "trace/chunk/chunk_layout.h"
 #include "trace/file/file_format.h"
 
@@ -67,12 +68,18 @@ void Workspace::SetInherited(bool inherited) const {
 }
 
 Chunk* Workspace::TakeChunk(Chunk* previous) {
+  if (closed.load(std::memory_order_relaxed)) return nullptr;
+  if (Chunk* const chunk = pool.Take(previous); chunk != nullptr || !writers_help) return chunk;
+  // A handler that calls exit() would otherwise wait for the mutexes that this thread holds.
+  const SignalsBlocked blocked;
+  // One thread at a time. The others sleep, and leave the cores to whoever is freeing chunks.
+  const std::lock_guard turn(helpers_mutex_);
   for (bool has_hope = true; !closed.load(std::memory_order_relaxed);) {
     // Read first: once helping has ended, whatever it freed can be had.
     has_hope = has_hope && writers_help.load();
     Chunk* const chunk = pool.Take(previous);
     if (chunk != nullptr || !has_hope) return chunk;
-    // Never block on the lock: its holder is freeing chunks, or is stopping the recording.
+    // Never block on the lock: its holder is freeing chunks, or may have begun to write a file.
     if (const std::unique_lock lock(read_mutex, std::try_to_lock); lock) {
       has_hope = help && help();
     } else {

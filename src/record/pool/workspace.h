@@ -57,6 +57,8 @@ struct Workspace {
 
  private:
   Mapping::Place PlaceOf(const ring::Region& region) const;
+
+  std::mutex helpers_mutex_;
 };
 
 }  // namespace stint

@@ -10,7 +10,7 @@
 namespace stint {
 
 // A function or a library call, with its arguments.
-struct InstructionStep {
+struct InstructionCall {
   int count() const { return static_cast<int>(arguments.size()); }
   const void* address() const {
     if (function != nullptr) return reinterpret_cast<const void*>(function);
