@@ -56,6 +56,16 @@ double FloorNs(int64_t count) {
   });
 }
 
+void OnThreads(int count, const std::function<void(pthread_barrier_t&)>& work) {
+  pthread_barrier_t barrier;
+  pthread_barrier_init(&barrier, nullptr, static_cast<unsigned>(count));
+  std::vector<std::thread> threads;
+  threads.reserve(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) threads.emplace_back([&] { work(barrier); });
+  for (std::thread& thread : threads) thread.join();
+  pthread_barrier_destroy(&barrier);
+}
+
 void ReportCost(benchmark::State& state, double ns, double floor_ns, double llvm_ns) {
   const auto set = [&state](const char* name, double value) {
     state.counters[name] = benchmark::Counter(value, benchmark::Counter::kAvgThreads);

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <benchmark/benchmark.h>
+#include <pthread.h>
 #include <stint/profiler.h>
 
 #include <cstdint>
 #include <ctime>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,9 @@ __attribute__((noinline, flatten)) double NsEach(int64_t count, Body body) {
 }
 
 double FloorNs(int64_t count);
+
+// Runs `work` on that many threads at once, which may meet at the barrier.
+void OnThreads(int count, const std::function<void(pthread_barrier_t&)>& work);
 
 // For Apply(): a fixed amount of work, several times over, of which only the aggregates are shown.
 template <int kIterations, int kRepetitions = 5>

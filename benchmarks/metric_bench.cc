@@ -21,16 +21,6 @@ constexpr int64_t kBatch = 200'000;
 
 using Cost = double (*)(int64_t count);
 
-void OnThreads(int count, const std::function<void(pthread_barrier_t&)>& work) {
-  pthread_barrier_t barrier;
-  pthread_barrier_init(&barrier, nullptr, static_cast<unsigned>(count));
-  std::vector<std::thread> threads;
-  threads.reserve(static_cast<size_t>(count));
-  for (int i = 0; i < count; ++i) threads.emplace_back([&] { work(barrier); });
-  for (std::thread& thread : threads) thread.join();
-  pthread_barrier_destroy(&barrier);
-}
-
 // The costs take turns, and all threads start each together, so that they contend.
 std::vector<double> Measure(int threads, const std::vector<Cost>& costs) {
   constexpr int kTurns = 20;

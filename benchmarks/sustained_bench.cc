@@ -1,5 +1,6 @@
 // What recording costs the whole process, collector included, over a long run.
 
+#include <stint/metrics.h>
 #include <stint/record_event.h>
 
 #include <chrono>
@@ -68,6 +69,30 @@ void BothOverSummary(benchmark::State& state) {
   }
 }
 
+// The wall time until 2,000 live threads have each recorded 1,000 scopes and counted them.
+double CrowdNs(Mode mode) {
+  constexpr int kThreads = 2000;
+  const int64_t start = ClockNs(CLOCK_MONOTONIC);
+  MustStart(mode);
+  OnThreads(kThreads, [](pthread_barrier_t& barrier) {
+    pthread_barrier_wait(&barrier);
+    for (int i = 0; i < 250; ++i) {
+      RecordFour();
+      STINT_COUNTER("rounds", 1);
+    }
+    pthread_barrier_wait(&barrier);
+  });
+  Stop();
+  return static_cast<double>(ClockNs(CLOCK_MONOTONIC) - start);
+}
+
+void SummaryOfACrowd(benchmark::State& state) {
+  for ([[maybe_unused]] auto run : state) {
+    const double ring_ns = CrowdNs(Mode::kRing);
+    state.counters["ratio"] = CrowdNs(Mode::kSummary) / ring_ns;
+  }
+}
+
 void FiveRuns(benchmark::internal::Benchmark* benchmark) {
   benchmark->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
 }
@@ -86,6 +111,7 @@ BENCHMARK_CAPTURE(WholeProcess, summary, Mode::kSummary, "", true)
     ->Apply(FiveRuns);
 
 BENCHMARK(BothOverSummary)->Apply(FiveRuns);
+BENCHMARK(SummaryOfACrowd)->Apply(FiveRuns);
 
 void FiveMillionASecond(benchmark::State& state) {
   constexpr int kMilliseconds = 20'000;
@@ -119,6 +145,7 @@ const Targets kTargets = {
     {"  nested, with four names", "NestedSummary", "x_floor", kFloors, Bound::kNone, 0},
     {"Whole process, ring+summary, nested", "BothOverSummary", "ratio", "x summary", Bound::kAtMost,
      1},
+    {"Summary of 2,000 live threads", "SummaryOfACrowd", "ratio", "x ring", Bound::kAtMost, 2},
     {"Paced to a file for 20 s", "FiveMillionASecond", "millions_a_second", "M/s", Bound::kNone, 0},
     {"  dropped", "FiveMillionASecond", "lost", "scopes", Bound::kAtMost, 0},
     {"  memory added", "FiveMillionASecond", "added_mib", "MiB", Bound::kAtMost, 64 + 16},

@@ -46,6 +46,7 @@ add_library(stint_core OBJECT
   trace/file/file_format.cc
   trace/file/file_reader.cc
   trace/file/file_writer.cc
+  trace/file/generations.cc
   trace/model/open_scopes.cc
   trace/model/readings.cc
   trace/ring/ring_layout.cc
@@ -126,6 +127,9 @@ add_library(stint_runtime OBJECT
   profiler/control/control_socket.cc
   profiler/control/operations.cc
   profiler/controller.cc
+  profiler/endings/hooks.cc
+  profiler/endings/last_act.cc
+  profiler/endings/signals.cc
   profiler/environment.cc
   profiler/instruction_options.cc
   profiler/job_calls.cc
@@ -150,6 +154,7 @@ add_library(stint_runtime OBJECT
   record/host_log.cc
   record/pool/budget.cc
   record/pool/chunk_pool.cc
+  record/pool/detached_table.cc
   record/pool/doorbell.cc
   record/pool/lane.cc
   record/pool/recorder.cc

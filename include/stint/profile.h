@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,8 @@ class STINT_EXPORT Profile {
   // Statistics for each name, largest total first. A name that never ran has no calls.
   std::vector<ScopeStats> Scopes() const;
   ScopeStats Scope(std::string_view name) const;
+  // Of its calls' durations, within 1%, for a `p` from 0 to 1. Nothing if it has no finished call.
+  std::optional<int64_t> PercentileNs(std::string_view name, double p) const;
 
   // The same for device work. Its spans are there whenever Spans() are.
   const std::vector<DeviceSpan>& DeviceSpans() const;

@@ -1,5 +1,8 @@
 #include "base/clock.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <ctime>
 #include <fstream>
 #include <string>
@@ -39,6 +42,11 @@ bool CycleCounterIsSteady() {
 int64_t MonotonicNs() { return ReadClock(CLOCK_MONOTONIC); }
 int64_t ThreadCpuNs() { return ReadClock(CLOCK_THREAD_CPUTIME_ID); }
 int64_t WallNs() { return ReadClock(CLOCK_REALTIME); }
+
+void Nap(int64_t ns) {
+  const timespec duration{0, ns};
+  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, nullptr);
+}
 
 bool KernelTrustsTsc(std::string_view available_sources) {
   return (" " + std::string(available_sources) + " ").find(" tsc ") != std::string::npos;

@@ -12,6 +12,9 @@ using ClockFunction = int64_t (*)();
 int64_t MonotonicNs();
 int64_t WallNs();
 int64_t ThreadCpuNs();
+// A sleep of under a second. It is async-signal-safe, and unlike the C library's no cancellation
+// point.
+void Nap(int64_t ns);
 
 // Whether the kernel's list of usable clock sources, which loses the TSC once that has misbehaved,
 // allows the cycle counter.

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/os/uncancellable.h"
 #include "cuda/backends.h"
 #include "cuda/runtime_calls.h"
 
@@ -69,6 +70,7 @@ struct Round {
     constexpr Timeout kLongestNap = std::chrono::milliseconds(1);
     const auto start = std::chrono::steady_clock::now();
     const OnDevice on_device(native->device());
+    const Uncancellable uncancellable;
     while (true) {
       const EventStatus now = PollOnDevice();
       const Timeout waited = std::chrono::steady_clock::now() - start;

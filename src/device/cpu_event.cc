@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/clock.h"
+#include "base/os/uncancellable.h"
 
 namespace stint {
 namespace {
@@ -30,6 +31,7 @@ class Round {
 
   EventStatus Await(Timeout timeout) {
     constexpr Timeout kAsGoodAsForever = std::chrono::hours(24 * 365 * 100);
+    const Uncancellable uncancellable;
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, std::min(timeout, kAsGoodAsForever),
                       [this] { return IsOver(status_); });

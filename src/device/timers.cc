@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <thread>
 
 #include "base/arithmetic.h"
 #include "record/warn.h"
@@ -192,7 +191,7 @@ void Timers::Drain() {
     if (const std::lock_guard lock(collect_mutex_);
         std::none_of(waiting_.begin(), waiting_.end(), is_earlier))
       return;
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    Nap(200'000);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/os/output_path.h"
+#include "base/os/uncancellable.h"
 #include "record/warn.h"
 
 namespace stint {
@@ -26,6 +27,7 @@ int WriteInOnePiece(int descriptor, std::string_view text) {
 }  // namespace
 
 void CheckOutput::Write(std::string_view text) {
+  const Uncancellable uncancellable;
   if (pattern_.empty() || !WriteToFile(text)) WriteInOnePiece(STDERR_FILENO, text);
 }
 

@@ -37,7 +37,13 @@ __attribute__((constructor(101))) void OnLoad() noexcept {
   }
 }
 
-__attribute__((destructor(101))) void OnExit() noexcept { detail::FinishBeforeExit(); }
+__attribute__((destructor(101))) void OnExit() noexcept {
+  try {
+    Controller::Get().OnExit();
+  } catch (const std::exception& exception) {
+    Warn(exception.what());
+  }
+}
 
 // With no limit, it removes the trigger.
 Status ChangeTrigger(std::string_view name, std::optional<int64_t> limit_ns) {
@@ -63,14 +69,6 @@ Status ChangeTrigger(std::string_view name, std::optional<int64_t> limit_ns) {
 }
 
 }  // namespace
-
-void detail::FinishBeforeExit() noexcept {
-  try {
-    Controller::Get().OnExit();
-  } catch (const std::exception& exception) {
-    Warn(exception.what());
-  }
-}
 
 void detail::OverrideOpInfo(bool enabled) noexcept {
   Controller::Get().settings().Override(&Options::op_info, enabled);

@@ -46,6 +46,9 @@ void Controller::OnLoad() {
 }
 
 void Controller::OnExit() {
+  // A signal handler has called exit() in the middle of one of our calls, which may hold any lock.
+  if (InsideStint().is_nested() && !OwnThread::IsExitingForHost())
+    return static_cast<void>(RunLastAct(Cause::kEnd));
   has_exited_ = true;
   FollowControl();
   const Lock lock(*this);
@@ -85,6 +88,7 @@ bool Controller::TakeRequestOfFlags() {
 
 void Controller::FollowControl() {
   const InsideStint inside;
+  const Uncancellable uncancellable;
   control_.Follow([this] {
     Options options = settings_.Read().layers.Resolve();
     if (has_exited_) options.control = false;
@@ -161,7 +165,7 @@ void Controller::Record(Options options, const std::optional<Options>& code, Acc
     settings.layers.code = code;
     settings.running = for_child;
   });
-  if (next) (session_ = std::move(next))->Begin();
+  if (next) (session_ = std::move(next))->Begin(/*prints=*/!code);
   if (!code) last_mode_of_flags_ = *options.mode;
   last_warning_.clear();
   FollowTriggers();
@@ -206,6 +210,7 @@ Profile Controller::Snapshot(Contents contents) {
 
 std::string Controller::Dump(const std::string& path) {
   const InsideStint inside;
+  const Uncancellable uncancellable;
   const detail::ProfileData data(Peek(), {});
   return ExportToFile(data.source(), path, kHostSummaryBytes, Access::kOwner);
 }
@@ -269,7 +274,7 @@ void Controller::BeginInherited() {
     options.trigger = settings.layers.Current().trigger;  // It may have changed since the start.
     session_ = std::make_shared<Session>(options, settings.measured, unclaimed_outputs_,
                                          Session::Opening::kByCollector, Access::kAnyone);
-    session_->Begin();
+    session_->Begin(/*prints=*/!settings.layers.code);
     SetLateOpener(nullptr);
   } catch (const std::exception& exception) {
     Finish(Empty::kDiscard, Claim::kNone);

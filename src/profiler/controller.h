@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/os/uncancellable.h"
 #include "options/option_table.h"
 #include "profiler/control/control_endpoint.h"
 #include "profiler/session/session.h"
@@ -47,6 +48,7 @@ class Controller {
 
    private:
     InsideStint inside_;
+    Uncancellable uncancellable_;
     std::lock_guard<std::mutex> lock_;
   };
 

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 
+#include <cmath>
 #include <utility>
 
 #include "analysis/attribution/device_rows.h"
 #include "analysis/summary/call_tree.h"
 #include "analysis/summary/summary_builder.h"
 #include "base/error.h"
+#include "base/os/uncancellable.h"
 #include "profiler/profile_data.h"
 #include "profiler/session/stored_recording.h"
 #include "render/export.h"
@@ -19,9 +21,11 @@ namespace stint {
 Profile::Profile(std::shared_ptr<const detail::ProfileData> data) : data_(std::move(data)) {}
 
 Profile Profile::Load(const std::string& path) {
+  const Uncancellable uncancellable;
   try {
     const auto file = std::make_shared<File>(path, O_RDONLY);
     Kept kept;
+    kept.access = NoMoreThan(path);
     kept.events = IsRingFile(*file) ? ReadRingFile(*file)
                                     : std::make_shared<StoredRecording>(file, file->Size(), "");
     kept.summary = std::make_shared<Summary>(Summarize(*kept.events, kCommandSummaryBytes));
@@ -54,6 +58,14 @@ ScopeStats Profile::Scope(std::string_view name) const {
     if (stats.name == name) return std::move(stats);
   }
   return {std::string(name)};
+}
+
+std::optional<int64_t> Profile::PercentileNs(std::string_view name, double p) const {
+  for (const MetricData& scope : CallTree(data_->summary(), nullptr, {}).Durations()) {
+    if (scope.name == name && scope.count != 0 && p >= 0 && p <= 1)
+      return std::llround(scope.AllTimePercentile(p));
+  }
+  return std::nullopt;
 }
 
 const std::vector<DeviceSpan>& Profile::DeviceSpans() const { return data_->spans().device; }
@@ -90,6 +102,7 @@ std::string Profile::Report(const ReportOptions& options) const {
 }
 
 Status Profile::Save(const std::string& path) const {
+  const Uncancellable uncancellable;
   try {
     const bool is_report = FormatOfPath(path) == OutputFormat::kText;
     const Source& source = is_report ? data_->summary() : data_->source();
@@ -97,7 +110,7 @@ Status Profile::Save(const std::string& path) const {
     if (summary != nullptr && summary->recording_count == 0) {
       return Status("nothing to save: " + status().message());
     }
-    ExportToFile(source, path, kHostSummaryBytes);
+    ExportToFile(source, path, kHostSummaryBytes, data_->access());
     return {};
   } catch (const Failure& failure) {
     return Status(failure.what());

@@ -5,6 +5,7 @@
 #include "analysis/summary/span_list.h"
 #include "analysis/summary/summary_builder.h"
 #include "base/error.h"
+#include "base/os/uncancellable.h"
 #include "record/warn.h"
 #include "render/export.h"
 
@@ -30,6 +31,7 @@ const Source& ProfileData::source() const {
 }
 
 const Summary& ProfileData::summary() const {
+  const Uncancellable uncancellable;
   std::call_once(summary_once_, [this] {
     if (kept_.summary) return;
     auto empty = std::make_shared<Summary>(0);
@@ -47,6 +49,7 @@ const Summary& ProfileData::summary() const {
 }
 
 const SpanLists& ProfileData::spans() const {
+  const Uncancellable uncancellable;
   std::call_once(spans_once_, [this] {
     try {
       if (kept_.events) spans_ = ListSpans(*kept_.events, kCommandSummaryBytes);

@@ -7,6 +7,7 @@
 
 #include "analysis/summary/span_list.h"
 #include "analysis/summary/summary.h"
+#include "base/os/file.h"
 #include "stint/profile.h"
 #include "trace/model/ring_and_summary.h"
 
@@ -17,6 +18,7 @@ namespace stint {
 struct Kept {
   std::shared_ptr<const Source> events;
   std::shared_ptr<const Summary> summary;
+  Access access = Access::kAnyone;  // No copy may be more readable than the file that it came from.
 };
 
 Profile MakeProfile(Kept kept, Status status = {});
@@ -28,6 +30,7 @@ class ProfileData {
  public:
   ProfileData(Kept kept, Status status);
 
+  Access access() const { return kept_.access; }
   const Status& status() const { return status_; }
   const Source& source() const;  // All that was kept.
   const Summary& summary() const;

@@ -7,6 +7,9 @@
 #include <ostream>
 #include <string>
 
+#include "base/os/file.h"
+#include "base/os/uncancellable.h"
+
 namespace stint {
 namespace {
 
@@ -36,15 +39,17 @@ void JoinGlog(const Glog& glog) {
 }
 
 void LogLine(Severity severity, std::string_view text, const char* file, int line) {
+  const Uncancellable uncancellable;
   const Glog* const glog = host_glog.load(std::memory_order_acquire);
   if (glog == nullptr || !IsConstructed(*glog)) {
-    std::fputs((std::string(text) + '\n').c_str(), stderr);
-    return;
+    return WithoutSigpipe([text] { std::fputs((std::string(text) + '\n').c_str(), stderr); });
   }
-  alignas(std::max_align_t) char message[512];  // glog 0.6 and 0.7 use about a fifth of it.
-  glog->begin_message(message, file, line, static_cast<int>(severity));
-  const std::unique_ptr<void, void (*)(void*)> sender(message, glog->end_message);
-  glog->stream(message) << text;
+  WithoutSigpipe([&] {
+    alignas(std::max_align_t) char message[512];  // glog 0.6 and 0.7 use about a fifth of it.
+    glog->begin_message(message, file, line, static_cast<int>(severity));
+    const std::unique_ptr<void, void (*)(void*)> sender(message, glog->end_message);
+    glog->stream(message) << text;
+  });
 }
 
 bool Verbosity::Ask(const Glog& glog, int level) {

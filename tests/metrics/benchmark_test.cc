@@ -21,13 +21,32 @@ void Counted(benchmark::State& state) {
 }
 BENCHMARK(Counted)->Iterations(100);
 
-TEST(GoogleBenchmark, GetsCountersAndPercentiles) {
-  struct Keeper : benchmark::BenchmarkReporter {
-    bool ReportContext(const Context& /*context*/) override { return true; }
-    void ReportRuns(const std::vector<Run>& runs) override { counters = runs.at(0).counters; }
+void TooLong(benchmark::State& state) {
+  Options options;
+  options.mode = Mode::kTrace;
+  options.memory_mb = 1;
+  if (!Start(options).ok()) return;
+  for ([[maybe_unused]] auto turn : state) STINT_SCOPE("step");
+  AddToBenchmark(state, Stop());
+}
+BENCHMARK(TooLong)->Iterations(200'000);
 
-    benchmark::UserCounters counters;
-  } result;
+struct Keeper : benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override { counters = runs.at(0).counters; }
+
+  benchmark::UserCounters counters;
+};
+
+TEST(GoogleBenchmark, GetsNoFiguresOfScopesIfSomeWereDropped) {
+  Keeper result;
+  benchmark::RunSpecifiedBenchmarks(&result, "TooLong");
+  EXPECT_GT(result.counters.at("stint.dropped"), 100'000);
+  EXPECT_EQ(result.counters.count("step.count"), 0U);
+}
+
+TEST(GoogleBenchmark, GetsCountersAndPercentiles) {
+  Keeper result;
   benchmark::RunSpecifiedBenchmarks(&result, "Counted");
   EXPECT_EQ(result.counters.at("Compiles"), 200);
   EXPECT_EQ(result.counters.at("Length.count"), 100);

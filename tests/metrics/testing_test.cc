@@ -128,6 +128,10 @@ TEST_F(Fixture, MatchesScopesOnAFakeClock) {
               AllOf(HasSubstr("tokens = 13"), HasSubstr("in 'front end', cached = false"),
                     HasSubstr("    parse")));
   EXPECT_THAT(FailureOf(Recorded(), ScopeCalls("parse", 2)), HasSubstr("where it has 1"));
+  EXPECT_THAT(Recorded(), AllOf(ScopePercentile("parse", 0.99, 500),
+                                Not(ScopePercentile("parse", 0.5, ::testing::Lt(400)))));
+  EXPECT_THAT(RefusalOf(Recorded(), ScopePercentile("prase", 0.99, ::testing::Lt(400))),
+              HasSubstr("no call of 'prase'"));
   EXPECT_THAT(RefusalOf(Recorded(), KernelsLaunched("parse", ".*", 0)), HasSubstr("Options::gpu"));
   Options options;
   options.mode = Mode::kSummary;

@@ -67,6 +67,19 @@ TEST_F(Llvm, ClangsPassesHaveTheCountsOfItsOwnTrace) {
   MustRun(compile + "-o without.o && cmp with.o without.o");
 }
 
+TEST_F(Llvm, EachSourceOfOneCommandKeepsItsRecording) {
+  for (const std::string name : {"a", "b", "c"})
+    WriteFile(dir_ / (name + ".c"), "int f() {return 0;}");
+  const std::string compile = "sleep 0.05; STINT_OUTPUT=out/clang.stint '" STINT_CLANG
+                              "' -x c -O1 -fpass-plugin='" STINT_LLVM_PLUGIN "' -c ";
+  MustRun("mkdir out; " + compile + "a.c");
+  const int64_t each = CallsIn("out").at("InstCombinePass");
+  for (int run = 0; run < 2; ++run) {
+    MustRun(compile + "a.c b.c c.c");
+    EXPECT_EQ(CallsIn("out").at("InstCombinePass"), 3 * each);
+  }
+}
+
 TEST_F(Llvm, APassThatInvalidatesItsUnitIsClosed) {
   EXPECT_THAT(Opt("-passes='function(loop(loop-deletion,indvars),dce),globaldce'"),
               ::testing::Not(::testing::HasSubstr("phi")));

@@ -148,7 +148,7 @@ TEST_F(RingFile, AWrappedRingKnowsTheOuterScopeAndCountsTheRest) {
   EXPECT_EQ(Only(profile, "outer").cpu_ns, 2'999'993);
 }
 
-TEST_F(RingFile, ARestartKeepsEveryDeadRing) {
+TEST_F(RingFile, ARestartKeepsTheLatestDeadRings) {
   const Result result = Run(
       "for name in a b c; do STINT_RING_FILE=r.ring STINT_MEMORY_MB=1 host scope:$name kill; done");
   EXPECT_THAT(result.err,
@@ -159,6 +159,10 @@ TEST_F(RingFile, ARestartKeepsEveryDeadRing) {
   EXPECT_THAT(CallsIn("r.2.ring"), ElementsAre(Pair("b", 1)));
   EXPECT_THAT(CallsIn("r.3.ring"), ElementsAre(Pair("c", 1)));
   EXPECT_THAT(CallsIn("r.ring"), ElementsAre(Pair("d", 1)));
+
+  Run("rm *; for name in a b c d e f g h; do sleep 0.02;"
+      "STINT_RING_FILE=r.ring STINT_MEMORY_MB=1 host scope:$name kill; done");
+  EXPECT_EQ(CallsIn("."), (CallCounts{{"d", 1}, {"e", 1}, {"f", 1}, {"g", 1}, {"h", 1}}));
 }
 
 TEST_F(RingFile, AStopLeavesASmallWholeRecordingAndOnlyOneBeforeIt) {
@@ -248,13 +252,53 @@ TEST_F(RingFile, AFileSystemThatFillsLaterCannotHarmIt) {
   if (Run("unshare -rm mount -t tmpfs none .").status != 0) GTEST_SKIP() << "cannot mount a tmpfs";
   WriteFile(dir_ / "script",
             "mkdir small; mount -t tmpfs -o size=4m none small; export STINT_RING_FILE=small/ring\n"
-            "host scope:a 2> too-big; STINT_MEMORY_MB=2 host 'run:cat /dev/zero > small/filler' "
+            "STINT_MEMORY_MB=2 host 'run:cat /dev/zero > small/filler' "
             "many:500000 2>&1\n"
             "stint report small/ring --format=json > report.json");
   EXPECT_THAT(MustRun("unshare -rm bash -e script").out, HasSubstr("the ring file stays as it is"));
-  EXPECT_THAT(ReadFile(dir_ / "too-big"), HasSubstr("No space left on device"));
   const Json report = Json::Parse(ReadFile(dir_ / "report.json"));
   EXPECT_EQ(report["scopes"].Named("many")["calls"].integer + report["dropped"].integer, 500'000);
+}
+
+TEST_F(RingFile, ACrashLoopGoesOnRecordingInAFileSystemNoLargerThanTheBudget) {
+  if (Run("unshare -rm mount -t tmpfs none .").status != 0) GTEST_SKIP() << "cannot mount a tmpfs";
+  WriteFile(
+      dir_ / "script",
+      "mkdir small; mount -t tmpfs -o size=16m none small; export STINT_RING_FILE=small/ring\n"
+      "for run in $(seq 8); do STINT_MEMORY_MB=16 host many:1500000 scope:run$run kill || :\n"
+      "stint report small/ring --format=json > $run.json; done");
+  MustRun("unshare -rm bash -e script");
+  for (const std::string run : {"1", "2", "8"}) {
+    const Json report = Json::Parse(ReadFile(dir_ / (run + ".json")));
+    EXPECT_EQ(report["scopes"].Named("run" + run)["calls"].integer, 1);
+    EXPECT_GT(report["scopes"].Named("many")["calls"].integer, 100'000);
+  }
+}
+
+TEST_F(RingFile, NoFlippedBitChangesAFigureInSilence) {
+  Die([] {
+    RecordEveryKindOfEvent();
+    for (int64_t i = 0; i < 3000; ++i) Timed("filler", 1000 + 5 * i, 1001 + 5 * i + i % 3);
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  });
+  const std::string whole = ReadFile(dir_ / "ring");
+  ReportOptions json;
+  json.format = ReportFormat::kJson;
+  const std::string right = Profile::Load(dir_ / "ring").Report(json);
+  const size_t end = whole.find_last_not_of('\0');
+  std::mt19937 random(12);
+  int noticed = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string bytes = whole;
+    char& byte = bytes[end - random() % 36'000];
+    byte = static_cast<char>(byte ^ 1 << random() % 8);
+    WriteFile(dir_ / "flipped", bytes);
+    const std::string report = Profile::Load(dir_ / "flipped").Report(json);
+    const bool is_noticed = report.find("damaged") != std::string::npos;
+    noticed += is_noticed ? 1 : 0;
+    ASSERT_TRUE(is_noticed || report == right) << trial;
+  }
+  EXPECT_GT(noticed, 150);
 }
 
 TEST_F(RingFile, AnotherKindOfFileIsNeverReplaced) {

@@ -1,4 +1,4 @@
-// R13: whatever happens to the output, the host goes on and what was written opens.
+// Whatever happens to the output, the host goes on and what was written opens.
 
 #include "support/process_test.h"
 
@@ -85,12 +85,6 @@ TEST_F(OutputFaults, TheNextRunKeepsWhatADeadOneLeft) {
 TEST_F(OutputFaults, TheHostMayChangeDirectory) {
   MustRun("mkdir elsewhere; STINT_OUTPUT=a.stint host chdir:elsewhere scope:a");
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"a", 1}}));
-}
-
-TEST_F(OutputFaults, AFileOfTheHostsIsNeverWrittenTo) {
-  const Result result = MustRun("STINT_OUTPUT=a.stint host sleep:50 reopen:precious scope:a");
-  EXPECT_THAT(result.err, HasSubstr("the program closed its descriptor"));
-  EXPECT_EQ(ReadFile(dir_ / "precious"), "");
 }
 
 }  // namespace

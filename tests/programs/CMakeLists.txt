@@ -12,6 +12,8 @@ endfunction()
 
 test_program(host host.cc)
 target_link_libraries(host PRIVATE stint::needs_gflags stint::needs_glog)
+test_program(ending_host ending_host.cc)
+target_link_libraries(ending_host PRIVATE stint::needs_glog)
 test_program(counters_only counters_only.cc)
 test_program(hooked_allocator hooked_allocator.cc)
 test_program(lifetime_main_first lifetime_main.cc lifetime_other.cc)

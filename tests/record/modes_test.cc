@@ -88,7 +88,7 @@ TEST_F(Modes, ARingThatOnlyWrappedIsCompleteAndSaysWhatTimeItCovers) {
     EXPECT_EQ(Accounted(profile), kScopes + 71U);
     const Json recording = Json::Parse(profile.Report({ReportFormat::kJson}))["recording"];
     // A chunk may open between a call's begin and its end.
-    EXPECT_THAT(recording["covered_from_ns"].integer, ::testing::AnyOf(first_ns, first_ns + 5));
+    EXPECT_THAT(recording["covered_from_ns"].integer, ::testing::AnyOf(first_ns - 5, first_ns));
     EXPECT_EQ(recording["covered_from_ns"].integer + recording["covered_ns"].integer,
               10 * kScopes + 5);
     EXPECT_THAT(profile.Report(), ::testing::HasSubstr("The ring covers the last "));

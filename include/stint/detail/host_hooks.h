@@ -22,7 +22,4 @@ STINT_EXPORT bool IsCollectorThread() noexcept;
 // event.
 STINT_EXPORT void BeginInheritedRecording() noexcept;
 
-// Does what Stint does at exit, for a process that is about to call _exit.
-STINT_EXPORT void FinishBeforeExit() noexcept;
-
 }  // namespace stint::detail

@@ -62,6 +62,25 @@ inline ProfileMatcher ScopeCalls(const std::string& name,
       });
 }
 
+// In nanoseconds: ScopePercentile("request", 0.99, Lt(5'000'000)). It fails, even under Not(), if
+// no such scope has finished.
+inline ProfileMatcher ScopePercentile(const std::string& name, double p,
+                                      const ::testing::Matcher<int64_t>& ns) {
+  return detail::Check<Profile>(
+      "has a percentile " + ::testing::PrintToString(p) + " of '" + name + "' that " +
+          detail::Describe(ns),
+      [=](const Profile& profile, ::testing::MatchResultListener& why) {
+        if (!detail::IsWhole(profile, /*needs_spans=*/false)) return false;
+        const std::optional<int64_t> found = profile.PercentileNs(name, p);
+        if (!found) {
+          return detail::CannotTell("no call of '" + name +
+                                    "' has finished, or the percentile is not from 0 to 1");
+        }
+        why << "where it is " << *found;
+        return ns.Matches(*found);
+      });
+}
+
 // Some span of this name matches:
 //
 //   HasScope("parse", AllOf(Inside("compile"), WithArg("tokens", 12)))

@@ -64,6 +64,7 @@ class SpanCollector final : public AttributingSink {
     entry.span.cpu_ns = end.duration_ns();
     entry.span.self_ns = end.scope.self_ns;
     entry.span.args.insert(end.scope.args().begin(), end.scope.args().end());
+    entry.span.args.erase(std::string(kSelfOffsetKey));
   }
 
   uint32_t HoldOp(const OpRecord& op) override {

@@ -100,6 +100,10 @@ class Summary final : public Source {
 
   explicit Summary(size_t max_bytes);
   size_t bytes() const { return bytes_ + sites_.bytes(); }
+  bool is_empty() const {
+    return pages_.empty() && unfinished.empty() && ops_.empty() && memory_.empty() &&
+           readings.counters.empty() && readings.metrics.empty() && !tally.dropped;
+  }
 
   // Gives the statistics as totals, and the unfinished scopes as events.
   void Replay(Sink& sink) const override;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/os/uncancellable.h"
 #include "base/text/units.h"
 
 namespace stint {
@@ -124,11 +125,11 @@ void File::Truncate(uint64_t size) const {
   if (ftruncate(Descriptor(), static_cast<off_t>(size)) != 0) Fail("truncate", errno);
 }
 
-void File::Allocate(uint64_t size) const {
+void File::Allocate(uint64_t from, uint64_t size) const {
   const int descriptor = Descriptor();
   // In steps: a signal undoes the whole call on tmpfs, and a host's timer could do so for ever.
   constexpr uint64_t kStep = uint64_t{256} << 10;
-  for (uint64_t offset = 0; offset < size; offset += kStep) {
+  for (uint64_t offset = from; offset < size; offset += kStep) {
     const int error = WithoutSignals([&] {
       return posix_fallocate(descriptor, static_cast<off_t>(offset),
                              static_cast<off_t>(std::min(kStep, size - offset)));
@@ -165,6 +166,7 @@ bool File::IsLocked() const {
 }
 
 void File::Close() {
+  const Uncancellable uncancellable;  // A profile may go on any thread.
   if (IsStillOurs()) close(descriptor_);
   descriptor_ = -1;
 }
@@ -181,6 +183,12 @@ int File::Descriptor() const {
   return descriptor_;
 }
 
+void File::Recover() {
+  if (IsStillOurs() || !IsAt(path_)) return;
+  descriptor_ = AboveStandardStreams(open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+  TryLock();
+}
+
 void File::Fail(std::string_view action, int error) const {
   throw Failure(fmt::format("cannot {} {}: {}", action, path_, ErrnoText(error)));
 }
@@ -189,6 +197,24 @@ int WriteToDescriptor(int descriptor, std::string_view bytes) {
   return WriteAll(bytes, [descriptor](std::string_view rest) {
     return write(descriptor, rest.data(), rest.size());
   });
+}
+
+void WithoutSigpipe(const std::function<void()>& write) {
+  WithoutSignals([&write] {
+    errno = 0;
+    write();
+    return errno == EINTR ? 0 : errno;
+  });
+}
+
+Access NoMoreThan(const std::string& path, Access access) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return access;
+  // Our file may get another group, whose members could read this one only as others.
+  const mode_t others = status.st_mode & S_IRWXO;
+  const mode_t group =
+      status.st_gid == getegid() ? status.st_mode & S_IRWXG : others << 3 & status.st_mode;
+  return static_cast<Access>(static_cast<mode_t>(access) & (S_IRWXU | group | others));
 }
 
 size_t TerminalWidth(int descriptor) {

@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -34,8 +36,8 @@ class File {
   void WriteAt(uint64_t offset, std::string_view bytes) const;
   void Truncate(uint64_t size) const;
 
-  // Sets the disk's space aside, so that writing cannot run out of it.
-  void Allocate(uint64_t size) const;
+  // Sets the disk's space aside, from an offset up to a size, so that writing cannot run out of it.
+  void Allocate(uint64_t from, uint64_t size) const;
   // Gives a range's space back. The second does so only if the file has no name any more.
   void Release(uint64_t offset, uint64_t size) const noexcept;
   void ReleaseIfUnlinked(uint64_t offset, uint64_t size) const noexcept;
@@ -52,19 +54,28 @@ class File {
   // A host may close descriptors that it does not own, and reuse their numbers.
   bool IsStillOurs() const;
   int Descriptor() const;
+  // If so, this opens and locks it again, provided that it still has its name.
+  void Recover();
 
  private:
   void Identify(std::string_view action);
   [[noreturn]] void Fail(std::string_view action, int error) const;
 
   std::string path_;
-  int descriptor_;
+  std::atomic<int> descriptor_;
   dev_t device_ = 0;
   ino_t inode_ = 0;
 };
 
 // Writes to a standard stream, without SIGPIPE if its reader is gone. Returns 0 or an errno value.
 int WriteToDescriptor(int descriptor, std::string_view bytes);
+
+// The same for whatever `write` does.
+void WithoutSigpipe(const std::function<void()>& write);
+
+// What a file may allow others, if it replaces or is made from the one at this path. It allows all
+// if there is none.
+Access NoMoreThan(const std::string& path, Access access = Access::kAnyone);
 
 // The columns of the terminal on this descriptor, or 0 if it is not one.
 size_t TerminalWidth(int descriptor);

@@ -19,7 +19,8 @@ constexpr int kOwnZeros = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 Mapping::Mapping(const Place& place) : size_(place.size), is_of_file_(place.file != nullptr) {
   void* const address =
-      mmap(nullptr, size_, PROT_READ | (place.is_writable ? PROT_WRITE : 0),
+      mmap(nullptr, size_,
+           place.is_only_reserved ? PROT_NONE : PROT_READ | (place.is_writable ? PROT_WRITE : 0),
            is_of_file_ ? MAP_SHARED : kOwnZeros, is_of_file_ ? place.file->Descriptor() : -1,
            static_cast<off_t>(place.offset));
   if (address == MAP_FAILED) {
@@ -43,6 +44,10 @@ void Mapping::Discard() const {
 void Mapping::Discard(size_t offset, size_t size) const {
   if ((offset | size) % static_cast<size_t>(sysconf(_SC_PAGESIZE)) == 0)
     madvise(data_ + offset, size, MADV_DONTNEED);
+}
+
+bool Mapping::Enable(size_t size) const {
+  return mprotect(data_, size, PROT_READ | PROT_WRITE) == 0;
 }
 
 void Mapping::Populate(size_t offset, size_t size) const {

@@ -16,6 +16,7 @@ class Mapping {
     const File* file = nullptr;
     uint64_t offset = 0;
     bool is_writable = true;
+    bool is_only_reserved = false;  // It cannot be touched, or locked, before Enable().
   };
 
   // Both throw Failure.
@@ -33,6 +34,8 @@ class Mapping {
   void Discard() const;
   // The same for a part of memory of its own, unless that shares a page with other parts.
   void Discard(size_t offset, size_t size) const;
+  // Makes the first `size` bytes of a reservation usable. False if the system refuses.
+  bool Enable(size_t size) const;
   // Faults pages in, so that another thread will not have to.
   void Populate(size_t offset, size_t size) const;
   // Pages that a child does not inherit cost the parent no copy-on-write faults after a fork.

@@ -54,6 +54,7 @@ std::string WithInfix(const std::string& path, std::string_view infix) {
 
 OutputFile::OutputFile(const std::string& path, Access access) {
   const std::string wanted = ResolveOutput(path);
+  access = NoMoreThan(wanted, access);
   if (TryClaim(wanted, access)) return;
   // Processes on other hosts, or in other containers, may have the same id.
   constexpr int kMaxNamesakes = 1000;
@@ -110,7 +111,13 @@ void OutputFile::WriteProvisionalEnd(std::string_view bytes) {
   file_->Truncate(size_ + bytes.size());
 }
 
+void OutputFile::Rewind(uint64_t size) {
+  size_ = size;
+  has_provisional_end_ = true;
+}
+
 void OutputFile::WriteAtEnd(std::string_view bytes) {
+  file_->Recover();
   try {
     file_->WriteAt(size_, bytes);
   } catch (const Failure&) {
@@ -125,12 +132,15 @@ void OutputFile::WriteAtEnd(std::string_view bytes) {
   }
 }
 
+void OutputFile::Rename(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0)
+    throw Failure(fmt::format("cannot rename {} to {}: {}", from, to, ErrnoText(errno)));
+}
+
 void OutputFile::Commit() {
+  file_->Recover();
   file_->Truncate(size_);
-  if (std::rename(file_->path().c_str(), path_.c_str()) != 0) {
-    throw Failure(
-        fmt::format("cannot rename {} to {}: {}", file_->path(), path_, ErrnoText(errno)));
-  }
+  Show();
   file_->Unlock();
 }
 

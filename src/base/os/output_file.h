@@ -14,13 +14,20 @@ namespace stint {
 class OutputFile final : public ByteOutput {
  public:
   // If another process is writing this name, the process id is added to it. A partial file that a
-  // dead process left is kept as NAME.partial.old.
+  // dead process left is kept as NAME.partial.old. It is no more readable than a file that it
+  // replaces.
   explicit OutputFile(const std::string& path, Access access = Access::kAnyone);
 
   void Write(std::string_view bytes) override;
   void WriteProvisionalEnd(std::string_view bytes) override;
 
+  // What has been written past this size stays only until the next write.
+  void Rewind(uint64_t size);
+
   void Commit();
+  // Gives it its name while it is still being written, and takes that back.
+  void Show() { Rename(file_->path(), path_); }
+  void Hide() { Rename(path_, file_->path()); }
   void Discard();
 
   const std::string& path() const { return path_; }
@@ -30,6 +37,7 @@ class OutputFile final : public ByteOutput {
 
  private:
   bool TryClaim(const std::string& path, Access access);
+  static void Rename(const std::string& from, const std::string& to);
   void WriteAtEnd(std::string_view bytes);
 
   std::string path_;

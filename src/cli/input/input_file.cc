@@ -57,6 +57,29 @@ bool StartsAsRecording(const std::filesystem::directory_entry& entry) {
   return start == file::kMagic || IsRingFile(start);
 }
 
+// Whether a later run than the one that wrote this file has begun to write one of its name.
+bool HasNewerPartial(const std::string& path) {
+  std::error_code error;
+  const std::string partial = path + ".partial";
+  return std::filesystem::file_size(partial, error) != 0 && !error &&
+         std::filesystem::last_write_time(partial, error) >=
+             std::filesystem::last_write_time(path, error);
+}
+
+std::string PartialIfUnfinished(const std::string& path) {
+  if (std::error_code error; std::filesystem::exists(path, error) || !HasNewerPartial(path))
+    return path;
+  Complain(fmt::format("warning: {0} was never finished, so this reads {0}.partial", path));
+  return path + ".partial";
+}
+
+// In a folder: an earlier run's file, or that of a worker which died before it wrote anything.
+bool IsLeftOver(const std::string& path) {
+  std::error_code error;
+  return EndsWith(path, ".old") || HasNewerPartial(path) ||
+         (EndsWith(path, ".partial") && std::filesystem::file_size(path, error) == 0);
+}
+
 // Which recording a file is a part of, if it is one. A pipe can be read only once.
 std::optional<file::BlockHeader> HeaderOfPart(const std::string& path) {
   if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return std::nullopt;
@@ -91,12 +114,12 @@ std::vector<std::string> InputFile::ExpandFolders(const std::vector<std::string>
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (std::error_code error; !std::filesystem::is_directory(path, error)) {
-      files.push_back(path);
+      files.push_back(PartialIfUnfinished(path));
       continue;
     }
     const auto first = static_cast<ptrdiff_t>(files.size());
     for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      if (entry.is_directory()) continue;
+      if (entry.is_directory() || IsLeftOver(entry.path())) continue;
       if (IsNamedAsRecording(entry.path()) || StartsAsRecording(entry))
         files.push_back(entry.path());
     }
@@ -118,6 +141,12 @@ std::vector<InputFile> InputFile::Group(const std::vector<std::string>& named, M
   std::vector<InputFile> inputs;
   std::map<std::tuple<uint32_t, int64_t, int64_t>, Parts> rotated;
   for (const std::string& path : paths) {
+    if (manner == kWarns && HasNewerPartial(path)) {
+      Complain(
+          fmt::format("warning: {0} is of an earlier run. A later one, which was killed or is "
+                      "still running, is in {0}.partial",
+                      path));
+    }
     const std::optional<file::BlockHeader> header =
         paths.size() > 1 ? HeaderOfPart(path) : std::nullopt;
     if (header) {

@@ -29,10 +29,17 @@ std::string UnlessInput(const std::string& path, const std::vector<std::string>&
   return path;
 }
 
+Access AccessOf(const std::vector<std::string>& inputs) {
+  Access access = Access::kAnyone;
+  for (const std::string& input : inputs)
+    access = NoMoreThan(input == "-" ? "/dev/stdin" : input, access);
+  return access;
+}
+
 }  // namespace
 
 WholeFile::WholeFile(const std::string& path, const std::vector<std::string>& inputs)
-    : file_(UnlessInput(path, inputs)) {}
+    : file_(UnlessInput(path, inputs), AccessOf(inputs)) {}
 
 WholeFile::~WholeFile() {
   if (!is_committed_) file_.Discard();
@@ -89,7 +96,9 @@ std::string SplitFiles::PathOf(size_t number) const {
 
 void SplitFiles::OpenPart() {
   const std::string part = PathOf(staged_.size() + 1);
-  file_.emplace(fmt::format("{}.{}.new", UnlessInput(part, inputs_), getpid()), inputs_);
+  std::vector<std::string> sources = inputs_;
+  sources.push_back(part);  // It takes that one's place, so it may be no more readable.
+  file_.emplace(fmt::format("{}.{}.new", UnlessInput(part, inputs_), getpid()), sources);
   if (is_gzipped_) gzip_.emplace(*file_);
 }
 

@@ -22,6 +22,7 @@
 #include "render/export.h"
 #include "render/job/job_report.h"
 #include "render/report.h"
+#include "trace/file/generations.h"
 
 // The command has one thread, so it may change its environment.
 // NOLINTBEGIN(concurrency-mt-unsafe)
@@ -60,7 +61,8 @@ class Workroom {
   std::string Pattern() const { return EscapePattern(path_.string()) + "/%p.%r.stint"; }
   std::string Keep() { return std::exchange(path_, {}).string(); }
 
-  // By process id. A killed process leaves a partial file, and one that has called exec an old one.
+  // By process id. A killed process leaves a partial file, and one that has called exec may have
+  // two.
   std::vector<fs::path> Recordings() const {
     std::vector<fs::path> paths;
     for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
@@ -169,18 +171,30 @@ void Deliver(const std::vector<fs::path>& recordings, const std::string& pattern
     std::error_code error;
     const bool may_move = FormatOfPath(path) == OutputFormat::kStint &&
                           fs::symlink_status(path, error).type() <= fs::file_type::regular;
+    const Access access = NoMoreThan(path, NoMoreThan(recording));
+    RetireEarlierRun(ResolveOutput(path));
+    if (may_move)
+      fs::permissions(recording, ~static_cast<fs::perms>(access) & fs::perms::all,
+                      fs::perm_options::remove, error);
     if (may_move) fs::rename(recording, path, error);
     if (!may_move || error) {
-      path = ExportToFile(InputFile(recording, InputFile::kQuiet), path, kCommandSummaryBytes);
+      path =
+          ExportToFile(InputFile(recording, InputFile::kQuiet), path, kCommandSummaryBytes, access);
     }
     Complain("wrote " + path);
   }
 }
 
+bool HasContent(const fs::path& recording) {
+  constexpr size_t kLargestEmptyBytes = size_t{64} << 10;
+  return fs::file_size(recording) > kLargestEmptyBytes ||
+         !Summarize(InputFile(recording, InputFile::kQuiet), kCommandSummaryBytes).is_empty();
+}
+
 void Conclude(Workroom& room, const std::string& output, ReportOptions options, bool torch) {
   try {
     const std::vector<fs::path> recordings = room.Recordings();
-    if (recordings.empty()) {
+    if (std::none_of(recordings.begin(), recordings.end(), &HasContent)) {
       return Complain(fmt::format(
           "nothing was recorded: the program used {}no NVTX range, no CUDA and no scope, or had "
           "recording off or an output of its own",
@@ -198,9 +212,11 @@ void Conclude(Workroom& room, const std::string& output, ReportOptions options, 
     };
     WriteToDescriptor(STDERR_FILENO, render());
     if (FormatOfPath(output) == OutputFormat::kText) {
-      OutputFile file(ExpandPattern(output, PidOf(recordings[0]), RankOf(recordings[0])));
+      OutputFile file(ExpandPattern(output, PidOf(recordings[0]), RankOf(recordings[0])),
+                      NoMoreThan(recordings[0]));
       options.width = 0;
       file.Write(render());
+      RetireEarlierRun(file.path());
       file.Commit();
       Complain("wrote " + file.path());
     } else if (!output.empty()) {
@@ -215,6 +231,7 @@ void Conclude(Workroom& room, const std::string& output, ReportOptions options, 
 
 void RunProgram(const std::vector<std::string>& command, std::string output,
                 const ReportOptions& options, bool torch) {
+  RunStartNs();
   const Options recording = ReadOptions(output);
   if (torch) PreloadForTorch();
   output = recording.output.value_or("");

@@ -5,5 +5,4 @@
 
 extern "C" {
 STINT_EXPORT void stint_torch_attach() noexcept;
-STINT_EXPORT void stint_torch_finish() noexcept;
 }

@@ -143,5 +143,3 @@ void stint_torch_attach() noexcept {
     std::fprintf(stderr, "stint: no PyTorch operators: %s\n", exception.what());
   }
 }
-
-void stint_torch_finish() noexcept { stint::detail::FinishBeforeExit(); }

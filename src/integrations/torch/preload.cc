@@ -2,9 +2,7 @@
 // the C library, and loads Stint only into a process that has loaded libtorch by itself.
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,13 +21,6 @@ namespace {
 constexpr std::string_view kLibtorch = "libtorch_cpu.so";
 
 std::atomic<bool> has_tried{false};
-std::atomic<decltype(&stint_torch_finish)> finish{nullptr};
-std::atomic<pid_t> own_pid{0};  // A child of vfork shares this memory, and must finish nothing.
-std::atomic<void (*)(int)> next_exit{nullptr};
-
-// Set before `finish`, if the process is Python.
-std::optional<LoadedObject> interpreter;
-int (*holds_gil)() = nullptr;
 
 template <typename Pointer>
 Pointer Symbol(void* library, const char* name) {
@@ -50,24 +41,6 @@ bool IsTheOneBuiltFor(const char* path) {
   const std::string_view name = FileNameOf(real.data());
   return name == FileNameOf(STINT_LIBTORCH_PATH) &&
          (name != kLibtorch || status.st_size == STINT_LIBTORCH_BYTES);
-}
-
-// Python's worker processes leave by os._exit(), which would cut their recordings short.
-void FinishAtPythonsExit(void* component) {
-  holds_gil = Symbol<int (*)()>(RTLD_DEFAULT, "PyGILState_Check");
-  if (holds_gil == nullptr) {
-    dlerror();  // NOLINT(concurrency-mt-unsafe): the host must not find this error.
-    return;
-  }
-  interpreter = LoadedObject::At(reinterpret_cast<const void*>(holds_gil));
-  own_pid = getpid();
-  pthread_atfork(nullptr, nullptr, [] { own_pid = getpid(); });
-  finish = Symbol<decltype(&stint_torch_finish)>(component, "stint_torch_finish");
-}
-
-// Any other caller of _exit may be a signal handler, where nothing is safe. PyTorch has one.
-bool IsPythonsExit(const void* caller) {
-  return own_pid == getpid() && interpreter && interpreter->Holds(caller) && holds_gil() != 0;
 }
 
 void AttachToLibtorch() {
@@ -92,11 +65,6 @@ void AttachToLibtorch() {
     return;
   }
   attach();
-  FinishAtPythonsExit(component);
-}
-
-__attribute__((constructor)) void FindNextExit() {
-  next_exit = Symbol<void (*)(int)>(RTLD_NEXT, "_exit");
 }
 
 }  // namespace
@@ -112,12 +80,6 @@ extern "C" STINT_EXPORT void __gmon_start__() {
   const int saved_errno = errno;
   AttachToLibtorch();
   errno = saved_errno;
-}
-
-extern "C" STINT_EXPORT void _exit(int status) {
-  if (finish != nullptr && IsPythonsExit(__builtin_return_address(0))) finish.load()();
-  if (next_exit != nullptr) next_exit.load()(status);
-  for (;;) syscall(SYS_exit_group, status);
 }
 
 // AddressSanitizer refuses to run behind a preloaded library, lest that hide malloc. This does not.

@@ -52,6 +52,13 @@ void DecodingReader::Checkpoint(Ending ending) {
   });
 }
 
+void DecodingReader::WriteWhole(const Ending& ending) {
+  WithWriter([&](const auto& writer, RecordingOutput& output) {
+    stream_.Checkpoint(ending.tally);
+    output.WriteProvisionalEnd(stream_.Rehearse(writer, ending));
+  });
+}
+
 Kept DecodingReader::Snapshot(const Ending& ending) {
   if (file_) return EndFile(ending, /*for_good=*/false);
   SummaryBuilder builder = *builder_;
@@ -70,7 +77,8 @@ Kept DecodingReader::EndFile(const Ending& ending, bool for_good) {
   stream_.Checkpoint(ending.tally);
   const std::string tail = stream_.Rehearse(*file_, ending);
   RecordingOutput& output = *setup_.output;
-  auto events = std::make_shared<StoredRecording>(output.file(), output.size(), tail);
+  auto events =
+      std::make_shared<StoredRecording>(output.file(), output.size(), output.held() + tail);
   if (for_good) output.Write(tail);
   return {std::move(events), nullptr};
 }

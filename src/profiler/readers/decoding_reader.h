@@ -34,6 +34,8 @@ class DecodingReader final : public LogReader {
 
   // Keeps the output whole, so that if the process hangs and is killed it shows what was open.
   void Checkpoint(Ending ending);
+  // The same for a process that is about to end: the output is not marked as cut short.
+  void WriteWhole(const Ending& ending);
   // What it would have if the recording ended so.
   Kept Snapshot(const Ending& ending);
   Kept Finish(const Ending& ending);

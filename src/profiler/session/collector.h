@@ -18,6 +18,8 @@ class Collector {
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
 
+  pthread_t handle() { return thread_.handle(); }
+
  private:
   void Run();
 

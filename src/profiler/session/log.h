@@ -21,7 +21,8 @@ struct MeasuredClock {
 // Where one recording in a log ends, and the next begins.
 struct Boundary {
   Cut cut;
-  Tally losses;  // The log's until then, and the time.
+  Tally losses;               // The log's until then, and the time.
+  std::string open_detached;  // From DetachedTable::Copy(), just before the cut.
 };
 
 Budget BudgetOf(const Options& options);
@@ -36,6 +37,9 @@ class Log {
   const RecordingInfo& info() const { return info_; }
   ClockMap CopyClock();
   void SetAlignment(const MeasuredClock& measured);
+  // Gives the pool the share of a recording's budget. A ring file has a size of its own. Throws
+  // Failure.
+  void Resize(const Budget& budget);
   // The collector calls it often.
   void KeepTime(bool is_tick);
 

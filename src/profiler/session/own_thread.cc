@@ -70,6 +70,8 @@ void OwnThread::ExitIfHostIsGone() {
   std::exit(0);  // NOLINT(concurrency-mt-unsafe): no thread of the host's is left.
 }
 
+bool OwnThread::IsExitingForHost() { return is_exiting_for_host; }
+
 void OwnThread::ForgetAllAfterFork() { own_threads_ended = own_threads_begun.load(); }
 
 }  // namespace stint

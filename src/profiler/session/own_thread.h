@@ -17,7 +17,10 @@ class OwnThread {
   // A host whose main thread calls pthread_exit() ends with its last thread, and that must not be
   // one of these. So those that last call this now and then.
   static void ExitIfHostIsGone();
+  static bool IsExitingForHost();
   static void ForgetAllAfterFork();
+
+  pthread_t handle() { return thread_.native_handle(); }
 
  private:
   std::thread thread_;

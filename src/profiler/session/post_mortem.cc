@@ -18,7 +18,10 @@ ring::Clock KindOf(const TickSource& clock) {
 }  // namespace
 
 PostMortem::PostMortem(Workspace& workspace, const RecordingInfo& info, ClockMap& clock)
-    : workspace_(workspace) {
+    : workspace_(workspace),
+      checks_({workspace.layout.checks.size, &workspace.ring_file->file(),
+               workspace.layout.checks.offset}) {
+  checks_.SetInherited(false);
   ring::Header& header = workspace.front.header;
   ring::kMagic.copy(header.magic.data(), header.magic.size());
   header.version = ring::kVersion;
@@ -54,6 +57,27 @@ void PostMortem::ShowLife(ClockMap& clock) {
   table.count = anchors.size();
   std::copy(anchors.begin(), anchors.end(), table.anchors.begin());
   front.anchor_turn.store(turn, std::memory_order_release);  // Publishes the table.
+}
+
+void PostMortem::HashChunks(const Recorder& recorder) const {
+  ChunkPool& pool = workspace_.pool;
+  for (size_t lane = 0; lane < recorder.writer_count(); ++lane) {
+    const LaneWriter* const writer = recorder.writer(lane);
+    // From the newest, back to the one that was the newest last time.
+    for (PinnedChunk chunk = writer != nullptr ? writer->PinCurrentChunk() : nullptr; chunk;
+         chunk = pool.Pin(chunk->previous, chunk->previous_position)) {
+      ring::ChunkCheck& check =
+          reinterpret_cast<ring::ChunkCheck*>(checks_.data())[pool.IndexOf(*chunk)];
+      const std::string_view records = writer->Published(*chunk);
+      const bool was_begun = check.end - chunk->position() <= pool.chunk_bytes();
+      if (check.end != chunk->position() + records.size()) {
+        check.end = 0;
+        check.hash = ring::ChunkCheck::HashOf(chunk->position(), records);
+        check.end = chunk->position() + records.size();
+      }
+      if (was_begun) break;
+    }
+  }
 }
 
 void PostMortem::ReplaceWith(ChunkRecording events) const {

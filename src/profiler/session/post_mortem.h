@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/clock_map.h"
-#include "record/pool/workspace.h"
+#include "record/pool/recorder.h"
 #include "trace/chunk/chunk_recording.h"
 
 namespace stint {
@@ -15,12 +15,15 @@ class PostMortem {
 
   // Notes that the process has lived until now. One thread at a time calls it, often.
   void ShowLife(ClockMap& clock);
+  // Stores a hash of what each chunk has by now, by which a reader knows damage.
+  void HashChunks(const Recorder& recorder) const;
   // After the stop. A .stint file is smaller, has the counters too, and tells the next process that
   // this one did not die.
   void ReplaceWith(ChunkRecording events) const;
 
  private:
   Workspace& workspace_;
+  const Mapping checks_;
   uint64_t stored_until_ticks_ = 0;
 };
 

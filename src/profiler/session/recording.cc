@@ -8,6 +8,7 @@
 #include "base/os/output_path.h"
 #include "record/warn.h"
 #include "render/export.h"
+#include "trace/file/generations.h"
 
 namespace stint {
 namespace {
@@ -28,21 +29,12 @@ class CutAtStart final : public Source {
   const RecordingInfo& info_;
 };
 
-void Print(const Profile& profile) {
-  try {
-    ReportOptions options;
-    options.width = TerminalWidth(STDERR_FILENO);
-    WriteToDescriptor(STDERR_FILENO, profile.Report(options));
-  } catch (const std::exception& exception) {
-    Warn("cannot print the report: ", exception.what());
-  }
-}
-
 }  // namespace
 
 Recording::Recording(Log& log, const Options& options, Access access)
     : log_(log), readers_(ReadersOf(options)), budget_(BudgetOf(options)), info_(log.info()) {
   info_.mode = *options.mode;
+  RunStartNs();
   if (!options.output->empty()) {
     // Made absolute now, since the host may change directory before it is opened.
     output_.emplace(ExpandOwnPattern(AbsolutePattern(*options.output)),
@@ -102,6 +94,15 @@ void Recording::AddEvents(Contents contents, Kept& kept) {
   kept.events = Events(contents == Contents::kCopiedEvents ? Taking::kCopy : Taking::kBorrow);
 }
 
+Kept Recording::PeekWhole(LogCursor& cursor) {
+  if (!readers_.streams) return PeekDecoded(cursor);
+  output_->Retry();
+  Ending ending = ReadAll(cursor);
+  ending.readings = TakeReadings();
+  decoding_->WriteWhole(ending);
+  return {};
+}
+
 void Recording::Checkpoint(LogCursor& cursor) {
   if (decoding_) decoding_->Checkpoint(ReadAll(cursor));
 }
@@ -109,7 +110,7 @@ void Recording::Checkpoint(LogCursor& cursor) {
 Handover Recording::HandOver(LogCursor& cursor, Recording& next) {
   const Boundary& end = next.start_;
   const std::shared_ptr<const Readings> readings = std::move(next.readings_at_start_);
-  is_empty_ = !HasEventsBefore(end.cut, end.losses);
+  is_empty_ = !HasEventsBetween(start_, end);
   cursor.ReadAll();
   Handover handover;
   bytes_ = sizeof *this;
@@ -143,9 +144,7 @@ Handover Recording::HandOver(LogCursor& cursor, Recording& next) {
 }
 
 void Recording::Close(LogCursor& cursor, bool is_broken) {
-  ClockMap clock = log_.CopyClock();
-  is_empty_ = !HasEventsBefore(log_.recorder().CutNow(), log_.recorder().CountLosses(clock)) &&
-              !(handover_ && handover_->scopes.count != 0);
+  is_empty_ = IsEmptyNow();
   if (decoding_) {
     if (is_broken) cursor.Detach(*decoding_);
     Ending ending = ReadAll(cursor);
@@ -162,12 +161,21 @@ void Recording::Close(LogCursor& cursor, bool is_broken) {
 }
 
 // The device lane also has the points of counters, which do not make a recording worth keeping.
-bool Recording::HasEventsBefore(const Cut& cut, const Tally& losses) const {
+bool Recording::HasEventsBetween(const Boundary& from, const Boundary& to) const {
   for (size_t lane = log_.recorder().device_lane().has_device_records() ? 0 : 1;
-       lane < cut.positions.size(); ++lane) {
-    if (cut.positions[lane] != start_.cut.PositionIn(lane)) return true;
+       lane < to.cut.positions.size(); ++lane) {
+    if (to.cut.positions[lane] != from.cut.PositionIn(lane)) return true;
   }
-  return losses.dropped != start_.losses.dropped;
+  return to.losses.dropped != from.losses.dropped;
+}
+
+Boundary Recording::Now() const {
+  ClockMap clock = log_.CopyClock();
+  return {log_.recorder().CutNow(), log_.recorder().CountLosses(clock), {}};
+}
+
+bool Recording::IsEmptyNow() const {
+  return !HasEventsBetween(start_, Now()) && !(handover_ && handover_->scopes.count != 0);
 }
 
 void Recording::Open() {
@@ -205,21 +213,75 @@ void Recording::Rewrite(const std::function<Kept()>& peek) {
 }
 
 Ended Recording::Write(Claim claim, UnclaimedOutputs& unclaimed) {
-  const Kept kept = std::move(kept_);
+  Kept kept = std::move(kept_);
+  if (output_ && readers_.keeps_latest) kept.access = Access::kOwner;
   if (!output_) {
     Ended ended{MakeProfile(kept), ""};
-    if (claim == Claim::kNone) Print(ended.profile);
+    if (claim == Claim::kNone) PrintOnce(ended.profile);
     return ended;
   }
   OpenQuietly();
+  if (WouldReplaceWithNothing(is_empty_)) {
+    output_->Discard();
+    Warn("nothing was recorded, so this file stays as it was: ", output_->final_path());
+    return {MakeProfile(kept), ""};
+  }
   if (!readers_.streams) {
     Export(detail::ProfileData(kept, {}).source(), output_->format(), *output_, kHostSummaryBytes);
   }
+  output_->Settle();
   const std::string path = output_->status().ok() ? output_->final_path() : "";
-  if (unclaimed.erase(path) != 0) MoveAside(path);
+  if (!path.empty()) MakeWay(unclaimed);
   if (claim != Claim::kProfileAndFile && !path.empty()) unclaimed.insert(path);
   output_->Commit();
   return {MakeProfile(kept, output_->status()), path};
+}
+
+void Recording::Show(Kept kept, Cause cause, bool prints, UnclaimedOutputs& unclaimed) {
+  const bool is_empty = IsEmptyNow();
+  if (!output_ && (!prints || is_empty || cause == Cause::kCrash)) return;
+  AddEvents(output_ ? Contents::kBorrowedEvents : Contents::kJustStatistics, kept);
+  if (!output_) return PrintOnce(MakeProfile(std::move(kept)));
+  if (!output_->status().ok() || !output_->Retry()) return;
+  if (WouldReplaceWithNothing(is_empty)) {
+    if (cause == Cause::kEnd) output_->Discard();
+    return;
+  }
+  const auto write = [&] {
+    Export(detail::ProfileData(kept, {}).source(), output_->format(), *output_, kHostSummaryBytes);
+  };
+  if (!readers_.streams && !output_->WriteForNow(write)) return;
+  MakeWay(unclaimed);
+  output_->Show();
+}
+
+void Recording::Hide() {
+  if (output_) output_->Hide();
+}
+
+bool Recording::WouldReplaceWithNothing(bool is_empty) const {
+  if (!is_empty || !output_->status().ok() || access(output_->final_path().c_str(), F_OK) != 0)
+    return false;
+  const std::shared_ptr<const Readings> readings = TakeReadings();
+  return readings->counters.empty() && readings->metrics.empty();
+}
+
+void Recording::MakeWay(UnclaimedOutputs& unclaimed) const {
+  const std::string& path = output_->final_path();
+  unclaimed.erase(path) != 0 ? static_cast<void>(MoveAside(path)) : RetireEarlierRun(path);
+}
+
+// After an exec that has failed, it is printed again only if there is more to say.
+void Recording::PrintOnce(const Profile& profile) {
+  try {
+    const std::optional<Boundary> before = std::exchange(printed_at_, Now());
+    if (before && !HasEventsBetween(*before, *printed_at_)) return;
+    ReportOptions options;
+    options.width = TerminalWidth(STDERR_FILENO);
+    WriteToDescriptor(STDERR_FILENO, profile.Report(options));
+  } catch (const std::exception& exception) {
+    Warn("cannot print the report: ", exception.what());
+  }
 }
 
 void Recording::Discard() {

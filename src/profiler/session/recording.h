@@ -8,6 +8,7 @@
 #include <string>
 
 #include "options/plan.h"
+#include "profiler/endings/last_act.h"
 #include "profiler/readers/decoding_reader.h"
 #include "profiler/readers/metric_tracks.h"
 #include "profiler/session/log.h"
@@ -56,6 +57,10 @@ class Recording {
   void AddEvents(Contents contents, Kept& kept);
   // Brings a streamed output up to date.
   void Checkpoint(LogCursor& cursor);
+  // Whether a streamed output is failing for now. Reading should wait, and so drop what is new.
+  bool IsStalled() { return readers_.streams && !output_->Retry(); }
+  // For the last act. A streamed output is made whole, and otherwise it is as PeekDecoded().
+  Kept PeekWhole(LogCursor& cursor);
   // At the cursor's next cut, where `next` starts.
   Handover HandOver(LogCursor& cursor, Recording& next);
   // Once the log is closed. If reading has broken down, it ends where that happened.
@@ -69,6 +74,10 @@ class Recording {
   void Rewrite(const std::function<Kept()>& peek);
   Ended Write(Claim claim, UnclaimedOutputs& unclaimed);
   void Discard();
+  // The rest of the last act: the output gets its name or the report is printed, and the recording
+  // can still go on after Hide().
+  void Show(Kept kept, Cause cause, bool prints, UnclaimedOutputs& unclaimed);
+  void Hide();
 
   // Once it has ended.
   bool is_empty() const { return is_empty_; }
@@ -77,7 +86,12 @@ class Recording {
  private:
   Ending ReadAll(LogCursor& cursor);
   std::shared_ptr<ChunkRecording> Events(Taking taking, const Boundary* end = nullptr);
-  bool HasEventsBefore(const Cut& cut, const Tally& losses) const;
+  bool HasEventsBetween(const Boundary& from, const Boundary& to) const;
+  Boundary Now() const;
+  bool IsEmptyNow() const;
+  bool WouldReplaceWithNothing(bool is_empty) const;
+  void MakeWay(UnclaimedOutputs& unclaimed) const;
+  void PrintOnce(const Profile& profile);
   void WritePlaceholder();
 
   Log& log_;
@@ -93,6 +107,7 @@ class Recording {
   std::unique_ptr<DecodingReader> decoding_;
   Pace rewrite_pace_{400'000'000};
 
+  std::optional<Boundary> printed_at_;
   Kept kept_;
   bool is_empty_ = false;
   size_t bytes_ = 0;

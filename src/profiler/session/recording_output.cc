@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "record/warn.h"
+#include "trace/file/generations.h"
 
 namespace stint {
 
@@ -23,7 +24,20 @@ void RecordingOutput::Guard(Action action) {
     action();
   } catch (const Failure& failure) {
     status_ = Status(failure.what());
-    Warn(status_.message() + ". The output will be incomplete.");
+    held_ = {};
+    if (failure_.empty()) Warn(status_.message() + ". The output will be incomplete.");
+  }
+}
+
+template <typename Action>
+bool RecordingOutput::Try(Action action) {
+  try {
+    action();
+    return true;
+  } catch (const Failure& failure) {
+    if (std::exchange(failure_, failure.what()).empty())
+      Warn(failure_ + ". The output will be incomplete, and goes on if that passes.");
+    return false;
   }
 }
 
@@ -37,8 +51,9 @@ void RecordingOutput::Open() {
   if (is_in_parts() && parts_.emplace(path_, "part").IsInUse()) {
     parts_.emplace(WithInfix(path_, std::to_string(getpid())), "part");
   }
+  if (IsFromSameCompile(path_)) path_ = WithInfix(path_, std::to_string(getpid()));
   OpenFile(parts_ ? parts_->NextPath() : path_);
-  Write(std::exchange(held_, {}));
+  Retry();
   if (!held_end_.empty()) WriteProvisionalEnd(std::exchange(held_end_, {}));
 }
 
@@ -47,14 +62,48 @@ void RecordingOutput::OpenQuietly() {
 }
 
 void RecordingOutput::Write(std::string_view bytes) {
-  Guard([&] { file_ ? file_->Write(bytes) : static_cast<void>(held_ += bytes); });
+  constexpr size_t kMaxHeldBytes = size_t{8} << 20;
+  Guard([&] {
+    if (file_ && held_.empty() && Try([&] { file_->Write(bytes); })) return;
+    if (file_ && held_.size() > kMaxHeldBytes) throw Failure(failure_);
+    held_ += bytes;
+  });
 }
 
 void RecordingOutput::WriteProvisionalEnd(std::string_view bytes) {
-  Guard([&] { file_ ? file_->WriteProvisionalEnd(bytes) : static_cast<void>(held_end_ = bytes); });
+  if (!file_) held_end_ = bytes;
+  if (file_ && held_.empty() && status_.ok()) Try([&] { file_->WriteProvisionalEnd(bytes); });
+}
+
+bool RecordingOutput::Retry() {
+  if (file_ && !held_.empty() && Try([this] { file_->Write(held_); })) held_ = {};
+  return !file_ || held_.empty();
+}
+
+bool RecordingOutput::WriteForNow(const std::function<void()>& write) {
+  const uint64_t before = size();
+  write();
+  const bool is_whole = std::exchange(held_, {}).empty() && status_.ok();
+  file_->Rewind(before);
+  return is_whole;
+}
+
+void RecordingOutput::Show() {
+  is_shown_ = Try([this] { file_->Show(); });
+}
+
+void RecordingOutput::Hide() {
+  if (std::exchange(is_shown_, false)) Guard([this] { file_->Hide(); });
+}
+
+void RecordingOutput::Settle() {
+  Guard([this] {
+    if (!Retry()) throw Failure(failure_);
+  });
 }
 
 void RecordingOutput::Commit() {
+  Settle();
   Guard([&] {
     file_->Commit();
     if (parts_) parts_->Prune(rotation_.kept_parts);
@@ -67,7 +116,7 @@ void RecordingOutput::Discard() {
 
 bool RecordingOutput::IsPartFull(size_t unwritten_bytes) const {
   constexpr uint64_t kChunkAndEndingBytes = uint64_t{192} << 10;
-  return is_in_parts() && file_ && status_.ok() &&
+  return is_in_parts() && file_ && status_.ok() && held_.empty() &&
          size() + unwritten_bytes + kChunkAndEndingBytes >= rotation_.part_bytes;
 }
 

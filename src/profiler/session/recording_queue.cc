@@ -1,8 +1,10 @@
 #include "profiler/session/recording_queue.h"
 
+#include <limits>
 #include <utility>
 
 #include "base/error.h"
+#include "base/os/signals_blocked.h"
 #include "record/warn.h"
 
 namespace stint {
@@ -45,9 +47,11 @@ std::shared_ptr<Recording> RecordingQueue::newest() const {
 void RecordingQueue::Add(std::shared_ptr<Recording> next) {
   std::shared_ptr<const Readings> readings = TakeReadings();
   ClockMap clock = log_.CopyClock();
+  std::string open_detached = workspace_.detached.Copy();
   std::unique_lock lock(mutex_);
   Cut cut = cursor_.AddCut();
-  next->StartAt({std::move(cut), log_.recorder().CountLosses(clock)}, std::move(readings));
+  next->StartAt({std::move(cut), log_.recorder().CountLosses(clock), std::move(open_detached)},
+                std::move(readings));
   live_.push_back(std::move(next));
   workspace_.writers_help = !live_.front()->readers().streams;
   const bool is_too_long = live_.size() > kMaxWaitingRecordings;
@@ -70,6 +74,7 @@ bool RecordingQueue::Guard(Action action) {
 }
 
 void RecordingQueue::WithCursor(const std::function<void(LogCursor&)>& action) {
+  const SignalsBlocked blocked;  // The last act could not get the mutex from a thread in a handler.
   const std::lock_guard lock(workspace_.read_mutex);
   Guard([&] {
     action(cursor_);
@@ -157,32 +162,62 @@ void RecordingQueue::WriteEnded() {
   }
 }
 
-void RecordingQueue::Work(bool is_tick) {
+int64_t RecordingQueue::Work(bool is_tick) {
+  // A killed process's trace is at most twice this much behind.
+  constexpr int64_t kCheckpointPeriodNs = 50'000'000;
   const std::shared_ptr<Recording> current = oldest();
+  const bool streams = current->readers().streams;
   ChunkPool& pool = workspace_.pool;
-  if (!workspace_.ring_file) pool.SetBudget(current->budget().event_bytes);
+  try {
+    if (can_resize_) log_.Resize(current->budget());
+  } catch (const Failure& failure) {
+    can_resize_ = false;
+    Warn("fewer events are kept than the budget allows: ", failure.what());
+  }
   if (current->readers().keeps_events()) pool.PopulateAhead();
+  if (is_tick) pool.Trim();
+
   const uint64_t before = ChunkPool::NextPosition();  // Or busy threads could keep it going.
   for (bool has_read = true; has_read;) {
     const std::lock_guard lock(workspace_.read_mutex);
+    if (current->IsStalled()) return kCheckpointPeriodNs;
     has_read = Guard([&] { return cursor_.ReadOne(before); });
   }
-  if (!is_tick) return;
 
-  pool.Trim();
-  // Each waits for the next tick if the recording has been followed by another.
+  // Each waits for the next time if the recording has been followed by another.
   const auto if_newest = [&](const std::function<void(LogCursor&)>& action) {
     WithCursor([&](LogCursor& cursor) {
       if (current == newest()) action(cursor);
     });
   };
-  if_newest([&](LogCursor& cursor) { current->Checkpoint(cursor); });
+  if (streams ? MonotonicNs() >= next_checkpoint_ns_ : is_tick) {
+    next_checkpoint_ns_ = MonotonicNs() + kCheckpointPeriodNs;
+    if_newest([&](LogCursor& cursor) { current->Checkpoint(cursor); });
+    const std::lock_guard output_lock(output_mutex_);
+    current->Rewrite([&] {
+      Kept kept;
+      if_newest([&](LogCursor& cursor) { kept = current->PeekDecoded(cursor); });
+      return kept;
+    });
+  }
+  return streams ? std::max<int64_t>(next_checkpoint_ns_ - MonotonicNs(), 0)
+                 : std::numeric_limits<int64_t>::max();
+}
+
+void RecordingQueue::RunLastAct(Cause cause, bool prints) {
+  CatchUp();
   const std::lock_guard output_lock(output_mutex_);
-  current->Rewrite([&] {
-    Kept kept;
-    if_newest([&](LogCursor& cursor) { kept = current->PeekDecoded(cursor); });
-    return kept;
+  std::unique_lock read_lock(workspace_.read_mutex);
+  const std::shared_ptr<Recording> current = oldest();
+  Kept kept;
+  const bool is_read = Guard([&] {
+    kept = current->PeekWhole(cursor_);
+    return true;
   });
+  if (!current->readers().streams) read_lock.unlock();  // Otherwise reading would write to it.
+  if (is_read) current->Show(std::move(kept), cause, prints, unclaimed_);
+  LastActOffer::Conclude();
+  current->Hide();
 }
 
 Kept RecordingQueue::Peek(Contents contents) {

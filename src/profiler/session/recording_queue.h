@@ -29,7 +29,10 @@ class RecordingQueue {
   // Reads up to the newest recording, writes out all before it and opens its output.
   void CatchUp();
   // For the collector, after CatchUp(): reads the chunks that are full, and keeps outputs fresh.
-  void Work(bool is_tick);
+  // Returns how soon it wants to be called again.
+  int64_t Work(bool is_tick);
+  // For the collector: saves all that there is, and keeps it so while the process ends.
+  void RunLastAct(Cause cause, bool prints);
   // The caller must keep Add() from running meanwhile.
   Kept Peek(Contents contents);
   // Under the read mutex. It does nothing if reading has broken down.
@@ -63,6 +66,9 @@ class RecordingQueue {
   std::deque<std::shared_ptr<Recording>> live_;   // The cursor is in the first.
   std::deque<std::shared_ptr<Recording>> ended_;  // Waiting to be written.
   size_t ended_bytes_ = 0;
+
+  int64_t next_checkpoint_ns_ = 0;  // These two are the collector's.
+  bool can_resize_ = true;
 };
 
 }  // namespace stint

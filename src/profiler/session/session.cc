@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "base/os/output_path.h"
+#include "base/os/signals_blocked.h"
+#include "profiler/endings/signals.h"
 
 namespace stint {
 
@@ -18,6 +20,7 @@ Session::Session(const Options& options, const MeasuredClock& measured, Unclaime
       devices_(log_.recorder(), *options.gpu),
       triggers_(log_, recordings_, [this] { FlushOtherSources(); }) {
   triggers_.Configure(options);
+  if (opening == Opening::kNow || options.ring_file->empty()) log_.Resize(BudgetOf(options));
   if (opening == Opening::kNow) recordings_.newest()->Open();
   Workspace& workspace = log_.recorder().workspace();
   try {
@@ -30,7 +33,13 @@ Session::Session(const Options& options, const MeasuredClock& measured, Unclaime
   }
 }
 
-void Session::Begin() {
+void Session::Begin(bool prints) {
+  prints_ = prints;
+  // Otherwise an ending loses nothing, and the host's signals are left alone.
+  if (prints || !options_.output->empty()) {
+    offer_.emplace(log_.recorder().workspace().bell, collector_->handle());
+    GuardSignals(true);
+  }
   log_.recorder().Open();
   StartTracers();
 }
@@ -52,6 +61,11 @@ int64_t Session::Work(bool is_tick) {
   // Device records must come while the scopes around them are still remembered.
   constexpr int64_t kTracerPeriodNs = 50'000'000;
   constexpr int64_t kSignOfLifePeriodNs = 100'000'000;
+  if (Cause cause{}; LastActOffer::IsAsked(log_.recorder().workspace().bell, cause)) {
+    cause == Cause::kCrash ? WriteTracks() : FlushOtherSources();
+    recordings_.RunLastAct(cause, prints_);
+    return 0;
+  }
   recordings_.CatchUp();
   devices_.Poll();
   int64_t rest_ns =
@@ -59,7 +73,7 @@ int64_t Session::Work(bool is_tick) {
   const std::shared_ptr<Recording> newest = recordings_.newest();
   if (MetricTracks* const tracks = newest->tracks()) rest_ns = std::min(rest_ns, tracks->Poll());
   log_.KeepTime(is_tick);
-  recordings_.Work(is_tick);
+  rest_ns = std::min(rest_ns, recordings_.Work(is_tick));
   if (log_.recorder().workspace().ring_file) rest_ns = std::min(rest_ns, kSignOfLifePeriodNs);
   return std::min(rest_ns, triggers_.Poll());
 }
@@ -101,6 +115,10 @@ void Session::EndCapture() {
 
 Ended Session::Finish(Empty empty, Claim claim) {
   devices_.Stop();
+  // A signal that came now would end the process with its file half written.
+  std::optional<SignalsBlocked> blocked;
+  if (!options_.output->empty()) blocked.emplace();
+  if (offer_) LastActOffer::FinishHere();
   WriteTracks();
   log_.recorder().Close();
   collector_.reset();
@@ -113,6 +131,8 @@ Ended Session::Finish(Empty empty, Claim claim) {
   if (!is_wanted) last->Discard();
   Ended ended = is_wanted ? last->Write(claim, unclaimed_) : Ended{MakeProfile({}), ""};
   log_.RetireRingFile(is_wanted || HasEvents());
+  if (offer_) GuardSignals(false);
+  offer_.reset();
   return ended;
 }
 

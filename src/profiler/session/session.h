@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -26,8 +27,8 @@ class Session {
   Session(const Options& options, const MeasuredClock& measured, UnclaimedOutputs& unclaimed,
           Opening opening, Access access);
 
-  // Threads find it from here on.
-  void Begin();
+  // Threads find it from here on. `prints` says whether a recording with no output is printed.
+  void Begin(bool prints);
   // Whether BeginNextRecording() is possible, and better than a new session.
   bool CanGoOn() const;
   // Throws Failure if the output's folder is unfit, and then changes nothing.
@@ -58,7 +59,9 @@ class Session {
   DeviceTracing devices_;
   Triggers triggers_;
   std::shared_ptr<CaptureReader> capture_;
+  std::atomic<bool> prints_{false};
   std::optional<Collector> collector_;
+  std::optional<LastActOffer> offer_;
 };
 
 }  // namespace stint

@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "record/pool/atomic_max.h"
+
 namespace stint {
 namespace {
 
@@ -20,16 +22,15 @@ void Unpinner::operator()(Chunk* chunk) const { pool->Unpin(*chunk); }
 ChunkPool::ChunkPool(size_t chunk_bytes, Doorbell& bell, const Mapping::Place& table,
                      const Mapping::Place& memory)
     : chunk_bytes_(chunk_bytes),
-      mapped_chunks_(memory.size / chunk_bytes),
       bell_(bell),
       memory_(memory),
       table_(table),
-      chunks_(reinterpret_cast<Chunk*>(table_.data())),
-      budget_(mapped_chunks_) {}
+      chunks_(reinterpret_cast<Chunk*>(table_.data())) {}
 
 ChunkPool::~ChunkPool() {
-  const size_t end = std::min(mapped_chunks_ + lanes_, table_.size() / sizeof(Chunk));
-  for (size_t index = mapped_chunks_; index < end; ++index) delete[] chunks_[index].data;
+  for (size_t index = 0; index < heap_end_; ++index) {
+    if (chunks_[index].data != MappedDataOf(index)) delete[] chunks_[index].data;
+  }
 }
 
 uint64_t ChunkPool::NextPosition() { return next_position.load(std::memory_order_relaxed); }
@@ -38,10 +39,11 @@ Chunk* ChunkPool::Take(Chunk* previous) {
   Chunk* chunk = TakeFree();
   if (chunk == nullptr) chunk = TakeOldest();
   if (chunk == nullptr) return nullptr;
-  if (IndexOf(*chunk) < mapped_chunks_) {
-    chunk->data = memory_.data() + IndexOf(*chunk) * chunk_bytes_;
-  } else if (chunk->data == nullptr) {
-    chunk->data = new (std::nothrow) char[chunk_bytes_];
+  if (chunk->data == nullptr) {
+    const size_t index = IndexOf(*chunk);
+    chunk->data =
+        index < mapped_chunks_ ? MappedDataOf(index) : new (std::nothrow) char[chunk_bytes_];
+    if (chunk->data != MappedDataOf(index)) RaiseTo(heap_end_, index + 1);
     if (chunk->data == nullptr) {
       chunk->state.store(0);
       return nullptr;
@@ -179,10 +181,11 @@ void ChunkPool::KeepUnread(bool keeps) {
   offers_.fetch_add(1);
 }
 
-void ChunkPool::SetBudget(size_t bytes) {
-  const size_t chunks = std::min(bytes / chunk_bytes_, mapped_chunks_);
+void ChunkPool::SetBudget(size_t bytes, size_t usable_bytes) {
+  mapped_chunks_ = usable_bytes / chunk_bytes_;
+  const size_t chunks = bytes / chunk_bytes_;
   if (chunks == budget_.load(std::memory_order_relaxed)) return;
-  untrimmed_ = std::max(untrimmed_, std::min({hand_.load(), capacity(), mapped_chunks_}));
+  untrimmed_ = std::max(untrimmed_, std::min({hand_.load(), capacity(), mapped_chunks_.load()}));
   budget_.store(chunks, std::memory_order_relaxed);
   offers_.fetch_add(1);
 }

@@ -76,11 +76,13 @@ class ChunkPool {
   // Whether chunks that have been read stay for as long as they can. Otherwise they are reused at
   // once, while they are still in a cache.
   void KeepLatest(bool keeps) { keeps_latest_.store(keeps, std::memory_order_relaxed); }
+  bool keeps_latest() const { return keeps_latest_.load(std::memory_order_relaxed); }
   // Whether a reader follows the writers although unread chunks are not kept for it.
   void SetFollowed(bool is_followed) { is_followed_.store(is_followed, std::memory_order_relaxed); }
 
   // For one thread at a time.
-  void SetBudget(size_t bytes);
+  // Chunks past the usable part of its memory go on the heap.
+  void SetBudget(size_t bytes, size_t usable_bytes);
   // Gives back the pages that a smaller budget no longer allows, as their chunks come free.
   void Trim();
   // Faults in the chunks that will be taken next.
@@ -90,6 +92,7 @@ class ChunkPool {
     const size_t budget = budget_.load(std::memory_order_relaxed);
     return std::max(budget, lanes_.load(std::memory_order_relaxed) + budget / 4);
   }
+  size_t IndexOf(const Chunk& chunk) const { return static_cast<size_t>(&chunk - chunks_); }
   size_t chunk_bytes() const { return chunk_bytes_; }
   const Mapping& memory() const { return memory_; }
   const Mapping& table() const { return table_; }
@@ -104,18 +107,19 @@ class ChunkPool {
   bool TryClaim(Chunk& chunk) const;
   void Offer(Chunk& chunk, uint64_t state);
   void Unpin(Chunk& chunk);
-  size_t IndexOf(const Chunk& chunk) const { return static_cast<size_t>(&chunk - chunks_); }
+  char* MappedDataOf(size_t index) const { return memory_.data() + index * chunk_bytes_; }
   size_t BatchSize() const;
 
   const size_t chunk_bytes_;
-  const size_t mapped_chunks_;  // Any further ones are on the heap.
   Doorbell& bell_;
   Mapping memory_;
   Mapping table_;
   Chunk* const chunks_;
   size_t populated_ = 0;
   size_t untrimmed_ = 0;  // Chunks from the capacity up to this one may have pages.
-  std::atomic<size_t> budget_;
+  std::atomic<size_t> budget_{0};
+  std::atomic<size_t> mapped_chunks_{0};
+  std::atomic<size_t> heap_end_{0};  // No chunk from this one on is on the heap.
   std::atomic<size_t> lanes_{0};
   std::atomic<bool> keeps_latest_{false};
   std::atomic<bool> is_followed_{false};

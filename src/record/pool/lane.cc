@@ -105,8 +105,8 @@ bool Lane::Detach(uint64_t token) {
   return position && writer_.Detach(*position, workspace_.clock.Now());
 }
 
-bool Lane::EndDetached(uint64_t token, uint64_t ticks) {
-  return CatchUp() && writer_.EndDetached(token, ticks);
+bool Lane::EndDetached(uint64_t token, uint64_t ticks, std::string_view restated) {
+  return CatchUp() && writer_.EndDetached(token, ticks, restated);
 }
 
 void Lane::AddArguments(uint64_t token, Args args) {
@@ -136,7 +136,7 @@ void Lane::WriteArguments(std::optional<size_t> position, Args args) {
     const chunk::Argument record{static_cast<uint32_t>(position.value_or(0)),
                                  static_cast<uint16_t>(key.size()),
                                  static_cast<uint16_t>(data.type)};
-    if (!position || !writer_.Write(record, key, value)) Count(losses_.details);
+    if (!position || !writer_.WriteArgument(record, key, value)) Count(losses_.details);
   }
 }
 

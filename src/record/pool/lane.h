@@ -48,7 +48,7 @@ class alignas(64) Lane {
   bool End(uint64_t token, uint64_t ticks);
   void EndInstant(uint64_t token) { End(token, writer_.last_begin_ticks()); }
   bool Detach(uint64_t token);
-  bool EndDetached(uint64_t token, uint64_t ticks);
+  bool EndDetached(uint64_t token, uint64_t ticks, std::string_view restated);
 
   void AddArguments(uint64_t token, Args args);
   void AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes);

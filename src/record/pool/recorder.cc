@@ -1,8 +1,6 @@
 #include "record/pool/recorder.h"
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <utility>
 
 #include "record/pool/atomic_max.h"
@@ -57,7 +55,7 @@ void Recorder::Close() {
   workspace_.closed.store(true);
   InterruptLanes();
   totals_.closed_ticks.store(workspace_.clock.Now(), std::memory_order_relaxed);
-  while (arriving_threads.load() != 0) std::this_thread::sleep_for(std::chrono::microseconds(10));
+  while (arriving_threads.load() != 0) Nap(10'000);
   workspace_.SetInherited(true);
 }
 

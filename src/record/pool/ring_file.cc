@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -13,6 +15,7 @@
 #include <filesystem>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "base/os/output_file.h"
@@ -69,17 +72,18 @@ void CheckFileSystem(const File& file, const std::string& path) {
   }
 }
 
-void TrimIfDead(const std::string& path) {
+// Returns whether it is a dead process's ring.
+bool TrimIfDead(const std::string& path) {
   const File file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
   ring::Header header{};
   if (!IsRingFile(file) || file.IsLocked() ||
       file.ReadAt(0, reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
       header.version > ring::kVersion || header.checksum != header.Checksum() ||
       kill(static_cast<pid_t>(header.pid), 0) == 0 || errno != ESRCH) {
-    return;
+    return false;
   }
   // Chunks are first used in order.
-  const ring::Layout layout(header.shape);
+  const ring::Layout layout(header.shape, header.version);
   uint64_t used = header.shape.chunks;
   for (uint64_t state = 0; used != 0; --used) {
     const uint64_t offset = layout.chunk_table.offset + (used - 1) * ring::ChunkEntry::kStride;
@@ -88,31 +92,58 @@ void TrimIfDead(const std::string& path) {
   }
   const uint64_t end = layout.chunks.offset + used * header.shape.chunk_bytes;
   file.Release(end, layout.chunks.end() - end);
+  return true;
 }
 
-// Each forked child that calls _exit() leaves one, and so does each round of a crash loop.
-void TrimDeadRings(const std::filesystem::path& path) {
-  const std::string name = path.filename();
-  const std::string stem = name.substr(0, name.find('.'));
+// The oldest first. Beside server.ring they are such as server.1.ring and server.PID.ring.
+std::vector<std::string> TrimDeadRings(const std::filesystem::path& path) {
+  const auto family_of = [](std::string name) {
+    for (size_t dot = name.rfind('.'); dot != std::string::npos && dot != 0;
+         dot = name.rfind('.', dot - 1)) {
+      const size_t end = std::min(name.find('.', dot + 1), name.size());
+      if (name.find_first_not_of("0123456789", dot + 1) >= end) name.erase(dot, end - dot);
+    }
+    return name;
+  };
+  std::vector<std::pair<std::filesystem::file_time_type, std::string>> dead;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path.parent_path(), error), end;
        !error && entry != end; entry.increment(error)) {
-    struct stat status {};
-    const std::string other = entry->path().filename();
-    // One that has been trimmed has holes.
-    if (other.substr(0, other.find('.')) != stem || lstat(entry->path().c_str(), &status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_blocks * 512 < status.st_size) {
-      continue;
-    }
     try {
-      TrimIfDead(entry->path());
-    } catch (const Failure&) {
-      // It is another user's.
+      if (family_of(entry->path().filename()) != family_of(path.filename())) continue;
+      const auto written = entry->last_write_time();
+      if (!TrimIfDead(entry->path())) continue;
+      std::filesystem::last_write_time(entry->path(), written);  // Trimming it has changed that.
+      dead.emplace_back(written, entry->path());
+    } catch (const std::exception&) {
+      // It is another user's, or has just gone.
     }
   }
+  std::sort(dead.begin(), dead.end());
+  std::vector<std::string> paths;
+  for (auto& [written, each] : dead) paths.push_back(std::move(each));
+  return paths;
 }
 
 }  // namespace
+
+uint64_t RingFile::MakeRoom(const std::string& path, uint64_t wanted_bytes) {
+  constexpr size_t kKeptDeadRings = 4;
+  const std::filesystem::path resolved = ResolveOutput(path);
+  // The host may need some of the file system too.
+  const auto room = [&]() -> uint64_t {
+    struct statvfs status {};
+    if (statvfs(resolved.parent_path().c_str(), &status) != 0 || status.f_blocks == 0)
+      return wanted_bytes;
+    const uint64_t free_bytes = status.f_bavail * status.f_frsize;
+    return wanted_bytes <= free_bytes / 4 * 3 ? wanted_bytes : free_bytes / 2;
+  };
+  const std::vector<std::string> dead = TrimDeadRings(resolved);
+  for (size_t i = 0; i + 1 < dead.size(); ++i) {
+    if (dead.size() - i > kKeptDeadRings || room() < wanted_bytes / 4) unlink(dead[i].c_str());
+  }
+  return room();
+}
 
 RingFile::RingFile(const std::string& path, uint64_t size) {
   const std::string wanted = ResolveOutput(path);
@@ -122,8 +153,7 @@ RingFile::RingFile(const std::string& path, uint64_t size) {
   closed_in_child_.emplace(*file_);
   try {
     CheckFileSystem(*file_, path_);
-    TrimDeadRings(path_);
-    file_->Allocate(size);
+    file_->Allocate(0, size);
   } catch (const Failure&) {
     RemoveIfUnpublished();
     throw;

@@ -19,7 +19,11 @@ class RingFile {
   static constexpr std::string_view kStoppedNote =
       "This is what the ring file held when its recording stopped.";
 
-  // Makes it whole, with all its space, under the name PATH.partial. If a live process has the
+  // How much a new one may take of what it wants. It removes the oldest of the rings that dead
+  // processes have left beside it, and gives back the space that the others never used.
+  static uint64_t MakeRoom(const std::string& path, uint64_t wanted_bytes);
+
+  // Makes it, with this much space, under the name PATH.partial. If a live process has the
   // path, this one's id is added to it. Throws Failure.
   RingFile(const std::string& path, uint64_t size);
   ~RingFile();

@@ -1,11 +1,8 @@
 #include "record/pool/workspace.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <ctime>
 
+#include "base/error.h"
 #include "base/os/signals_blocked.h"
 #include "trace/chunk/chunk_layout.h"
 #include "trace/file/file_format.h"
@@ -13,9 +10,10 @@
 namespace stint {
 namespace {
 
+constexpr size_t kFirstBytes = size_t{2} << 20;
 static_assert(ChunkPool::kMaxLanes <= file::kMaxLiveThreads);
 
-// A file's space is all reserved at the start, so it has only what its first recording can use.
+// A file's space is all reserved, so it has only what its first recording can use.
 // Memory of our own costs nothing until it is touched, so that has room for any mode.
 ring::Shape ShapeOf(const Budget& budget, bool is_in_file) {
   // Larger chunks are changed less often, but each live thread holds one.
@@ -25,12 +23,6 @@ ring::Shape ShapeOf(const Budget& budget, bool is_in_file) {
   return {1 + std::min(lanes, ChunkPool::kMaxLanes), chunks, chunk_bytes, budget.name_bytes};
 }
 
-// The C library's sleep is a cancellation point, which a call of ours must not be.
-void Nap() {
-  const timespec duration{0, 10'000};
-  syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, nullptr);
-}
-
 }  // namespace
 
 Workspace::Workspace(const Budget& budget, ClockFunction injected_clock,
@@ -38,19 +30,38 @@ Workspace::Workspace(const Budget& budget, ClockFunction injected_clock,
     : shape(ShapeOf(budget, !ring_path.empty())),
       layout(shape),
       ring_file(ring_path.empty() ? nullptr
-                                  : std::make_unique<RingFile>(ring_path, layout.chunks.end())),
+                                  : std::make_unique<RingFile>(ring_path, layout.chunks.offset)),
       front_memory(PlaceOf(layout.front)),
       lane_memory(PlaceOf(layout.lanes)),
       front(*reinterpret_cast<ring::Front*>(front_memory.data())),
       late_ends(ring_file ? std::make_unique<LateEndTable>(front) : nullptr),
       clock(injected_clock),
       names(PlaceOf(layout.names)),
+      detached(PlaceOf(layout.detached)),
       pool(shape.chunk_bytes, bell,
            ring_file ? PlaceOf(layout.chunk_table)
                      : Mapping::Place{(shape.chunks + shape.lanes) * sizeof(Chunk)},
-           PlaceOf(layout.chunks)),
+           ring_file ? PlaceOf(layout.chunks)
+                     : Mapping::Place{layout.chunks.size, nullptr, 0, true, true}),
       deep_stack_bytes(static_cast<int64_t>(budget.deep_stack_bytes)) {
-  pool.SetBudget(budget.event_bytes);
+  Resize(std::min(budget.event_bytes, kFirstBytes));
+}
+
+void Workspace::Resize(size_t event_bytes) {
+  event_bytes = std::min<size_t>(event_bytes, layout.chunks.size);
+  while (usable_bytes_ < event_bytes) {
+    // Setting a file's space aside takes a while, and threads may have each piece as it comes.
+    const size_t more =
+        ring_file ? std::min(event_bytes, usable_bytes_ + kFirstBytes) : event_bytes;
+    if (ring_file) {
+      ring_file->file().Allocate(layout.chunks.offset + usable_bytes_, layout.chunks.offset + more);
+    } else if (!pool.memory().Enable(more)) {
+      throw Failure("cannot get memory for events: " + ErrnoText(errno));
+    }
+    usable_bytes_ = more;
+    pool.SetBudget(more, more);
+  }
+  pool.SetBudget(event_bytes, usable_bytes_);
 }
 
 Mapping::Place Workspace::PlaceOf(const ring::Region& region) const {
@@ -62,7 +73,8 @@ Mapping::Place Workspace::PlaceOf(const ring::Region& region) const {
 void Workspace::SetInherited(bool inherited) const {
   pool.memory().SetInherited(inherited);
   if (!ring_file) return;
-  for (const Mapping* each : {&front_memory, &lane_memory, &names.memory(), &pool.table()}) {
+  for (const Mapping* each :
+       {&front_memory, &lane_memory, &names.memory(), &detached.memory(), &pool.table()}) {
     each->SetInherited(inherited);
   }
 }
@@ -83,7 +95,7 @@ Chunk* Workspace::TakeChunk(Chunk* previous) {
     if (const std::unique_lock lock(read_mutex, std::try_to_lock); lock) {
       has_hope = help && help();
     } else {
-      Nap();
+      Nap(10'000);
     }
   }
   return nullptr;

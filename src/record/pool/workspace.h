@@ -12,6 +12,7 @@
 #include "base/name_table.h"
 #include "record/pool/budget.h"
 #include "record/pool/chunk_pool.h"
+#include "record/pool/detached_table.h"
 #include "record/pool/doorbell.h"
 #include "record/pool/ring_file.h"
 #include "record/write/late_end_table.h"
@@ -21,10 +22,14 @@ namespace stint {
 
 // What the lanes of one log share.
 struct Workspace {
-  // An empty path is for memory of its own. Throws Failure.
+  // An empty path is for memory of its own. It has room for few events until Resize(). Throws
+  // Failure.
   Workspace(const Budget& budget, ClockFunction injected_clock, const std::string& ring_path);
 
   ring::LaneSlot* slots() const { return reinterpret_cast<ring::LaneSlot*>(lane_memory.data()); }
+  // Lets the pool have this much for events, as far as there is room. One thread at a time calls
+  // it.
+  void Resize(size_t event_bytes);
   // Whether a forked child gets the memory.
   void SetInherited(bool inherited) const;
   // A chunk to follow `previous`. Null if there is none, and this thread cannot free one either.
@@ -44,6 +49,7 @@ struct Workspace {
   std::atomic<uint32_t> collector_thread{0};  // The system's id.
   Doorbell bell;
   NameTable names;
+  DetachedTable detached;
   ChunkPool pool;
   std::atomic<int64_t> deep_stack_bytes;  // Still to be had.
 
@@ -58,6 +64,7 @@ struct Workspace {
  private:
   Mapping::Place PlaceOf(const ring::Region& region) const;
 
+  size_t usable_bytes_ = 0;  // Of the chunks' memory.
   std::mutex helpers_mutex_;
 };
 

@@ -15,12 +15,13 @@ std::shared_ptr<ChunkRecording> TakeEvents(Taking taking, const std::shared_ptr<
   events->is_read_once = taking == Taking::kBorrow;
   if (taking != Taking::kCopy) events->holds = {recorder, chunk_lease};
 
-  std::priority_queue<std::tuple<uint64_t, size_t, Chunk*>> earlier;  // A position, and its lane.
+  // Each has its position, its lane, and the position of the chunk after it.
+  std::priority_queue<std::tuple<uint64_t, size_t, Chunk*, uint64_t>> earlier;
   const auto keep = [&](size_t lane, PinnedChunk chunk) {
     const uint64_t start = chunk->position();
     const uint64_t first = std::max(start, from.PositionIn(lane));
     if (chunk->previous != nullptr && start > from.PositionIn(lane))
-      earlier.emplace(chunk->previous_position, lane, chunk->previous);
+      earlier.emplace(chunk->previous_position, lane, chunk->previous, start);
     const std::string_view whole = recorder->writer(lane)->Published(*chunk);
     const uint64_t end = std::min(start + whole.size(), to.PositionIn(lane));
     if (end <= first) return;
@@ -41,12 +42,12 @@ std::shared_ptr<ChunkRecording> TakeEvents(Taking taking, const std::shared_ptr<
   }
   // Newest first, since the threads are overwriting the oldest.
   while (!earlier.empty()) {
-    const auto [position, lane, chunk] = earlier.top();
+    const auto [position, lane, chunk, next_position] = earlier.top();
     earlier.pop();
     if (PinnedChunk pinned = pool.Pin(chunk, position)) {
       keep(lane, std::move(pinned));
     } else {
-      events->wrapped_lanes.push_back(lane);
+      events->gaps[lane] = {from.PositionIn(lane), next_position};
     }
   }
   events->Sort();

@@ -102,8 +102,11 @@ void End(InsideStint& inside, ScopeHandle scope) {
     Lane* const origin = recorder->FindLane(scope.lane);
     if (origin == nullptr || origin->EndFromElsewhere(token, ticks)) return;
   }
+  DetachedTable::Buffer buffer;
+  const std::string_view restated = recorder->workspace().detached.Take(token, buffer);
   Lane* const lane = inside.lane();
-  if (lane == nullptr || !lane->EndDetached(token, ticks)) recorder->NoteLostDetachedEnd(ticks);
+  if (lane == nullptr || !lane->EndDetached(token, ticks, restated))
+    recorder->NoteLostDetachedEnd(ticks);
 }
 
 ScopeHandle Detach(InsideStint& inside, ScopeHandle scope) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
+
+#include "trace/chunk/chunk_records.h"
 
 namespace stint {
 namespace {
@@ -12,6 +15,23 @@ constexpr size_t kWindowBytes = chunk::BytesOf<chunk::Window>();
 
 LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
     : head_(head), workspace_(workspace), stack_(head) {}
+
+bool LaneWriter::WriteArgument(const chunk::Argument& record, const BoundedText& key,
+                               const BoundedText& value) {
+  if (!Write(record, key, value)) return false;
+  if (record.position >= chunk::Argument::kOperatorType) return true;
+  const uint64_t token = stack_[record.position].token;
+  size_t& count = open_argument_count_;
+  while (count != 0 && open_arguments_[count - 1].token != token &&
+         !stack_.Find(open_arguments_[count - 1].token))
+    --count;
+  if (count == open_arguments_.size()) return true;
+  const size_t size = key.size() + value.size();
+  const uint64_t start =
+      cursor() - chunk::BytesOf<chunk::Argument>(size) + chunk::BytesOf<chunk::Argument>();
+  open_arguments_[count++] = {token, {record}, {AddressOf(start), size}};
+  return true;
+}
 
 uint64_t LaneWriter::Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant) {
   const size_t bytes = name != 0 ? kWindowBytes + detail::kBeginBytes
@@ -50,11 +70,41 @@ bool LaneWriter::EndAt(size_t position, uint64_t ticks) {
 
 bool LaneWriter::Detach(size_t position, uint64_t ticks) {
   if (!Write(chunk::Detach{ticks, position})) return false;
+  if (workspace_.pool.keeps_latest()) NoteDetached(position);
   RemoveByLongRecord(position);
   return true;
 }
 
-bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks) {
+void LaneWriter::NoteDetached(size_t position) {
+  SettleOpenScopes();
+  const detail::OpenScope& scope = stack_[position];
+  DetachedTable::Buffer buffer;
+  char* const text = buffer.data() + chunk::BytesOf<chunk::RestatedDetach>();
+  char* end = text;
+  for (size_t index = 0; index < open_argument_count_; ++index) {
+    const auto& [token, record, own] = open_arguments_[index];
+    const size_t bytes = chunk::BytesOf<chunk::RestatedArgument>(own.size());
+    if (token != scope.token || bytes > static_cast<size_t>(buffer.end() - end)) continue;
+    own.copy(chunk::Put(record, own.size(), end), own.size());
+    end += bytes;
+  }
+  const auto lane = static_cast<uint32_t>(
+      (reinterpret_cast<char*>(&head_) - workspace_.lane_memory.data()) / sizeof(ring::LaneSlot));
+  chunk::Put(chunk::RestatedDetach{scope.token, scope.begin_ticks, cursor() - 1, lane, scope.name},
+             static_cast<size_t>(end - text), buffer.data());
+  workspace_.detached.Add(scope.token, {buffer.data(), static_cast<size_t>(end - buffer.data())});
+}
+
+bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks, std::string_view restated) {
+  if (!MakeRoom(restated.size() + chunk::BytesOf<chunk::DetachedEnd>())) return false;
+  // A chunk takes twice its size in positions. So a scope that has lasted for an eighth of the ring
+  // is restated, and any other is lost only from the ring's oldest eighth.
+  const ChunkPool& pool = workspace_.pool;
+  if (start_ > token && start_ - token >= pool.capacity() * pool.chunk_bytes() / 4) {
+    chunk::ForEach<chunk::RestatedDetach>(restated, [this](const auto& record, auto arguments) {
+      Append(record, {arguments, arguments.size()});
+    });
+  }
   if (!Write(chunk::DetachedEnd{ticks, token})) return false;
   last_detached_end_ticks_ = std::max<uint64_t>(ticks, 1);
   return true;
@@ -145,6 +195,26 @@ void LaneWriter::OpenChunk(Chunk& chunk) {
       {open_scopes, open_scopes.size()});
   if (adopter_ != 0) Append(chunk::Adopter{adopter_});
   Append(chunk::Window{head_.window});
+  RestateArguments();
+}
+
+// The lane still holds the chunk that they were in.
+void LaneWriter::RestateArguments() {
+  size_t room = chunk::kMaxRestatedArgumentBytes;
+  const size_t count = std::exchange(open_argument_count_, 0);
+  for (size_t index = 0; index < count; ++index) {
+    OpenArgument argument = open_arguments_[index];
+    const std::optional<size_t> position = stack_.Find(argument.token);
+    const size_t bytes = chunk::BytesOf<chunk::RestatedArgument>(argument.text.size());
+    if (position.value_or(chunk::kMaxRestatedScopes) >= chunk::kMaxRestatedScopes || bytes > room)
+      continue;
+    room -= bytes;
+    argument.record.position = static_cast<uint32_t>(*position);
+    const char* const copy = AddressOf(cursor() + chunk::BytesOf<chunk::RestatedArgument>());
+    Append(argument.record, {argument.text, argument.text.size()});
+    argument.text = {copy, argument.text.size()};
+    open_arguments_[open_argument_count_++] = argument;
+  }
 }
 
 void LaneWriter::AppendThread() {

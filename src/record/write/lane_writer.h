@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -45,13 +46,17 @@ class LaneWriter {
     return true;
   }
 
+  bool WriteArgument(const chunk::Argument& record, const BoundedText& key,
+                     const BoundedText& value);
+
   // Reads the clock last, and returns the scope's token. The text is for a name with no reference.
   uint64_t Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant);
   bool End(size_t position, uint64_t ticks);
   // Unlike End(), keeps a time from before the lane's latest record.
   bool EndAt(size_t position, uint64_t ticks);
   bool Detach(size_t position, uint64_t ticks);
-  bool EndDetached(uint64_t token, uint64_t ticks);
+  // `restated` is the scope's record from the table of detached scopes, if it had one.
+  bool EndDetached(uint64_t token, uint64_t ticks, std::string_view restated);
 
   bool SetThread(const ThreadIdentity& thread);
   bool SetAdopter(NameRef name);
@@ -92,10 +97,19 @@ class LaneWriter {
   bool NextChunk();
   void OpenChunk(Chunk& chunk);
   void AppendThread();
+  void RestateArguments();
+  void NoteDetached(size_t position);
   uint64_t TicksInWindow(uint64_t ticks);
   void SettleOpenScopes();
   void RemoveByLongRecord(size_t position);
   uint64_t ScopesInChunk() const;
+
+  // One that was given to a scope which may still be open. Its bytes are in the current chunk.
+  struct OpenArgument {
+    uint64_t token;
+    chunk::RestatedArgument record;
+    std::string_view text;
+  };
 
   detail::LaneHead& head_;
   Workspace& workspace_;
@@ -106,6 +120,9 @@ class LaneWriter {
   uint64_t points_ = 0;
   uint64_t last_begin_ticks_ = 0;
   uint64_t last_detached_end_ticks_ = 0;
+
+  std::array<OpenArgument, 16> open_arguments_;
+  size_t open_argument_count_ = 0;
 
   Chunk* chunk_ = nullptr;
   uint64_t start_ = 0;

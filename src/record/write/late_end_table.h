@@ -24,8 +24,8 @@ class LateEndTable {
     }
     for (;;) {
       ring::LateEnd& end = ends[hand_.fetch_add(1, std::memory_order_relaxed) % ends.size()];
-      if (uint64_t free = ring::LateEnd::kFree;
-          end.token.compare_exchange_strong(free, ring::LateEnd::kTaken)) {
+      if (uint64_t free = ring::kFreeToken;
+          end.token.compare_exchange_strong(free, ring::kTakenToken)) {
         end.ticks.store(ticks, std::memory_order_release);
         end.token.store(token, std::memory_order_release);  // Publishes the ticks.
         return &end;
@@ -34,7 +34,7 @@ class LateEndTable {
   }
 
   void Remove(ring::LateEnd* end) {
-    if (end != nullptr) end->token.store(ring::LateEnd::kFree, std::memory_order_release);
+    if (end != nullptr) end->token.store(ring::kFreeToken, std::memory_order_release);
     (end != nullptr ? listed_ : front_.totals.unlisted_late_ends).fetch_sub(1);
   }
 

@@ -59,8 +59,8 @@ std::vector<std::string> Notices(Tally tally) {
   std::vector<std::string> notices;
   if (!overwritten.empty()) {
     notices.push_back(
-        fmt::format("The ring has overwritten {}. A scope that was open around them has their time "
-                    "as self time.",
+        fmt::format("The ring has overwritten {}. A scope that was open around them has self time "
+                    "only since then.",
                     fmt::join(overwritten, " and ")));
   }
   for (const auto& [counter, noun, sentence] : kNotices) {

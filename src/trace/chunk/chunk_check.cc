@@ -22,7 +22,7 @@ class ChunkChecker {
     } else if (kIsOneOf<Record, chunk::HostPosition, chunk::Point, chunk::Call, chunk::Op,
                         chunk::GraphNode>) {
       Require(bounds.has_prologue && is_of_devices_);
-    } else if (!kIsOneOf<Record, chunk::Prologue, chunk::Unknown>) {
+    } else if (!kIsOneOf<Record, chunk::Prologue, chunk::Unknown, chunk::RestatedDetach>) {
       Require(bounds.has_prologue && (kIsOneOf<Record, chunk::Window> || bounds.last.thread != 0));
     }
     Check(record, text);
@@ -85,8 +85,21 @@ class ChunkChecker {
 
   void Check(const chunk::Argument& argument, Text text) const {
     const bool is_op_info = argument.position >= chunk::Argument::kOperatorType;
-    Require((is_op_info ? 0 : argument.position) < bounds.last.depth &&
-            argument.key_size <= std::min(text.size(), chunk::kMaxLabelBytes));
+    Require((is_op_info ? 0 : argument.position) < bounds.last.depth);
+    CheckValue(argument, text);
+  }
+  void Check(const chunk::RestatedArgument& argument, Text text) const {
+    Check(static_cast<const chunk::Argument&>(argument), text);
+  }
+  void Check(const chunk::RestatedDetach& scope, Text arguments) const {
+    RequireNameOrNone(scope.name);
+    Require(arguments.size() % 4 == 0);
+    chunk::ForEach<chunk::RestatedArgument>(
+        arguments,
+        [this](const chunk::Argument& argument, Text text) { CheckValue(argument, text); });
+  }
+  void CheckValue(const chunk::Argument& argument, Text text) const {
+    Require(argument.key_size <= std::min(text.size(), chunk::kMaxLabelBytes));
     if (!argument.has_known_type()) return Require(may_have_unknown_);
     const size_t value_bytes = text.size() - argument.key_size;
     Require(argument.type == static_cast<uint16_t>(detail::ArgType::kString)

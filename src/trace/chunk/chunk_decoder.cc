@@ -32,6 +32,13 @@ STINT_INLINE void DecodeRepeats(NameRef name, const Site& site, uint64_t window,
   }
 }
 
+ArgValue ValueOf(const chunk::Argument& argument, std::string_view text) {
+  const auto type = static_cast<detail::ArgType>(argument.type);
+  ByteReader value(text.substr(argument.key_size));
+  const uint64_t bits = type == detail::ArgType::kString ? 0 : value.Fixed<uint64_t>();
+  return ToArgValue(type, bits, value.Rest());
+}
+
 size_t NearestOperator(const Track& track) {
   for (size_t position = track.open.size(); position-- > 0;) {
     if (track.open[position].site->type == TracerEventType::Operator) return position;
@@ -82,7 +89,7 @@ Handover ChunkDecoder::HandOver(const Ending& ending) const {
   return handover;
 }
 
-void ChunkDecoder::TakeOver(const Handover& handover, const std::vector<size_t>& wrapped_lanes) {
+void ChunkDecoder::TakeOver(const Handover& handover) {
   has_taken_over_ = true;
   std::map<uint64_t, size_t> lane_of_thread;
   for (size_t index = 0; index < handover.lanes.size(); ++index) {
@@ -91,7 +98,7 @@ void ChunkDecoder::TakeOver(const Handover& handover, const std::vector<size_t>&
     StateOf(index).earlier = lane.counts;
     lane_of_thread[lane.thread] = index;
   }
-  for (const size_t lane : wrapped_lanes) StateOf(lane).needs_prologue = true;
+  for (const auto& [lane, gap] : gaps_) StateOf(lane).needs_prologue = true;
 
   stream_.ExpectEnds(handover.scopes);
   for (const OpenScopes::Thread& thread : handover.scopes.threads) {
@@ -103,13 +110,47 @@ void ChunkDecoder::TakeOver(const Handover& handover, const std::vector<size_t>&
       SetAdopter(lane, handover.lanes[index->second].adopter);
     } else {
       // Its first chunk that is left will restate the others.
-      const auto detached = static_cast<uint64_t>(
-          std::count_if(thread.scopes.begin(), thread.scopes.end(),
-                        [](const OpenScopes::Scope& scope) { return scope.is_detached; }));
-      missed_.dropped += detached;
-      missed_.overwritten += detached;
+      for (const OpenScopes::Scope& scope : thread.scopes) {
+        if (scope.is_detached) Restore(scope);
+      }
     }
   }
+}
+
+// Its own thread's track may have got past its begin, so it gets one that stands for any thread.
+void ChunkDecoder::Restore(OpenScopes::Scope scope) {
+  OpenScopes::Thread thread{};
+  thread.info.name = kOtherName;
+  thread.now_ns = scope.begin_ns;
+  thread.scopes.push_back(std::move(scope));
+  stream_.EndThread(stream_.Resume(thread), thread.now_ns);
+}
+
+void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_view arguments) {
+  const auto gap = gaps_.find(scope.lane);
+  if (gap == gaps_.end() || scope.detached_at < gap->second.from ||
+      scope.detached_at >= gap->second.to || stream_.IsDetached(scope.token)) {
+    return;
+  }
+  Arguments args;
+  chunk::ForEach<chunk::RestatedArgument>(arguments, [&args](const auto& argument, auto text) {
+    if (!argument.has_known_type()) return;
+    args.emplace_back(ToValidUtf8(text.substr(0, argument.key_size)), ValueOf(argument, text));
+  });
+  if (scope.token == culprit_) args.emplace_back(kCulpritKey, true);
+  const Site& site = SiteOrOther(scope.name);
+  Restore({std::string(site.name), site.kind(), ToNs(scope.begin_ticks), /*self_ns=*/0, scope.token,
+           std::move(args), /*is_instant=*/false, /*is_unknown=*/false, /*is_detached=*/true});
+  ++restored_;
+}
+
+std::set<uint64_t> ChunkDecoder::TakeOpenDetached(std::string_view records) {
+  std::set<uint64_t> tokens;
+  chunk::ForEach<chunk::RestatedDetach>(records, [&](const auto& scope, auto arguments) {
+    TakeRestated(scope, arguments);
+    tokens.insert(scope.token);
+  });
+  return tokens;
 }
 
 void ChunkDecoder::GoOnFrom(const ChunkDecoder& earlier) {
@@ -136,16 +177,17 @@ void ChunkDecoder::LoseOpenScopes(size_t lane) {
 }
 
 template <typename Record>
-void ChunkDecoder::Take(LaneState& lane, uint64_t position, const Record& record,
+void ChunkDecoder::Take(LaneState& lane, const chunk::Records& at, const Record& record,
                         std::string_view text) {
   using chunk::kIsOneOf;
   if constexpr (kIsOneOf<Record, chunk::Begin>) {
-    stream_.Begin(*lane.track, SiteOf(record.name), ToNs(lane.window + record.ticks), position);
+    stream_.Begin(*lane.track, SiteOf(record.name), ToNs(lane.window + record.ticks),
+                  at.position());
     MarkIfCulprit(lane.track->open.back());
   } else if constexpr (kIsOneOf<Record, chunk::NamedBegin>) {
     const std::string name = ToValidUtf8(text);
     const Site site = Site::FromKind(name, static_cast<uint32_t>(record.kind), Site::kTransient);
-    stream_.Begin(*lane.track, site, ToNs(record.ticks), position);
+    stream_.Begin(*lane.track, site, ToNs(record.ticks), at.position());
     MarkIfCulprit(lane.track->open.back());
   } else if constexpr (kIsOneOf<Record, chunk::End>) {
     if (lane.track->open.empty()) return static_cast<void>(--lane.left_out);
@@ -170,7 +212,12 @@ void ChunkDecoder::Take(LaneState& lane, uint64_t position, const Record& record
         *lane.track, {ToNs(record.ticks), place, static_cast<TracerMemEventType>(record.type),
                       record.address, record.bytes, record.current_bytes, record.peak_bytes});
   } else if constexpr (kIsOneOf<Record, chunk::Prologue>) {
-    if (std::exchange(lane.needs_prologue, false)) TakePrologue(lane, record, text);
+    lane.is_restating = std::exchange(lane.needs_prologue, false);
+    if (lane.is_restating) TakePrologue(lane, record, text, at);
+  } else if constexpr (kIsOneOf<Record, chunk::RestatedArgument>) {
+    if (lane.is_restating) TakeArgument(lane, record, text);
+  } else if constexpr (kIsOneOf<Record, chunk::RestatedDetach>) {
+    TakeRestated(record, text);
   } else if constexpr (kIsOneOf<Record, chunk::Window>) {
     lane.window = record.ticks;
   } else if constexpr (kIsOneOf<Record, chunk::Thread>) {
@@ -183,16 +230,16 @@ void ChunkDecoder::Take(LaneState& lane, uint64_t position, const Record& record
   } else if constexpr (kIsOneOf<Record, chunk::Adopter>) {
     SetAdopter(lane, record.name);
   } else if constexpr (kIsOneOf<Record, chunk::Call>) {
-    NoteTime(is_device_after_overwritten_, record.call.begin_ns);
+    NoteDeviceTime(record.call.begin_ns);
     stream_.sink().OnDeviceCall({record.call, &SiteOrOther(record.name)});
   } else if constexpr (kIsOneOf<Record, chunk::Op>) {
-    NoteTime(is_device_after_overwritten_, record.op.begin_ns);
+    NoteDeviceTime(record.op.begin_ns);
     stream_.sink().OnDeviceOp({record.op, &SiteOrOther(record.name), &SiteOrOther(record.device),
                                record.origin == 0 ? nullptr : &SiteOf(record.origin)});
   } else if constexpr (kIsOneOf<Record, chunk::GraphNode>) {
     stream_.sink().OnGraphNode({record.node, static_cast<uint32_t>(record.thread), record.time_ns});
   } else if constexpr (kIsOneOf<Record, chunk::Point>) {
-    NoteTime(is_device_after_overwritten_, record.time_ns);
+    NoteDeviceTime(record.time_ns);
     stream_.sink().OnPoint(
         {SiteOf(record.name).name, record.time_ns, record.is_metric != 0, record.bits});
   } else if constexpr (kIsOneOf<Record, chunk::Unknown>) {
@@ -210,7 +257,7 @@ void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view
       DecodeRun(lane, records);
     if (records.position() != start) continue;
     records.VisitNext(
-        [&](const auto& record, std::string_view text) { Take(lane, start, record, text); });
+        [&](const auto& record, std::string_view text) { Take(lane, records, record, text); });
   }
 }
 
@@ -252,7 +299,7 @@ void ChunkDecoder::DecodeRun(const LaneState& lane, chunk::Records& rest) {
 
 // It is the first of its lane that we see, so whatever it counts has been overwritten.
 void ChunkDecoder::TakePrologue(LaneState& lane, const chunk::Prologue& prologue,
-                                std::string_view text) {
+                                std::string_view text, const chunk::Records& at) {
   const chunk::LaneCounts counts = chunk::CountsOf(prologue);
   const uint64_t scopes = counts.scopes - lane.earlier.scopes;
   const uint64_t details = counts.details - lane.earlier.details;
@@ -262,7 +309,6 @@ void ChunkDecoder::TakePrologue(LaneState& lane, const chunk::Prologue& prologue
     is_device_after_overwritten_ = details != 0 || counts.points != lane.earlier.points;
     return;
   }
-  const bool was_after_overwritten = std::exchange(is_after_overwritten_, false);
   missed_.dropped += scopes;
   missed_.overwritten += scopes;
   missed_.overwritten_details += details;
@@ -279,18 +325,18 @@ void ChunkDecoder::TakePrologue(LaneState& lane, const chunk::Prologue& prologue
     stream_.BeginUnknown(*lane.track);
     ++missed_.overwritten;  // The stream will count it as dropped.
   }
-  is_after_overwritten_ = was_after_overwritten || prologue.scopes_before != 0 || details != 0;
-  if (is_after_overwritten_) segment_ = {};  // So the next time goes through ToNs(), and is noted.
+  const std::optional<uint64_t> first_ticks = chunk::FirstTicks(at);
+  if (!first_ticks || (prologue.scopes_before == 0 && details == 0)) return;
+  whole_from_ns_ = std::max(whole_from_ns_, ToNs(*first_ticks));
+  // Without the children that were overwritten, nobody can tell which of that time was their own.
+  if (scopes != 0 && lane.track != nullptr) stream_.ForgetSelfTime(*lane.track, ToNs(*first_ticks));
 }
 
 void ChunkDecoder::TakeArgument(LaneState& lane, const chunk::Argument& argument,
                                 std::string_view text) {
   if (!argument.has_known_type()) return static_cast<void>(++missed_.unknown_records);
-  const auto type = static_cast<detail::ArgType>(argument.type);
-  ByteReader record(text);
-  const std::string_view key = record.Bytes(argument.key_size);
-  const uint64_t bits = type == detail::ArgType::kString ? 0 : record.Fixed<uint64_t>();
-  const std::string_view value = record.Rest();
+  const std::string_view key = text.substr(0, argument.key_size);
+  const std::string_view value = text.substr(argument.key_size);
 
   const bool is_op_info = argument.position >= chunk::Argument::kOperatorType;
   if (lane.track->open.empty() || argument.position < lane.left_out) return;
@@ -303,11 +349,14 @@ void ChunkDecoder::TakeArgument(LaneState& lane, const chunk::Argument& argument
     lane.ignores_op_info = own_type != nullptr && *own_type != value && scope.site->name != value;
   }
   if ((is_op_info && lane.ignores_op_info) || !stream_.KeepsArgument(key)) return;
-  stream_.AddArgument(scope, ToValidUtf8(key), ToArgValue(type, bits, value));
+  stream_.AddArgument(scope, ToValidUtf8(key), ValueOf(argument, text));
 }
 
 void ChunkDecoder::AddMissed(Ending& ending, int64_t start_ns) const {
   Tally own = missed_;
+  const uint64_t restored = std::min(restored_, own.dropped);
+  own.dropped -= restored;
+  own.overwritten -= restored;
   own.dropped_details = own.overwritten_details;
   own.dropped_device_records = own.overwritten_device_records;
   if (own.has_overwritten())

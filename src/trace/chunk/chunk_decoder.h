@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/clock_map.h"
@@ -29,6 +32,13 @@ struct Handover {
   OpenScopes scopes;
 };
 
+// The positions of a lane's records that a ring has overwritten.
+struct Gap {
+  uint64_t from;
+  uint64_t to;
+};
+using Gaps = std::map<size_t, Gap>;  // By lane.
+
 // Turns the records of a recording's lanes into events.
 class ChunkDecoder {
  public:
@@ -40,8 +50,11 @@ class ChunkDecoder {
 
   // All but the lanes' counts, before the stream is finished with this ending.
   Handover HandOver(const Ending& ending) const;
-  // Before any records. Those of a lane that has wrapped will not follow on from the handover.
-  void TakeOver(const Handover& handover, const std::vector<size_t>& wrapped_lanes = {});
+  // These come before any records, and in this order. The last takes the table of detached scopes
+  // that are open, and returns their tokens.
+  void SetGaps(Gaps gaps) { gaps_ = std::move(gaps); }
+  void TakeOver(const Handover& handover);
+  std::set<uint64_t> TakeOpenDetached(std::string_view records);
 
   // Takes up the lanes where another has got to. The scopes that are open
   // there began before this recording, and are left out of it.
@@ -66,21 +79,18 @@ class ChunkDecoder {
     NameRef adopter = 0;
     chunk::LaneCounts earlier;   // Those of earlier recordings.
     bool needs_prologue = true;  // We have not seen all of it from its start.
+    bool is_restating = false;   // We are in the chunk whose Prologue we have needed.
     bool ignores_op_info = false;
   };
 
   int64_t ToNs(uint64_t ticks) {
     if (__builtin_expect(!segment_.Covers(ticks), 0)) segment_ = clock_.SegmentAt(ticks);
-    return NoteTime(is_after_overwritten_, segment_.ToNs(ticks));
+    return segment_.ToNs(ticks);
   }
-
   // A ring is whole from the first time that follows overwritten records, on its latest lane.
-  int64_t NoteTime(bool& is_after_overwritten, int64_t time_ns) {
-    if (STINT_UNLIKELY(is_after_overwritten)) {
-      is_after_overwritten = false;
+  void NoteDeviceTime(int64_t time_ns) {
+    if (std::exchange(is_device_after_overwritten_, false))
       whole_from_ns_ = std::max(whole_from_ns_, time_ns);
-    }
-    return time_ns;
   }
 
   const Site& SiteOf(NameRef ref);
@@ -91,8 +101,11 @@ class ChunkDecoder {
   void MarkIfCulprit(Scope& scope);
   void DecodeRun(const LaneState& lane, chunk::Records& rest);
   template <typename Record>
-  void Take(LaneState& lane, uint64_t position, const Record& record, std::string_view text);
-  void TakePrologue(LaneState& lane, const chunk::Prologue& prologue, std::string_view text);
+  void Take(LaneState& lane, const chunk::Records& at, const Record& record, std::string_view text);
+  void TakePrologue(LaneState& lane, const chunk::Prologue& prologue, std::string_view text,
+                    const chunk::Records& at);
+  void TakeRestated(const chunk::RestatedDetach& scope, std::string_view arguments);
+  void Restore(OpenScopes::Scope scope);
   void TakeArgument(LaneState& lane, const chunk::Argument& argument, std::string_view text);
 
   const NameEntries names_;
@@ -103,12 +116,14 @@ class ChunkDecoder {
   std::vector<const Site*> sites_by_slot_;
   std::deque<Site> sites_;
   std::deque<std::string> repaired_names_;
+  Gaps gaps_;
+  uint64_t restored_ =
+      0;  // Scopes that their lanes count as overwritten, and that we have after all.
   bool has_taken_over_ = false;
   uint64_t culprit_ = 0;
   Tally missed_;  // What was overwritten, or is of an unknown kind.
   int64_t overwritten_detached_end_ns_ = std::numeric_limits<int64_t>::min();
   int64_t whole_from_ns_ = std::numeric_limits<int64_t>::min();
-  bool is_after_overwritten_ = false;
   bool is_device_after_overwritten_ = false;
 };
 

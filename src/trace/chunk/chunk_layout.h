@@ -29,7 +29,8 @@ namespace stint::chunk {
 inline constexpr size_t kDeviceLane = 0;
 
 inline constexpr size_t kMaxRestatedScopes = 64;
-inline constexpr size_t kMaxLabelBytes = 255;  // Keys, thread names and places.
+inline constexpr size_t kMaxRestatedArgumentBytes = 1024;  // In a chunk's opening.
+inline constexpr size_t kMaxLabelBytes = 255;              // Keys, thread names and places.
 inline constexpr size_t kMaxValueBytes = NameTable::kMaxNameBytes;
 inline constexpr size_t kMinChunkBytes = 8192;  // Fits the longest opening and the longest record.
 
@@ -52,6 +53,8 @@ enum class Kind : uint8_t {
   kDeviceCall,
   kDeviceOp,
   kGraphNode,
+  kRestatedArgument,
+  kRestatedDetach,
 };
 
 // Each record's Fields() are what is stored of it, in that order and with nothing between them.
@@ -147,6 +150,24 @@ struct Argument {
   uint32_t position;
   uint16_t key_size;
   uint16_t type;  // A detail::ArgType.
+};
+
+// In a chunk's opening: an argument that an open scope was given in an earlier chunk.
+struct RestatedArgument : Argument {
+  static constexpr Kind kKind = Kind::kRestatedArgument;
+};
+
+// All that is known of a detached scope whose own records a ring may have overwritten. It is in the
+// table of those that are open, and comes before the end of one that took long. Followed by a
+// RestatedArgument for each of its arguments.
+struct RestatedDetach {
+  static constexpr Kind kKind = Kind::kRestatedDetach;
+  auto Fields() { return std::tie(token, begin_ticks, detached_at, lane, name); }
+  uint64_t token;
+  uint64_t begin_ticks;
+  uint64_t detached_at;  // A position in its Detach.
+  uint32_t lane;
+  NameRef name;  // Or 0.
 };
 
 // Followed by the place.

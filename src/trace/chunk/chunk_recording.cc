@@ -52,12 +52,14 @@ Handover ChunkRecording::HandOver() const {
 void ChunkRecording::Play(Sink& sink, Handover* at_end) const {
   ClockMap own_clock = clock;
   RecordingInfo own_info = info;
-  own_info.has_wrapped |= std::any_of(wrapped_lanes.begin(), wrapped_lanes.end(),
-                                      [](size_t lane) { return lane != chunk::kDeviceLane; });
+  own_info.has_wrapped |= gaps.size() > gaps.count(chunk::kDeviceLane);
   const auto stream = std::make_unique<Stream>(sink, own_info, max_detached);
   ChunkDecoder decoder(names, own_clock, *stream);
   decoder.MarkCulprit(culprit);
-  if (handover) decoder.TakeOver(*handover, wrapped_lanes);
+  decoder.SetGaps(gaps);
+  if (handover) decoder.TakeOver(*handover);
+  Ending whole_ending = ending;
+  whole_ending.surely_open = decoder.TakeOpenDetached(open_detached);
   if (is_excerpt) {
     Nowhere nowhere;
     const auto before = std::make_unique<Stream>(nowhere, info, 0);
@@ -70,7 +72,6 @@ void ChunkRecording::Play(Sink& sink, Handover* at_end) const {
     if (is_read_once && at_end == nullptr) piece.hold = nullptr;
   }
   for (const size_t lane : cut_lanes) decoder.LoseOpenScopes(lane);
-  Ending whole_ending = ending;
   decoder.AddMissed(whole_ending, info.start_ns);
   if (at_end != nullptr) *at_end = decoder.HandOver(whole_ending);
   stream->Finish(whole_ending);

@@ -39,10 +39,11 @@ class ChunkRecording final : public Source {
   Ending ending;
   size_t max_detached = 0;
   std::shared_ptr<const Handover> handover;  // From the recording before it in its log, or null.
-  std::vector<size_t> wrapped_lanes;         // Their oldest records have been overwritten.
-  std::vector<size_t> cut_lanes;             // Their newest records are missing.
-  uint64_t culprit = 0;                      // The token of a scope to mark, or 0.
-  bool is_read_once = false;  // Each chunk's hold then goes as soon as it has been replayed.
+  Gaps gaps;
+  std::string open_detached;      // A chunk::RestatedDetach for each, from before its end.
+  std::vector<size_t> cut_lanes;  // Their newest records are missing.
+  uint64_t culprit = 0;           // The token of a scope to mark, or 0.
+  bool is_read_once = false;      // Each chunk's hold then goes as soon as it has been replayed.
   // An excerpt starts in the middle of lanes' chunks, whose first parts only say how each lane
   // stood.
   bool is_excerpt = false;

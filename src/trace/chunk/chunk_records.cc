@@ -1,8 +1,5 @@
 #include "trace/chunk/chunk_records.h"
 
-#include <optional>
-#include <type_traits>
-
 namespace stint::chunk {
 
 std::string_view TakeDeviceTurn(std::string_view& records, uint64_t& host_position) {
@@ -16,6 +13,19 @@ std::string_view TakeDeviceTurn(std::string_view& records, uint64_t& host_positi
     });
   }
   return std::exchange(records, records.substr(size)).substr(0, size);
+}
+
+std::optional<uint64_t> FirstTicks(Records records) {
+  std::optional<uint64_t> ticks;
+  for (uint64_t window = 0; !ticks && !records.empty();) {
+    records.VisitNext([&](const auto& record, std::string_view /*text*/) {
+      using Record = std::decay_t<decltype(record)>;
+      if constexpr (kIsOneOf<Record, Window>) window = record.ticks;
+      if constexpr (kIsOneOf<Record, Begin, End>) ticks = window + record.ticks;
+      if constexpr (kIsOneOf<Record, NamedBegin, EndAt, Detach, ThreadEnd>) ticks = record.ticks;
+    });
+  }
+  return ticks;
 }
 
 LaneCounts CountsOf(const Prologue& prologue) {

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -115,8 +117,8 @@ class Records {
   template <typename Visitor>
   static void VisitLong(uint32_t word, ByteReader body, Visitor& visit) {
     if (!VisitOneOf<Argument, Call, Op, HostPosition, InstantMark, Detach, DetachedEnd, NamedBegin,
-                    EndAt, Memory, Point, Window, Prologue, Thread, ThreadEnd, Adopter, GraphNode>(
-            word, body, visit)) {
+                    EndAt, Memory, Point, Window, Prologue, Thread, ThreadEnd, Adopter, GraphNode,
+                    RestatedArgument, RestatedDetach>(word, body, visit)) {
       visit(Unknown{}, std::string_view());
     }
   }
@@ -129,6 +131,19 @@ class Records {
 // Removes from a device lane's records, which must not be empty, the first that came at one
 // position of the other lanes. It raises `host_position` to that.
 std::string_view TakeDeviceTurn(std::string_view& records, uint64_t& host_position);
+
+// Calls visit(record, text) for those of one type.
+template <typename Record, typename Visitor>
+void ForEach(std::string_view bytes, Visitor visit) {
+  for (Records records(bytes); !records.empty();) {
+    records.VisitNext([&visit](const auto& record, std::string_view text) {
+      if constexpr (std::is_same_v<decltype(record), const Record&>) visit(record, text);
+    });
+  }
+}
+
+// The time of the first of a thread's records that has one. They are those after a Prologue.
+std::optional<uint64_t> FirstTicks(Records records);
 
 // What a lane had put behind it by some point.
 struct LaneCounts {

@@ -42,14 +42,20 @@ OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
   return open;
 }
 
+void Stream::ForgetSelfTime(Track& track, int64_t time_ns) {
+  if (!track.open.empty()) Advance(track, time_ns);
+  for (Scope& scope : track.open) CorrectSelfTime(scope, 0);
+}
+
+// It goes by way of an argument, so that whoever reads the events from a file gets the same.
+void Stream::CorrectSelfTime(Scope& scope, int64_t self_ns) {
+  const int64_t offset_ns = WrappingSubtract(self_ns, scope.self_ns);
+  if (offset_ns != 0 && scope.site != &kUnknownSite)
+    AddArgument(scope, std::string(kSelfOffsetKey), offset_ns);
+}
+
 Track& Stream::Resume(const OpenScopes::Thread& thread) {
   Track& track = AddThread(thread.info);
-  // Their children are in the earlier recording, so this one would get their self time wrong.
-  const auto correct = [this](Scope& scope, int64_t self_ns) {
-    const int64_t offset_ns = WrappingSubtract(self_ns, scope.self_ns);
-    if (offset_ns != 0 && scope.site != &kUnknownSite)
-      AddArgument(scope, std::string(kSelfOffsetKey), offset_ns);
-  };
   for (const OpenScopes::Scope& scope : thread.scopes) {
     if (scope.is_unknown) {
       BeginUnknown(track);
@@ -62,13 +68,13 @@ Track& Stream::Resume(const OpenScopes::Thread& thread) {
     }
     if (scope.is_instant) MarkInstant(track.open.back());
     if (!scope.is_detached) continue;
-    correct(track.open.back(), scope.self_ns);
+    CorrectSelfTime(track.open.back(), scope.self_ns);
     Detach(track, track.open.size() - 1, scope.begin_ns, scope.key);
   }
   Advance(track, thread.now_ns);
   size_t position = 0;
   for (const OpenScopes::Scope& scope : thread.scopes) {
-    if (!scope.is_detached) correct(track.open[position++], scope.self_ns);
+    if (!scope.is_detached) CorrectSelfTime(track.open[position++], scope.self_ns);
   }
   return track;
 }

@@ -161,7 +161,8 @@ void Stream::Deliver(ScopeEnd end) {
 }
 
 bool Stream::MayHaveEnded(const Scope& detached, const Ending& ending) const {
-  return detached.begin_ns <= std::max({ending.detached_ends_lost_until, early_ends_lost_until_,
+  return ending.surely_open.count(detached.key) == 0 &&
+         detached.begin_ns <= std::max({ending.detached_ends_lost_until, early_ends_lost_until_,
                                         ending.detached_ends_overwritten_until});
 }
 
@@ -201,7 +202,8 @@ Tally Stream::Finish(const Ending& ending) {
   while (!detached_.empty()) {
     const auto& [key, detached] = *detached_.begin();
     const bool in_doubt = MayHaveEnded(detached.scope, ending);
-    if (detached.scope.begin_ns <= ending.detached_ends_overwritten_until) ++tally.overwritten;
+    if (in_doubt && detached.scope.begin_ns <= ending.detached_ends_overwritten_until)
+      ++tally.overwritten;
     if (hands_over && !in_doubt) ++tally.handed_over;
     CloseDetached(key, ending.is_midway ? detached.scope.begin_ns : tally.end_ns,
                   in_doubt ? Outcome::kLost : ending.outcome_of_open);

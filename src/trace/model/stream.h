@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Ending {
   };
 
   Tally tally;
+  std::set<uint64_t> surely_open;  // The keys of detached scopes that neither doubt below is about.
   std::vector<LateEnd> late_ends;  // Ends that the scopes' own threads have not written down.
   // A detached scope that began by then may have lost its end, so it is not called unfinished.
   int64_t detached_ends_lost_until = std::numeric_limits<int64_t>::min();
@@ -77,6 +79,10 @@ class Stream {
   // May come before the scope's Detach(), since it comes from another thread.
   void EndDetached(uint64_t key, int64_t time_ns, Outcome outcome);
 
+  bool IsDetached(uint64_t key) const { return detached_.count(key) != 0; }
+  // For open scopes whose earlier children are missing: their self time starts at this time.
+  void ForgetSelfTime(Track& track, int64_t time_ns);
+
   void SetMaxDetached(size_t count) { max_detached_ = count; }
 
   // Leaves out the arguments that statistics do not depend on, for a recording that keeps no
@@ -122,6 +128,7 @@ class Stream {
   void CopyDetails(Scope& scope);
   void ReleaseDetails(const Scope& scope);
   void CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome);
+  void CorrectSelfTime(Scope& scope, int64_t self_ns);
   void Deliver(ScopeEnd end);
   bool MayHaveEnded(const Scope& detached, const Ending& ending) const;
   void ApplyLateEnd(uint64_t key, int64_t time_ns);

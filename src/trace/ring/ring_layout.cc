@@ -1,8 +1,10 @@
 #include "trace/ring/ring_layout.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/name_table.h"
+#include "trace/chunk/chunk_layout.h"
 
 namespace stint::ring {
 namespace {
@@ -30,9 +32,35 @@ Directory Layout::ToDirectory(const Shape& shape) const {
       {Directory::kChunkTable, ChunkEntry::kStride, chunk_table},
       {Directory::kNames, 1, {names.offset + index_bytes, names.size - index_bytes}},
       {Directory::kChunks, static_cast<uint32_t>(shape.chunk_bytes), chunks},
+      {Directory::kDetached, sizeof(DetachedEntry), detached},
+      {Directory::kChecks, sizeof(ChunkCheck), checks},
   }};
   directory.checksum = directory.Checksum();
   return directory;
+}
+
+std::string_view DetachedEntry::CopyTo(char* buffer) const {
+  // Each acquire pairs with a release in DetachedTable::Add().
+  const uint64_t own = token.load(std::memory_order_acquire);
+  if (own <= kTakenToken) return {};
+  const size_t size = std::min(
+      chunk::LongRecordBytes(words[0].load(std::memory_order_acquire) & 0xFFFF), sizeof words);
+  for (size_t offset = 0; offset < size; offset += 4) {
+    const uint32_t word = words[offset / 4].load(std::memory_order_acquire);
+    std::memcpy(buffer + offset, &word, sizeof word);
+  }
+  return {buffer, token.load(std::memory_order_relaxed) == own ? size : 0};
+}
+
+uint64_t ChunkCheck::HashOf(uint64_t position, std::string_view records) {
+  // Each product depends only on its own bytes and their place, so many are worked out at once.
+  const size_t whole = records.size() / 16 * 16;
+  uint64_t hash = FnvHash(records.data() + whole, records.size() - whole);
+  for (size_t offset = 0; offset < whole; offset += 16) {
+    hash += detail::MixWords(detail::LoadWord<uint64_t>(&records[offset]) + position + offset,
+                             detail::LoadWord<uint64_t>(&records[offset + 8]));
+  }
+  return hash;
 }
 
 void JobRecord::Store(const Content& content) {

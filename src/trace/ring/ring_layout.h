@@ -100,10 +100,29 @@ struct AnchorTable {
   std::array<Anchor, ClockMap::kMaxAnchors> anchors;
 };
 
+// In place of a token, in a table's entry that is empty or is being filled.
+inline constexpr uint64_t kFreeToken = 0;
+inline constexpr uint64_t kTakenToken = 1;
+
+// A detached scope that is open, as a chunk::RestatedDetach.
+struct DetachedEntry {
+  // Nothing if it is empty, or has changed meanwhile. `buffer` must fit all the words.
+  std::string_view CopyTo(char* buffer) const;
+
+  std::atomic<uint64_t> token;
+  std::array<std::atomic<uint32_t>, 62> words;
+};
+
+// The hash of a chunk's first records, which the collector renews as the chunk fills.
+struct ChunkCheck {
+  static uint64_t HashOf(uint64_t position, std::string_view records);
+
+  std::atomic<uint64_t> end;  // The position after them, or 0 while the hash changes.
+  std::atomic<uint64_t> hash;
+};
+
 // The end of a scope that its lane has yet to write down.
 struct LateEnd {
-  static constexpr uint64_t kFree = 0;
-  static constexpr uint64_t kTaken = 1;
   std::atomic<uint64_t> token;
   std::atomic<uint64_t> ticks;
 };
@@ -117,7 +136,7 @@ struct Region {
 
 // Where the parts after the front lie. It is written once, like the header.
 struct Directory {
-  enum Kind : uint32_t { kLanes = 1, kChunkTable, kNames, kChunks, kKindsEnd };
+  enum Kind : uint32_t { kLanes = 1, kChunkTable, kNames, kChunks, kDetached, kChecks, kKindsEnd };
   struct Entry {
     uint32_t kind;
     uint32_t stride;  // From one of its items to the next.
@@ -170,14 +189,16 @@ static_assert(sizeof(Header) == 608 && offsetof(Front, totals.job) == 768 &&
               offsetof(Front, late_ends) == 66840 && offsetof(Front, directory) == 132376);
 static_assert(offsetof(LaneSlot, head.cursor) == offsetof(LaneEntry, cursor));
 
-// Where this version puts the parts, as version 1 did.
+// Where a version puts the parts.
 struct Layout {
-  explicit Layout(const Shape& shape)
+  explicit Layout(const Shape& shape, uint32_t version = kVersion)
       : front{0, sizeof(Front)},
         lanes(After(front, shape.lanes * sizeof(LaneSlot))),
         chunk_table(After(lanes, shape.chunks * ChunkEntry::kStride)),
         names(After(chunk_table, shape.name_bytes)),
-        chunks(After(names, shape.chunks * shape.chunk_bytes)) {}
+        detached(After(names, version == 1 ? 0 : shape.name_bytes / 4)),
+        checks(After(detached, version == 1 ? 0 : shape.chunks * sizeof(ChunkCheck))),
+        chunks(After(checks, shape.chunks * shape.chunk_bytes)) {}
 
   static Region After(const Region& previous, uint64_t size) {
     constexpr uint64_t kLargestPage = 65536;
@@ -190,6 +211,8 @@ struct Layout {
   Region lanes;
   Region chunk_table;
   Region names;
+  Region detached;
+  Region checks;
   Region chunks;
 };
 

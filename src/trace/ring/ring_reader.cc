@@ -59,7 +59,7 @@ struct Parts {
   Parts(const ring::Front& front, size_t file_bytes, const std::string& name) {
     const ring::Shape& shape = front.header.shape;
     const Directory directory =
-        front.header.version == 1 ? ring::Layout(shape).ToDirectory(shape) : front.directory;
+        front.header.version == 1 ? ring::Layout(shape, 1).ToDirectory(shape) : front.directory;
     if (directory.checksum != directory.Checksum()) throw DamagedHeader(name);
     for (const Directory::Entry& entry : directory.entries) {
       if (entry.kind < Directory::kKindsEnd) by_kind[entry.kind] = entry;
@@ -80,8 +80,11 @@ struct Parts {
     check(Directory::kChunkTable, shape.chunks, sizeof(ring::ChunkEntry));
     check(Directory::kNames, 0, 0);
     check(Directory::kChunks, shape.chunks, shape.chunk_bytes);
+    if (Has(Directory::kChecks)) check(Directory::kChecks, shape.chunks, sizeof(ring::ChunkCheck));
+    if (Has(Directory::kDetached)) check(Directory::kDetached, 1, sizeof(ring::DetachedEntry));
   }
 
+  bool Has(Directory::Kind kind) const { return by_kind[kind].region.size != 0; }
   uint64_t OffsetOf(Directory::Kind kind, size_t item) const {
     return by_kind[kind].region.offset + item * by_kind[kind].stride;
   }
@@ -113,6 +116,11 @@ class RingReader {
     ReadClock();
     Describe();
     for (size_t lane = 0; lane < lanes_.size(); ++lane) KeepWhatIsWhole(lane);
+    for (const std::string& record : open_detached_) {
+      const bool is_whole = CheckChunk(record, recording_->names, false, true).has_value();
+      if (is_whole) recording_->open_detached += record;
+      if (!is_whole) ++recording_->ending.tally.damaged_parts;
+    }
     recording_->Sort();
     recording_->max_detached = file::kMaxOpenScopes;
     return recording_;
@@ -143,6 +151,7 @@ class RingReader {
   // In the writer's order of publishing, backwards. Returns whether each lane's newest was there.
   bool CopyLanes() {
     CopyLateEnds();
+    CopyOpenDetached();
     std::priority_queue<std::pair<uint64_t, size_t>>
         wanted;  // A position in a chunk, and the lane.
     for (size_t lane = 0; lane < shape_.lanes; ++lane) {
@@ -197,10 +206,35 @@ class RingReader {
     const bool is_there = size <= shape_.chunk_bytes && offset + size <= image_.size();
     std::string records =
         is_there ? std::string(image_.substr(offset, size)) : std::string(kNoRecord);
+    if (!PassesCheck(chunk, position, records)) records = kNoRecord;
     __sync_synchronize();  // The writer takes the position away before it writes a byte.
     if (entry.position() != position) return false;
     lane.chunks.push_back({position, std::move(records)});
     return true;
+  }
+
+  // What the collector has yet to hash passes.
+  bool PassesCheck(size_t chunk, uint64_t position, std::string_view records) const {
+    if (!parts_.Has(ring::Directory::kChecks)) return true;
+    const auto& check = *reinterpret_cast<const ring::ChunkCheck*>(
+        &image_[parts_.OffsetOf(ring::Directory::kChecks, chunk)]);
+    const uint64_t end = check.end.load();
+    const uint64_t hash = check.hash.load();
+    if (end - position > shape_.chunk_bytes || check.end.load() != end) return true;
+    if (end - position > records.size()) return is_running_;
+    return ring::ChunkCheck::HashOf(position, records.substr(0, end - position)) == hash;
+  }
+
+  void CopyOpenDetached() {
+    open_detached_.clear();
+    const auto& [kind, stride, region] = parts_.by_kind[ring::Directory::kDetached];
+    std::array<char, sizeof ring::DetachedEntry::words> buffer;
+    for (size_t index = 0; region.size != 0 && index < region.size / stride; ++index) {
+      const std::string_view record =
+          reinterpret_cast<const ring::DetachedEntry*>(&image_[region.offset + index * stride])
+              ->CopyTo(buffer.data());
+      if (!record.empty()) open_detached_.emplace_back(record);
+    }
   }
 
   void CopyLateEnds() {
@@ -208,7 +242,7 @@ class RingReader {
     for (const ring::LateEnd& end : front_.late_ends) {
       const uint64_t token = end.token.load(std::memory_order_acquire);
       const uint64_t ticks = end.ticks.load(std::memory_order_acquire);
-      if (token > ring::LateEnd::kTaken && end.token.load() == token)
+      if (token > ring::kTakenToken && end.token.load() == token)
         late_ends_.emplace_back(token, ticks);
     }
   }
@@ -289,6 +323,7 @@ class RingReader {
         continue;
       }
       after = bounds->first;
+      if (lane.lacks_oldest) recording_->gaps[index] = {0, chunk.position};
       recording_->AddCopy(index, chunk.position, std::move(chunk.records));
     }
     open_scopes_ += after ? after->depth : 0;
@@ -312,6 +347,7 @@ class RingReader {
   std::shared_ptr<ChunkRecording> recording_ = std::make_shared<ChunkRecording>();
   std::vector<LaneCopy> lanes_;
   std::vector<std::pair<uint64_t, uint64_t>> late_ends_;  // Tokens and ticks.
+  std::vector<std::string> open_detached_;
   uint64_t end_ticks_ = 0;
   uint64_t open_scopes_ = 0;
 };

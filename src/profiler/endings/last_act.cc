@@ -1,0 +1,106 @@
+#include "profiler/endings/last_act.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <ctime>
+
+#include "base/clock.h"
+
+namespace stint {
+namespace {
+
+constexpr int64_t kPollNs = 200'000;
+// However busy the collector is, the host must end in the time that its supervisor allows.
+constexpr int64_t kLongestWaitNs = 8'000'000'000;
+// A process that has not ended by then is not going to.
+constexpr int64_t kLongestHoldNs = 1'000'000'000;
+
+// All are sequentially consistent.
+std::atomic<pid_t> owner{0};  // A child of fork or vfork has its parent's, and must ask nothing.
+std::atomic<Doorbell*> offered_bell{nullptr};
+std::atomic<int> ringing{0};
+std::atomic<clockid_t> collector_clock{0};
+std::atomic<pid_t> finishing_thread{0};
+std::atomic<Cause> asked_cause{Cause::kEnd};
+std::atomic<uint64_t> asked{0};
+std::atomic<uint64_t> served{0};
+std::atomic<bool> goes_on{false};
+
+// -1 if it has ended.
+int64_t CollectorCpuNs() {
+  timespec time{};
+  if (clock_gettime(collector_clock, &time) != 0) return -1;
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+bool Await(uint64_t ticket, int64_t patience_ns) {
+  const int64_t start_ns = MonotonicNs();
+  int64_t moved_ns = start_ns;
+  for (int64_t cpu_ns = 0; served < ticket && owner != 0; Nap(kPollNs)) {
+    const int64_t now_ns = MonotonicNs();
+    const int64_t later_cpu_ns = CollectorCpuNs();
+    if (later_cpu_ns != cpu_ns || finishing_thread != 0) moved_ns = now_ns;
+    cpu_ns = later_cpu_ns;
+    if (now_ns - start_ns > kLongestWaitNs) break;
+    if (now_ns - moved_ns > patience_ns) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool RunLastAct(Cause cause, int64_t patience_ns) noexcept {
+  if (owner != getpid() || finishing_thread == gettid()) return true;
+  const int saved_errno = errno;
+  asked_cause = cause;
+  const uint64_t ticket = ++asked;
+  ++ringing;
+  if (Doorbell* const bell = offered_bell) bell->Ring();
+  --ringing;
+  const bool is_done = Await(ticket, patience_ns);
+  errno = saved_errno;
+  return is_done;
+}
+
+void GoOnAfterLastAct() noexcept {
+  if (owner == getpid()) goes_on = true;
+}
+
+LastActOffer::LastActOffer(Doorbell& bell, pthread_t collector) {
+  clockid_t clock{};
+  pthread_getcpuclockid(collector, &clock);
+  collector_clock = clock;
+  finishing_thread = ringing = 0;
+  served = asked.load();
+  offered_bell = &bell;
+  owner = getpid();
+}
+
+LastActOffer::~LastActOffer() {
+  owner = 0;
+  offered_bell = nullptr;
+  while (ringing != 0) Nap(kPollNs);
+}
+
+void LastActOffer::FinishHere() { finishing_thread = gettid(); }
+
+bool LastActOffer::IsAsked(const Doorbell& bell, Cause& cause) {
+  if (offered_bell != &bell || asked == served || finishing_thread != 0) return false;
+  goes_on = false;
+  cause = asked_cause;
+  return true;
+}
+
+void LastActOffer::Conclude() {
+  // A second signal, or a second thread's crash, finds it done already.
+  for (const int64_t end_ns = MonotonicNs() + kLongestHoldNs;; Nap(kPollNs)) {
+    const uint64_t ticket = asked;
+    if (goes_on) return;
+    served = ticket;
+    if (finishing_thread != 0 || MonotonicNs() > end_ns) return;
+  }
+}
+
+}  // namespace stint

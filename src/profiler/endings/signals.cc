@@ -1,0 +1,143 @@
+#include "profiler/endings/signals.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <ctime>
+
+#include "profiler/endings/hooks.h"
+#include "profiler/endings/last_act.h"
+
+namespace stint {
+namespace {
+
+constexpr std::array kCrashes = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+constexpr std::array kRequests = {SIGTERM, SIGINT,  SIGHUP,  SIGQUIT, SIGPIPE,
+                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+
+std::atomic<pid_t> guarded_process{0};  // A child of vfork shares this, and must change nothing.
+// What the host takes each disposition to be, while the real one is ours.
+std::array<struct sigaction, NSIG> hosts_view{};
+
+bool IsCrash(int number) { return std::count(kCrashes.begin(), kCrashes.end(), number) != 0; }
+
+// Signals that are not crashes never end a container's first process.
+bool MayEndProcess(int number) {
+  return IsCrash(number) ||
+         (std::count(kRequests.begin(), kRequests.end(), number) != 0 && getpid() != 1);
+}
+
+void OnSignal(int number, siginfo_t* info, void* context);
+bool IsOurs(const struct sigaction& action) { return action.sa_sigaction == &OnSignal; }
+
+struct sigaction DispositionOf(int number) {
+  struct sigaction action {};
+  RealSigaction(number, nullptr, &action);
+  return action;
+}
+
+// The same signal comes again as the handler returns, so a core has the same registers and cause.
+void EndBy(int number, siginfo_t* info) {
+  const struct sigaction by_default {};
+  RealSigaction(number, &by_default, nullptr);
+  if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) != 0) raise(number);
+}
+
+// The collector may want a lock, as of the allocator, that this thread held when the signal came.
+// So the thread runs on for a moment, and then gets the signal again.
+bool Postpone(int number) {
+  constexpr int kMostTimes = 25;
+  static std::atomic<int> times{0};
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = number;
+  const itimerspec soon{{}, {0, 100'000}};
+  int timer = 0;
+  return ++times <= kMostTimes && syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
+         syscall(SYS_timer_settime, timer, 0, &soon, nullptr) == 0;
+}
+
+void OnSignal(int number, siginfo_t* info, void* context) {
+  const struct sigaction host = hosts_view[number];
+  if (host.sa_handler != SIG_DFL) {
+    if ((host.sa_flags & SA_RESETHAND) != 0) hosts_view[number].sa_handler = SIG_DFL;
+    // If the handler returns, abort() ends the process without a call that we could see.
+    if (number == SIGABRT) RunLastAct(Cause::kCrash);
+    return (host.sa_flags & SA_SIGINFO) != 0 ? host.sa_sigaction(number, info, context)
+                                             : host.sa_handler(number);
+  }
+  const int saved_errno = errno;
+  constexpr int64_t kPatienceNs = 300'000'000;
+  if (IsCrash(number)) {
+    RunLastAct(Cause::kCrash);
+    EndBy(number, info);
+  } else if (IsOurs(DispositionOf(number))) {
+    // Otherwise a handler that came unseen has passed the signal on, to what it took for a handler.
+    if (RunLastAct(Cause::kEnd, kPatienceNs) || !Postpone(number)) EndBy(number, info);
+  }
+  errno = saved_errno;
+}
+
+// A handler of the host's is left alone, unless the process can end behind it without our knowing.
+void Guard(int number) {
+  const struct sigaction host = DispositionOf(number);
+  const bool is_default = host.sa_handler == SIG_DFL;
+  if (IsOurs(host) || host.sa_handler == SIG_IGN ||
+      (!is_default && number != SIGABRT && (host.sa_flags & SA_RESETHAND) == 0)) {
+    return;
+  }
+  hosts_view[number] = host;
+  struct sigaction ours = host;
+  ours.sa_sigaction = &OnSignal;
+  ours.sa_flags = static_cast<int>(host.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+  if (is_default) {
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigfillset(&ours.sa_mask);
+  }
+  struct sigaction replaced {};
+  RealSigaction(number, &ours, &replaced);
+  // Another thread has just set one.
+  if (replaced.sa_handler != host.sa_handler) RealSigaction(number, &replaced, nullptr);
+}
+
+// No handler could run once the stack has overflowed. Its pages cost nothing until then.
+void GiveMainThreadSpareStack() {
+  static std::array<char, size_t{256} << 10> spare;
+  stack_t stack{};
+  if (gettid() != getpid() || sigaltstack(nullptr, &stack) != 0 || stack.ss_flags != SS_DISABLE)
+    return;
+  stack = {spare.data(), 0, spare.size()};
+  sigaltstack(&stack, nullptr);
+}
+
+}  // namespace
+
+void GuardSignals(bool guards) {
+  // A forked child has its parent's hooks, and perhaps a lock of the loader's that nobody will
+  // free.
+  const bool is_inherited = guarded_process != 0 && guarded_process != getpid();
+  if (!guards && guarded_process == 0) return;
+  if (guards && !is_inherited) {
+    HookCLibrary();
+    GiveMainThreadSpareStack();
+  }
+  guarded_process = guards ? getpid() : 0;
+  for (int number = 1; number < NSIG; ++number) {
+    if (!MayEndProcess(number)) continue;
+    if (guards) Guard(number);
+    if (!guards && IsOurs(DispositionOf(number)))
+      RealSigaction(number, &hosts_view[number], nullptr);
+  }
+}
+
+struct sigaction AfterHostsCall(int number, const struct sigaction& previous) {
+  const struct sigaction seen = IsOurs(previous) ? hosts_view[number] : previous;
+  if (guarded_process == getpid() && MayEndProcess(number)) Guard(number);
+  return seen;
+}
+
+}  // namespace stint

@@ -1,0 +1,154 @@
+// However a process ends, its recording is whole and it ends as it would have without Stint.
+
+#include <csignal>
+#include <tuple>
+
+#include "production/production_test.h"
+#include "support/sanitizers.h"
+
+namespace stint::test {
+namespace {
+
+using ::testing::Combine;
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::Pair;
+using ::testing::Values;
+
+class Ending : public ProductionTest {
+ protected:
+  void SetUp() override {
+    if (kIsSanitized) GTEST_SKIP() << "the sanitizers put handlers of their own before all others";
+  }
+
+  // A test runner may have left signals ignored.
+  Result End(const std::string& variables, const std::string& command) {
+    return Run("ulimit -c 0; env --default-signal " + variables + " timeout -s KILL 60 " + command);
+  }
+
+  void ExpectWholeInEveryMode(const std::string& arguments) {
+    const Result without = End("", "ending_host " + arguments);
+    ASSERT_NE(without.status, 128 + SIGKILL);
+    for (const std::string mode : {"trace", "summary", "ring", "ring+summary"}) {
+      SCOPED_TRACE(mode);
+      MustRun("rm -f *");
+      const Result with =
+          End("STINT_OUTPUT=run.stint STINT_MODE=" + mode, "ending_host " + arguments);
+      EXPECT_EQ(with.status, without.status);
+      EXPECT_EQ(with.out, without.out);
+      EXPECT_THAT(with.err, Not(HasSubstr("stint: ")));
+      ASSERT_THAT(dir_.Names(), ElementsAre("run.stint"));
+      const Json report = ReportOf("run.stint");
+      EXPECT_EQ(report["scopes"].Named("main")["calls"].integer, 1000);
+      EXPECT_EQ(report["scopes"].Named("other")["calls"].integer, 1000);
+      EXPECT_EQ(report["unfinished"].items.at(0)["name"].text, "open");
+      EXPECT_FALSE(report["incomplete"].truth);
+    }
+  }
+};
+
+class EndingBySignal : public Ending,
+                       public ::testing::WithParamInterface<std::tuple<std::string, std::string>> {
+};
+
+TEST_P(EndingBySignal, KeepsEveryScopeAndTheHostsOwnEnd) {
+  ExpectWholeInEveryMode(std::get<0>(GetParam()) + " " + std::get<1>(GetParam()));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, EndingBySignal,
+    Combine(Values("plain", "glog", "reraises", "once", "exits", "quits", "waits"),
+            Values("15", "2", "1", "abort", "fault")),
+    [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
+
+class EndingOtherwise : public Ending, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(EndingOtherwise, KeepsEveryScopeAndTheHostsOwnEnd) {
+  ExpectWholeInEveryMode("plain " + GetParam());
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, EndingOtherwise,
+                         Values("overflow", "_exit", "quick_exit", "exec", "failed_exec", "daemon"),
+                         [](const auto& each) { return each.param; });
+
+TEST_F(Ending, ASignalInTheMiddleOfAnythingNeverHangs) {
+  for (int trial = 0; trial < 5; ++trial) {
+    for (const std::string mode : {"summary", "ring+summary"}) {
+      const std::string variables = "STINT_MEMORY_MB=1 STINT_OUTPUT=run.stint STINT_MODE=" + mode;
+      ASSERT_EQ(End(variables, "ending_host plain busy").status, 128 + SIGTERM);
+      EXPECT_EQ(CallsIn("run.stint").at("main"), 1000);
+      MustRun("rm *");
+    }
+  }
+}
+
+TEST_F(Ending, AfterAnExecThatFailsTheRecordingGoesOn) {
+  for (const std::string output : {"run.stint", "run.json", "run.stint STINT_MODE=ring"}) {
+    End("STINT_OUTPUT=" + output, "ending_host plain failed_exec");
+    EXPECT_THAT(CallsIn("run.*"),
+                ElementsAre(Pair("later", 1000), Pair("main", 1000), Pair("other", 1000)));
+    MustRun("rm *");
+  }
+}
+
+TEST_F(Ending, ASummaryWithNoOutputIsPrintedOnce) {
+  for (const std::string ending : {"15", "2", "_exit"}) {
+    const Result result = End("STINT_MODE=summary", "ending_host plain " + ending);
+    EXPECT_THAT(result.err, ContainsRegex("\nother +1,?000 ")) << ending;
+    EXPECT_EQ(CountOf("\nother ", result.err), 1U) << ending;
+  }
+}
+
+TEST_F(Ending, AChromeTraceIsValid) {
+  End("STINT_OUTPUT=run.json", "ending_host plain 15");
+  EXPECT_EQ(Json::Parse(ReadFile(dir_ / "run.json"))["traceEvents"].Where("ph", "X").size(), 2000U);
+}
+
+TEST_F(Ending, AnIgnoredSignalStaysIgnored) {
+  const Result result =
+      MustRun("trap '' TERM; STINT_OUTPUT=run.stint host scope:a 'run:kill $PPID' scope:b");
+  EXPECT_THAT(CallsIn("run.stint"), ElementsAre(Pair("a", 1), Pair("b", 1)));
+}
+
+TEST_F(Ending, PythonKeepsItsKeyboardInterruptAndItsWorkersKeepTheirScopes) {
+  if (std::string(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY") GTEST_SKIP() << "it loads the library";
+  WriteFile(dir_ / "job.py", R"(
+import ctypes, multiprocessing, os, signal, sys, time
+plugin = ctypes.CDLL(sys.argv[1])
+worker = multiprocessing.get_context("fork").Process(target=plugin.Record)
+plugin.Record()
+worker.start()
+worker.join()
+try:
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(60)
+except KeyboardInterrupt:
+    print("interrupted", signal.getsignal(signal.SIGTERM) == signal.SIG_DFL, flush=True)
+plugin.Record()
+os.kill(os.getpid(), signal.SIGTERM)
+time.sleep(60)
+)");
+  const Result result = End("STINT_OUTPUT=run.stint STINT_MODE=ring",
+                            "python3 job.py '" STINT_LIB_DIR "/libplugin_one.so'");
+  EXPECT_EQ(result.status, 128 + SIGTERM) << result.err;
+  EXPECT_EQ(result.out, "interrupted True\n");
+  EXPECT_EQ(CallsIn("run.stint").at("one"), 2);
+  EXPECT_EQ(CallsIn("run.[0-9]*.stint").at("one"), 1);
+}
+
+TEST_F(Ending, AfterAKillTheReportSaysWhichRunItShows) {
+  Run("STINT_OUTPUT=run.stint host scope:first sleep:500 kill");
+  EXPECT_THAT(MustRun("stint report run.stint").err, HasSubstr("so this reads run.stint.partial"));
+  EXPECT_THAT(CallsIn("run.stint"), ElementsAre(Pair("first", 1)));
+
+  Run("rm *; export STINT_OUTPUT=run.stint; host scope:first; host scope:second sleep:500 kill");
+  const Result result = MustRun("stint export run.stint -o run.csv; rm run.csv");
+  EXPECT_EQ(CountOf("run.stint is of an earlier run", result.err), 1U);
+  WriteFile(dir_ / "run.123.stint.partial", "");
+  EXPECT_THAT(CallsIn("."), ElementsAre(Pair("second", 1)));
+}
+
+}  // namespace
+}  // namespace stint::test

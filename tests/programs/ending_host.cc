@@ -1,0 +1,135 @@
+// usage: ending_host MANNER ENDING
+// Records 1,000 scopes on each of two threads, leaves one open, and ends. MANNER is how it treats
+// signals, and ENDING is a signal's number or one of the names below.
+
+#include <glog/logging.h>
+#include <pthread.h>
+#include <stint/record_event.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+#include <thread>
+
+// NOLINTBEGIN(concurrency-mt-unsafe, bugprone-signal-handler)
+namespace {
+
+void Say(const std::string& line) { dprintf(STDOUT_FILENO, "%s\n", line.c_str()); }
+
+void Scopes(const char* name) {
+  for (int i = 0; i < 1000; ++i) STINT_SCOPE(name);
+}
+
+void HandleWith(void (*handler)(int), int flags = 0) {
+  struct sigaction action {};
+  struct sigaction before {};
+  action.sa_handler = handler;
+  action.sa_flags = flags;
+  for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGABRT, SIGSEGV}) {
+    sigaction(number, &action, &before);
+    if (before.sa_handler != SIG_DFL) Say("there was a handler");
+  }
+}
+
+void Reraise(int number) {
+  dprintf(STDOUT_FILENO, "handled %d\n", number);
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+void AwaitInAThread() {
+  sigset_t requests;
+  sigemptyset(&requests);
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&requests, number);
+  pthread_sigmask(SIG_BLOCK, &requests, nullptr);
+  std::thread([requests] {
+    int number = 0;
+    sigwait(&requests, &number);
+    Say("waited for " + std::to_string(number));
+    _exit(9);
+  }).detach();
+}
+
+// It keeps the allocator's locks, and Stint's, taken as often as it can.
+[[noreturn]] void StayBusy() {
+  std::thread([] {
+    usleep(20'000);
+    kill(getpid(), SIGTERM);
+  }).detach();
+  for (size_t i = 0;; ++i) {
+    STINT_SCOPE("busy");
+    std::free(std::malloc(100'000 + i % 64));
+  }
+}
+
+size_t Recurse(size_t depth) {     // NOLINT(misc-no-recursion)
+  volatile char frame[1024] = {};  // NOLINT(modernize-avoid-c-arrays)
+  return depth == SIZE_MAX ? 0 : Recurse(depth + 1) + frame[depth % sizeof frame];
+}
+
+using Table = std::map<std::string, std::function<void()>>;
+
+const Table& Manners() {
+  static const Table kManners = {
+      {"plain", [] {}},
+      {"glog", [] { google::InstallFailureSignalHandler(); }},
+      {"reraises", [] { HandleWith(&Reraise); }},
+      {"once", [] { HandleWith([](int number) { raise(number); }, SA_RESETHAND); }},
+      {"exits", [] { HandleWith([](int /*number*/) { std::exit(7); }); }},
+      {"quits", [] { HandleWith([](int /*number*/) { _exit(8); }); }},
+      {"waits", AwaitInAThread},
+  };
+  return kManners;
+}
+
+const Table& Endings() {
+  static const Table kEndings = {
+      {"abort", [] { std::abort(); }},
+      {"fault",
+       [] {
+         *static_cast<volatile char*>(mmap(nullptr, 1, 0, MAP_PRIVATE | MAP_ANON, -1, 0)) = 0;
+       }},
+      {"overflow", [] { Recurse(0); }},
+      {"_exit", [] { _exit(3); }},
+      {"quick_exit", [] { std::quick_exit(4); }},
+      {"exec", [] { execlp("sh", "sh", "-c", "echo replaced; exit 5", nullptr); }},
+      {"failed_exec",
+       [] {
+         execl("/no/such/program", "program", nullptr);
+         Say(std::to_string(errno));
+         Scopes("later");
+         std::exit(6);
+       }},
+      {"daemon", [] { _exit(daemon(1, 1)); }},
+      {"busy", StayBusy},
+  };
+  return kEndings;
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {  // NOLINT(bugprone-exception-escape)
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging(argv[0]);
+  Manners().at(argv[1])();
+  std::atomic<bool> has_recorded{false};
+  std::thread([&has_recorded] {
+    Scopes("other");
+    has_recorded = true;
+    for (;;) pause();
+  }).detach();
+  Scopes("main");
+  stint::PushEvent("open");
+  while (!has_recorded) usleep(100);
+  const auto ending = Endings().find(argv[2]);
+  ending != Endings().end() ? ending->second()
+                            : static_cast<void>(kill(getpid(), std::stoi(argv[2])));
+  for (;;) pause();
+}
+// NOLINTEND(concurrency-mt-unsafe, bugprone-signal-handler)
