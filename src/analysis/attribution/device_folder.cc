@@ -6,16 +6,13 @@
 
 #include "base/arithmetic.h"
 #include "base/text/text.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
 
 constexpr size_t kMinHeldIntervals = 1024;
 constexpr size_t kBytesOfHeldInterval = 40;  // With the room that sorting takes.
-
-bool IsCommunication(std::string_view name) {
-  return AsciiLower(name).find("nccl") != std::string::npos;
-}
 
 void AddGpuTime(CallStats& stats, const DeviceShare& share) {
   stats.self_ns = Elapsed(share.runtime_ns, stats.self_ns);
@@ -63,7 +60,7 @@ std::optional<uint32_t> DeviceFolder::TakeBareThread(uint32_t os_id) {
 inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) {
   return known_sites_.Get(site, [&] {
     return KnownSite{is_op ? summary_->OpSiteFor(site) : summary_->SiteFor(site),
-                     IsCommunication(site.name)};
+                     IsCommunication(site)};
   });
 }
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/ranks/waiting.h"
 #include "analysis/summary/summary_builder.h"
 #include "base/os/stream_io.h"
 #include "base/text/text.h"
 #include "trace/file/file_reader.h"
 #include "trace/file/file_writer.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -70,10 +70,8 @@ void JobSummary::Add(const Rank& rank, const Summary& summary) {
   if (summary.tally.incomplete()) roll.incomplete.Add(rank.index);
   if (summary.unfinished.empty()) return;
   const bool waits = std::any_of(
-      summary.unfinished.begin(), summary.unfinished.end(), [&summary](const auto& scope) {
-        const Site& site = summary.sites()[scope.site];
-        return site.type == TracerEventType::Communication || NamesCollective(site.name);
-      });
+      summary.unfinished.begin(), summary.unfinished.end(),
+      [&summary](const auto& scope) { return IsCommunication(summary.sites()[scope.site]); });
   (waits ? roll.left_waiting : roll.left_working).Add(rank.index);
 }
 

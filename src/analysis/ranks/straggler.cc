@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/ranks/waiting.h"
 #include "base/arithmetic.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -149,7 +149,7 @@ std::optional<Straggler> FindRankThatWaitsLeast(const Workload& load,
   found.rank = load.waiting.min().rank;
   for (const auto& [name, row] : load.rows) {
     if (!row.waits || row.total.count() != load.waiting.count() ||
-        row.total.min().rank != found.rank || !NamesCollective(name)) {
+        row.total.min().rank != found.rank || !IsCommunication({name})) {
       continue;
     }
     const int64_t excess_ns = ShortfallOf(row.total);

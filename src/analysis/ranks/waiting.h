@@ -5,8 +5,6 @@
 
 namespace stint {
 
-// For a kernel, or a scope.
-bool NamesCollective(std::string_view name);
 // Whether the scope's self time is waiting.
 bool IsWaitingScope(const Site& site);
 

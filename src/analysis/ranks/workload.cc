@@ -8,6 +8,7 @@
 #include "analysis/ranks/waiting.h"
 #include "base/arithmetic.h"
 #include "trace/file/file_format.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -177,7 +178,7 @@ Workload Workload::OfDevices(uint32_t rank, const Summary& summary, bool is_whol
     RankAccount::Entry& entry = account[name];
     entry.is_shown |= summary.narrowed.asked.Shows(name, key.kind);
     AddTo(entry.total_ns, totals.sum_ns);
-    if (NamesCollective(name)) {
+    if (IsCommunication(summary.sites()[key.site])) {
       account.AddWaiting(entry, totals.sum_ns);
       continue;
     }

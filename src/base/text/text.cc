@@ -162,4 +162,23 @@ std::string AsciiLower(std::string_view text) {
   return lower;
 }
 
+std::string SpacedWords(std::string_view name) {
+  std::string words = " ";
+  bool follows_small = false;
+  for (const char letter : name) {
+    const bool is_small = letter >= 'a' && letter <= 'z';
+    const bool is_capital = letter >= 'A' && letter <= 'Z';
+    if (!is_small && words.back() != ' ' && (follows_small || !is_capital)) words += ' ';
+    if (is_small || is_capital) words += letter;
+    follows_small = is_small;
+  }
+  return AsciiLower(words) + ' ';
+}
+
+bool HasAnyPart(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(), [text](std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+  });
+}
+
 }  // namespace stint

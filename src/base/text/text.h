@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -46,5 +47,9 @@ inline bool StartsWith(std::string_view text, std::string_view prefix) {
 }
 bool EndsWith(std::string_view text, std::string_view suffix);
 std::string AsciiLower(std::string_view text);
+
+// A name's words in lower case, each between spaces: "waitAll_2" is " wait all ".
+std::string SpacedWords(std::string_view name);
+bool HasAnyPart(std::string_view text, std::initializer_list<std::string_view> parts);
 
 }  // namespace stint

@@ -1,8 +1,11 @@
 #include "cli/commands/command_line.h"
 
+#include <cstdlib>
+
 #include "analysis/narrowing/narrowing.h"
 #include "base/os/file.h"
 #include "base/text/units.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -151,6 +154,15 @@ void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) 
   AddChoice(command, "--detail", DetailChoices(), options.detail,
             "Which steps inside operators get rows: all (the\n"
             "default), inner (not those of role kUniqueOp) or none");
+  command
+      .add_option_function<std::string>(
+          "--communication",
+          [](const std::string& parts) {
+            setenv(kCommunicationVariable, parts.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+          },
+          "Kernels and scopes with one of these in their\n"
+          "names are communication too: halo_swap,my_ring")
+      ->type_name("TEXTS");
   AddCount(command, "--top", options.top, "At most N rows, or N under each parent in a tree");
   AddWidthOption(command, options, descriptor);
 }

@@ -173,7 +173,10 @@ void ChromeImporter::AddDeviceRecord(const RawEvent& event, const Category& cate
                                      int64_t begin_ns, int64_t end_ns) {
   ImportedTrace& trace = *trace_;
   const uint64_t correlation = event.args["correlation"].Unsigned().value_or(0);
-  const uint32_t site = trace.SiteOf(event.main.name.text, TracerEventType::CudaRuntime).index;
+  const bool is_collective =
+      category.use == Category::kDeviceOp && event.args[chrome::kCollectiveKey].is_present();
+  const auto type = is_collective ? TracerEventType::Communication : TracerEventType::CudaRuntime;
+  const uint32_t site = trace.SiteOf(event.main.name.text, type).index;
   if (category.use == Category::kRuntimeCall) {
     return trace.calls.push_back({begin_ns, end_ns, correlation, site, threads_.ThreadOf(event)});
   }

@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "trace/model/chrome_names.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -84,7 +85,7 @@ TracerEventType TypeOf(const Category& category, std::string_view name) {
   if (StartsWith(name, "Optimizer.") && name.find('#') != std::string_view::npos)
     return Type::Optimization;
   if (StartsWith(name, "enumerate(DataLoader)")) return Type::Dataloader;
-  if (StartsWith(name, "nccl:") || StartsWith(name, "gloo:")) return Type::Communication;
+  if (IsTorchCollective(name)) return Type::Communication;
   return category.type;
 }
 

@@ -8,6 +8,8 @@
 #include <optional>
 #include <string_view>
 
+#include "trace/model/communication.h"
+
 namespace stint::libtorch {
 
 inline constexpr std::string_view kStepName = "ProfilerStep";
@@ -18,18 +20,10 @@ inline bool HasPrefix(std::string_view name, std::string_view prefix) {
 
 inline bool IsAten(std::string_view name) { return HasPrefix(name, "aten::"); }
 
-inline bool IsCollective(std::string_view name) {
-  for (const std::string_view prefix :
-       {"c10d::", "_c10d_functional::", "gloo:", "nccl:", "mpi:", "ucc:", "record_param_comms"}) {
-    if (HasPrefix(name, prefix)) return true;
-  }
-  return false;
-}
-
 inline TracerEventType TypeOfOperator(std::string_view name) {
   if (IsAten(name)) return TracerEventType::Operator;
   if (HasPrefix(name, "autograd::engine::")) return TracerEventType::Backward;
-  return IsCollective(name) ? TracerEventType::Communication : TracerEventType::Operator;
+  return IsTorchCollective(name) ? TracerEventType::Communication : TracerEventType::Operator;
 }
 
 // The 7 of "ProfilerStep#7".
@@ -50,7 +44,7 @@ inline TracerEventType TypeOfBlock(std::string_view name) {
   if (HasPrefix(name, "enumerate(DataLoader)#") || HasPrefix(name, "enumerate(DataPipe)#")) {
     return TracerEventType::Dataloader;
   }
-  if (IsCollective(name)) return TracerEventType::Communication;
+  if (IsTorchCollective(name)) return TracerEventType::Communication;
   const std::string_view method = name.substr(name.rfind('.') + 1);
   if (method == "forward") return TracerEventType::Forward;
   return method == "backward" ? TracerEventType::Backward : TracerEventType::UserDefined;

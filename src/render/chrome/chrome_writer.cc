@@ -32,6 +32,9 @@ std::string ArgumentsOf(const OpRecord& op) {
                    JsonString(op.origin->name), chrome::CategoryOf(op.origin->type),
                    RoleName(op.origin->role));
   }
+  if (op.site->type == TracerEventType::Communication) {
+    fmt::format_to(out, R"(,"{}":"unknown")", chrome::kCollectiveKey);
+  }
   if (op.kind == DeviceOpKind::kKernel) {
     fmt::format_to(out, R"(,"grid":[{}],"block":[{}],"registers per thread":{},"shared memory":{})",
                    fmt::join(op.shape.grid, ","), fmt::join(op.shape.block, ","),

@@ -16,6 +16,9 @@ inline constexpr std::string_view kGraphNodeEvent = "stint_graph_node";
 inline constexpr std::string_view kMetricEvent = "stint_metric";
 inline constexpr std::string_view kEndEvent = "stint_end";
 
+// The argument by which Kineto marks a kernel that is part of a collective.
+inline constexpr std::string_view kCollectiveKey = "Collective name";
+
 inline constexpr uint32_t kFirstDevicePid = 1U << 22;  // No Linux process has it.
 // For threads that only their runtime calls tell of.
 inline constexpr uint64_t kFirstBareThreadId = 1U << 30;
