@@ -57,6 +57,28 @@ function Protoc([path]) {
   assert.deepEqual(seen, {calls: sum(rows, 'calls'), sum_ns: BigInt(sum(rows, 'sum_ns'))});
 }
 
+async function Perfetto([path]) {
+  const {openTrace} = await import('./trace_processor.mjs');
+  const query = await openTrace(process.env.PERFETTO_ENGINE, path);
+  const rows = (columns, from) => {
+    const fields = columns.map((column) => `'${column}', ${column}`);
+    return query(`SELECT json_group_array(json_object(${fields})) FROM (${from})`);
+  };
+  assert.deepEqual(rows(['name', 'value'], `SELECT * FROM stats WHERE value > 0 AND severity != 'info'`), []);
+
+  const slices = rows(['name', 'calls', 'sum_ns'], `
+    SELECT name, count(*) AS calls, sum(dur) AS sum_ns FROM slice WHERE name != '[memory]' GROUP BY name`);
+  for (const figure of ['calls', 'sum_ns']) {
+    assert.deepEqual(byName(slices, figure), byName([...report.scopes, ...report.device_ops], figure));
+  }
+
+  // An arrow points at every operation that was launched, and none at a launch.
+  const launched = report.device_ops.filter(({kind}) => kind !== 'annotation');
+  const heads = rows(['name', 'calls'], `
+    SELECT name, count(*) AS calls FROM flow JOIN slice ON slice.id = slice_in GROUP BY name`);
+  assert.deepEqual(byName(heads, 'calls'), byName(launched, 'calls'));
+}
+
 function Pprof([path]) {
   const top = (...options) => {
     const text = run('go', ['tool', 'pprof', '-symbolize=none', '-top', '-nodefraction=0', ...options, path]);
@@ -159,4 +181,4 @@ function SplitJson(parts) {
   assert.deepEqual(seen, {calls: 10_000_000, sum_ns: sum(report.scopes, 'sum_ns')});
 }
 
-await {Protoc, Pprof, Speedscope, DuckDb, SplitJson}[reader](paths);
+await {Protoc, Perfetto, Pprof, Speedscope, DuckDb, SplitJson}[reader](paths);
