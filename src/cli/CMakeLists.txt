@@ -31,14 +31,17 @@ add_library(stint_tools STATIC
   input/rank_files.cc
   input/stray_files.cc
   ../import/producers/categories.cc
+  ../import/producers/xla.cc
   ../import/chrome/chrome_importer.cc
   ../import/chrome/device_events.cc
+  ../import/chrome/device_table.cc
   ../import/chrome/counter_table.cc
   ../import/json/decoding.cc
   ../import/replay/detail_store.cc
   ../import/replay/imported_trace.cc
   ../import/json/json_reader.cc
   ../import/json/json_token.cc
+  ../import/replay/nesting.cc
   ../import/replay/ordering.cc
   ../import/replay/pairing.cc
   ../import/replay/thread_player.cc

@@ -26,6 +26,35 @@ TEST_F(Inputs, AFolderGivesItsRecordingsWhateverTheirNames) {
   EXPECT_EQ(ReportOf("runs")["recording"]["files"].integer, 3);
 }
 
+TEST_F(Inputs, ABuildTreeGivesItsTracesAndTellsOfOtherJson) {
+  MustRun(R"(set -e; mkdir -p build/src/deep; cd build
+    event() { printf '{"name":"%s","ph":"X","ts":0,"dur":1}\n' "$1"; }
+    echo "{\"traceEvents\":[$(event object)]}" >src/deep/a.c.json
+    echo "[$(event array)]" | gzip >src/b.json.gz
+    event lines >c.jsonl
+    echo '[{"directory":"/b","file":"a.c"}]' >compile_commands.json
+    echo '{"ph": ' >._c.json; echo junk >._run.stint; echo '// settings' >src/tsconfig.json; : >empty.json)");
+  EXPECT_EQ(CallsIn("build"), (CallCounts{{"array", 1}, {"lines", 1}, {"object", 1}}));
+  EXPECT_EQ(MustRun("stint report build").err,
+            "stint: passed over 3 JSON files with no trace, such as build/compile_commands.json\n");
+}
+
+TEST_F(Inputs, AFileOfAnotherKindIsNamedForWhatItIs) {
+  WriteFile(dir_ / "a.stint", Encode(Script([](Stage& stage) { stage.Call("work", 0, 10); })));
+  for (const auto& [source, kind] :
+       {std::pair("tar c a.stint", "is a tar archive"),
+        {"tar cz a.stint", "is a tar archive"},
+        {R"(printf 'PK\3\4'; cat a.stint)", "is a zip archive"},
+        {R"(printf '\3757zXZ\0')", "is compressed with xz"},
+        {"stint export a.stint -o - --format pftrace", "Perfetto's .pftrace"},
+        {"echo [] | iconv -t UTF-16", "is UTF-16 text"},
+        {"echo [] | iconv -t UTF-16LE", "is UTF-16 text"}}) {
+    const Result result = Run(std::string("(") + source + ") >file; stint report file");
+    EXPECT_EQ(result.status, 2) << source;
+    EXPECT_THAT(result.err, ::testing::HasSubstr(kind)) << source;
+  }
+}
+
 TEST_F(Inputs, RunNamesAnOptionThatItLacks) {
   const Result result = Run("stint run --name load -- true");
   EXPECT_EQ(result.status, 2);

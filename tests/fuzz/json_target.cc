@@ -1,4 +1,4 @@
-// Chrome traces, and the gzip and UTF-16 in front of them.
+// Chrome traces, and the gzip in front of them.
 //
 // The input is a use, a byte of JsonManner and the text. Several pieces are a trace in parts.
 
@@ -20,7 +20,6 @@ namespace {
 enum JsonManner : uint8_t {
   kDropsArguments = 1,
   kTrickles = 2,  // So that every token meets the end of what has been read.
-  kWidens = 4,
   kGzips = 8,
 };
 
@@ -37,16 +36,6 @@ class Trickle final : public ByteInput {
   size_t most_;
 };
 
-// A byte above 127 is the upper half of its unit, so that there are surrogates too.
-std::string Widened(std::string_view text) {
-  std::string wide = "\xFF\xFE";
-  for (const char byte : text) {
-    const bool is_ascii = static_cast<uint8_t>(byte) < 128;
-    wide += {is_ascii ? byte : '\0', is_ascii ? '\0' : byte};
-  }
-  return wide;
-}
-
 std::string Gzipped(std::string_view bytes) {
   StringOutput output;
   GzipOutput gzip(output);
@@ -62,11 +51,10 @@ void RunJson(std::string_view input) {
     ChromeImporter importer((manner & kDropsArguments) == 0);
     do {
       std::string bytes(TakePiece(input));
-      if ((manner & kWidens) != 0) bytes = Widened(bytes);
       if ((manner & kGzips) != 0) bytes = Gzipped(bytes);
       auto text = std::make_unique<PeekableInput>(
           std::make_unique<Trickle>(bytes, (manner & kTrickles) != 0 ? 7 : bytes.size()));
-      text = AsUtf8(Gunzipped(std::move(text), "input"), "input");
+      text = Decompressed(std::move(text), "input");
       if (!LooksLikeJson(text->Peek(4096))) return;
       importer.Read(*text, "input");
     } while (!input.empty());
@@ -119,7 +107,8 @@ std::vector<std::string> JsonSeeds() {
   }
   std::vector<std::string> seeds = WithEveryUse(inputs);
   seeds.push_back(BytesOf(Use{}) + plain + Gzipped(kLikeClang));
-  seeds.push_back(BytesOf(Use{}) + plain + Widened(kLikeClang));
+  seeds.push_back(BytesOf(Use{}) + plain +
+                  R"([,{"ph":"X","name":"a "b" \c",,"ts":0,"dur":1,"x":inf},{"ph" 1}])");
   return seeds;
 }
 

@@ -49,6 +49,152 @@ TEST(ImportEvents, SpansThatPartlyOverlapKeepTheirDurations) {
                                          {"ph":"X","name":"a","ts":0,"dur":5}])");
   EXPECT_THAT(CallsSumAndSelf(report, "a"), ElementsAre(1, 5000, 4000));
   EXPECT_THAT(CallsSumAndSelf(report, "b"), ElementsAre(1, 6000, 6000));
+  EXPECT_EQ(TreeShape(report), "b a ");
+  EXPECT_THAT(FirstNotice(report), HasSubstr("Found 1 span partly overlapping"));
+}
+
+// A complete event on the one thread, with a comma.
+std::string SpanText(const std::string& category, const std::string& name, int begin,
+                     int duration) {
+  return fmt::format(R"({{"ph":"X","cat":"{}","name":"{}","ts":{},"dur":{}}},)", category, name,
+                     begin, duration);
+}
+
+TEST(ImportEvents, ASpanThatOverhangsALittleStaysAChild) {
+  EXPECT_EQ(TreeShape(ImportedReport('[' + SpanText("", "outer", 0, 100) +
+                                     SpanText("", "inner", 51, 50))),
+            "outer >inner ");
+}
+
+TEST(ImportEvents, ABlockIsNoChildOfTheFrameThatEnteredIt) {
+  const Json report = ImportedReport('[' + SpanText("python_function", "__enter__", 0, 1000) +
+                                     SpanText("user_annotation", "block", 5, 1050));
+  EXPECT_EQ(TreeShape(report), "block __enter__ ");
+}
+
+TEST(ImportEvents, StepsThatBeginAndEndInPythonFramesDoNotNest) {
+  std::string text = '[' + SpanText("python_function", "main", 0, 70000);
+  for (int step = 0; step < 60; ++step) {
+    text +=
+        SpanText("user_annotation", fmt::format("ProfilerStep#{}", step), 100 + 1000 * step, 990) +
+        SpanText("python_function", "train", 300 + 1000 * step, 900) +
+        SpanText("cpu_op", "aten::mm", 400 + 1000 * step, 300) +
+        SpanText("python_function", "prof.step", 1080 + 1000 * step, 110);
+  }
+  const Json report = ImportedReport(text);
+  EXPECT_EQ(TreeShape(report), "main >ProfilerStep#* >>train >>>aten::mm >>>prof.step ");
+  EXPECT_EQ(report["tree"].Named("ProfilerStep#*")["calls"].integer, 60);
+  EXPECT_THAT(CallsSumAndSelf(report, "aten::mm"), ElementsAre(60, 18'000'000, 18'000'000));
+  int64_t self_ns = 0;
+  for (const Json& row : report["scopes"].items) self_ns += row["self_ns"].integer;
+  EXPECT_EQ(self_ns, 70'000'000);
+}
+
+TEST(ImportEvents, ACallIntoCThatNeverReturnedSwallowsNothing) {
+  const std::string python = "python_function";
+  const Json report = ImportedReport(
+      '[' + SpanText(python, "main", 0, 1000) + SpanText(python, "<built-in method pop>", 5, 995) +
+      SpanText(python, "f", 10, 300) + SpanText(python, "<built-in method get>", 20, 500) +
+      SpanText(python, "<built-in method mm>", 30, 200) + SpanText(python, "g", 400, 50));
+  EXPECT_EQ(TreeShape(report), "main >f >><built-in method mm> >g ");
+  EXPECT_THAT(CallsSumAndSelf(report, "f"), ElementsAre(1, 300'000, 100'000));
+  EXPECT_EQ(report["unfinished"].items.size(), 2U);
+  EXPECT_THAT(FirstNotice(report), HasSubstr("Counted 2 calls from Python into C as unfinished"));
+}
+
+TEST(ImportEvents, ARuntimeCallThatEnclosesScopesIsTheirParent) {
+  const Json report = ImportedReport(
+      '[' + SpanText("user_annotation", "outer", 0, 2000) + SpanText("cpu_op", "inner", 200, 700) +
+      SpanText("cuda_runtime", "leaf", 500, 100) + SpanText("cuda_runtime", "callback", 1500, 100) +
+      SpanText("cpu_op", "hook", 1500, 10) + R"(
+    {"ph":"X","cat":"cuda_runtime","name":"graph","ts":100,"dur":1000,"args":{"correlation":3}},
+    {"ph":"X","cat":"kernel","name":"gemm","ts":150,"dur":40,"args":{"correlation":3}}])");
+  EXPECT_THAT(CallsSumAndSelf(report, "outer"), ElementsAre(1, 2'000'000, 900'000));
+  EXPECT_THAT(CallsSumAndSelf(report, "graph"), ElementsAre(1, 1'000'000, 300'000));
+  EXPECT_THAT(CallsSumAndSelf(report, "inner"), ElementsAre(1, 700'000, 600'000));
+  EXPECT_THAT(CallsSumAndSelf(report, "callback"), ElementsAre(1, 100'000, 90'000));
+  EXPECT_THAT(CallsSumAndSelf(report, "(launch)"), ElementsAre(1, 0, 0));
+  EXPECT_EQ(report["scopes"].Named("graph")["gpu_ns"].integer, 40'000);
+  EXPECT_EQ(report["scopes"].Named("inner")["gpu_ns"].integer, 0);
+}
+
+TEST(ImportEvents, MergedRanksKeepTheirOwnDevicesAndLaunches) {
+  std::string text = "[";
+  for (const int rank : {1, 2}) {
+    text += fmt::format(
+        R"({{"ph":"X","name":"scope{0}","pid":"[R{0}] 50","ts":0,"dur":9}},)"
+        R"({{"ph":"X","cat":"cuda_runtime","pid":"[R{0}] 50","ts":1,"dur":2,"args":{{"correlation":7}}}},)"
+        R"({{"ph":"X","cat":"kernel","pid":"[R{0}] 0","ts":5,"dur":{0}0,"args":{{"device":0,"correlation":7}}}},)",
+        rank);
+  }
+  const Json report = ImportedReport(text);
+  EXPECT_EQ((*report["devices"].Where("device", "0 (pid [R1] 0)").at(0))["busy_ns"].integer, 10000);
+  EXPECT_EQ((*report["devices"].Where("device", "0 (pid [R2] 0)").at(0))["busy_ns"].integer, 20000);
+  EXPECT_EQ(report["scopes"].Named("scope1")["gpu_ns"].integer, 10000);
+  EXPECT_EQ(report["scopes"].Named("scope2")["gpu_ns"].integer, 20000);
+}
+
+TEST(ImportEvents, AsyncSpansPairInTheirProcessAndFailingThatAcrossProcesses) {
+  const Json report = ImportedReport(R"([
+    {"ph":"b","name":"own","id":1,"pid":1,"ts":0},{"ph":"b","name":"own","id":1,"pid":2,"ts":1},
+    {"ph":"e","name":"own","id":1,"pid":1,"ts":2},{"ph":"e","name":"own","id":1,"pid":2,"ts":9},
+    {"ph":"S","name":"sent","id":2,"pid":2,"ts":0},{"ph":"F","name":"sent","id":2,"pid":1,"ts":40},
+    {"ph":"b","name":"local","id2":{"local":3},"pid":1,"ts":0},
+    {"ph":"e","name":"local","id2":{"local":3},"pid":2,"ts":5},
+    {"ph":"b","name":"open","id":4,"ts":0},{"ph":"e","name":"stray","id":4,"ts":5}])");
+  EXPECT_EQ(report["scopes"].Named("own")["max_ns"].integer, 8000);
+  EXPECT_THAT(CallsSumAndSelf(report, "sent"), ElementsAre(1, 40000, 0));
+  EXPECT_EQ(report["scopes"].items.size(), 2U);
+  EXPECT_EQ(report["unfinished"].items.size(), 2U);
+  EXPECT_EQ(report["dropped"].integer, 2);
+}
+
+TEST(ImportEvents, ClangsHeadersAreItsThreadsOwnWork) {
+  const Json report = ImportedReport(R"([
+    {"ph":"b","cat":"Source","name":"Source","id":0,"ts":20},{"ph":"e","cat":"Source","name":"Source","id":0,"ts":30},
+    {"ph":"b","cat":"Source","name":"Source","id":0,"ts":10},{"ph":"e","cat":"Source","name":"Source","id":0,"ts":50},
+    {"ph":"X","name":"ParseClass","ts":35,"dur":5},{"ph":"X","name":"Frontend","ts":0,"dur":100}])");
+  EXPECT_THAT(CallsSumAndSelf(report, "Source"), ElementsAre(2, 50000, 35000));
+  EXPECT_EQ(report["scopes"].Named("Source")["total_ns"].integer, 40000);
+  EXPECT_THAT(CallsSumAndSelf(report, "Frontend"), ElementsAre(1, 100000, 60000));
+}
+
+TEST(ImportEvents, XlasTracesHaveStepsAndDeviceWork) {
+  const Json report = ImportedReport(R"json([
+    {"ph":"M","name":"process_name","pid":1,"args":{"name":"/device:GPU:0"}},
+    {"ph":"M","name":"thread_name","pid":1,"tid":9,"args":{"name":"Stream #9(MemcpyH2D)"}},
+    {"ph":"M","name":"thread_name","pid":1,"tid":99,"args":{"name":"XLA Modules"}},
+    {"ph":"M","name":"process_name","pid":2,"args":{"name":"/device:TPU:0"}},
+    {"ph":"M","name":"thread_name","pid":2,"tid":1,"args":{"name":"XLA Ops"}},
+    {"ph":"M","name":"process_name","pid":7,"args":{"name":"/host:CPU"}},
+    {"ph":"X","name":"train","pid":7,"ts":0,"dur":90,"args":{"step_num":"0"}},
+    {"ph":"X","name":"fusion","pid":7,"ts":2,"dur":1,"args":{"correlation_id":"4"}},
+    {"ph":"X","name":"fusion","pid":1,"tid":8,"ts":10,"dur":40,"args":{"correlation_id":"4","kernel_details":""}},
+    {"ph":"X","name":"MemcpyH2D","pid":1,"tid":9,"ts":60,"dur":5,"args":{"memcpy_details":"size:64 dest:0"}},
+    {"ph":"X","name":"jit_train","pid":1,"tid":99,"ts":5,"dur":80},
+    {"ph":"X","name":"dot","pid":2,"tid":1,"ts":5,"dur":7},
+    {"ph":"X","name":"request","pid":8,"ts":0,"dur":1,"args":{"correlation_id":"4"}}])json");
+  EXPECT_EQ(report["scopes"].Named("train")["type"].text, "ProfileStep");
+  EXPECT_EQ(report["scopes"].Named("train")["gpu_ns"].integer, 40000);
+  EXPECT_EQ(report["scopes"].Named("request")["type"].text, "UserDefined");
+  EXPECT_EQ(report["device_ops"].Named("MemcpyH2D")["bytes"].integer, 64);
+  EXPECT_EQ((*report["devices"].Where("device", "0").at(0))["busy_ns"].integer, 45000);
+  EXPECT_EQ((*report["devices"].Where("device", "TPU:0").at(0))["busy_ns"].integer, 7000);
+}
+
+TEST(ImportEvents, AStepWithoutANumberIsAStep) {
+  const Json report = ImportedReport('[' + SpanText("user_annotation", "ProfilerStep", 0, 5));
+  EXPECT_EQ(report["scopes"].Named("ProfilerStep")["type"].text, "ProfileStep");
+}
+
+TEST(ImportEvents, ALaunchIsExportedBeforeWorkThatBeginsWithIt) {
+  const Json events = Reexported(R"([
+    {"ph":"X","cat":"kernel","ts":1,"dur":1,"args":{"device":0}},
+    {"ph":"X","cat":"kernel","ts":5,"dur":1,"args":{"correlation":3}},
+    {"ph":"X","cat":"cuda_runtime","ts":5,"dur":1,"args":{"correlation":3}}])");
+  const std::vector<const Json*> flow = events.Where("name", "ac2g");
+  ASSERT_EQ(flow.size(), 2U);
+  EXPECT_EQ((*flow[0])["ph"].text, "s");
 }
 
 TEST(ImportEvents, ThousandsOfOverlappingSpansAreAllCounted) {
@@ -111,11 +257,12 @@ TEST(ImportEvents, AsyncSpansPairByCategoryAndIdAcrossThreads) {
   EXPECT_THAT(CallsSumAndSelf(report, "legacy"), ElementsAre(1, 3000, 0));
 }
 
-TEST(ImportEvents, ClangsTotalsAddNoSelfTime) {
+TEST(ImportEvents, ClangsTotalsGiveNoRowAndNoThread) {
   const Json report = ImportedReport(R"([
     {"ph":"X","tid":2,"name":"Total Parse","ts":0,"dur":7,"args":{"count":1,"avg ms":0}},
     {"ph":"X","tid":1,"name":"Total recall","ts":0,"dur":7}])");
-  EXPECT_THAT(CallsSumAndSelf(report, "Total Parse"), ElementsAre(1, 7000, 0));
+  EXPECT_EQ(TreeShape(report), "Total recall ");
+  EXPECT_EQ(report["threads"].items.size(), 1U);
   EXPECT_THAT(CallsSumAndSelf(report, "Total recall"), ElementsAre(1, 7000, 7000));
 }
 
@@ -227,11 +374,11 @@ TEST(ImportEvents, ADiffComparesStepsWhateverTheirNumbers) {
   EXPECT_EQ(diff["scopes"].Named("ProfilerStep#*")["change"].number, 2.0);
 }
 
-TEST(ImportEvents, KinetosSpanForTheWholeTraceCoversNoThread) {
+TEST(ImportEvents, KinetosSpanForTheWholeTraceGivesNoRow) {
   const Json report = ImportedReport(R"json([
     {"ph":"X","cat":"Trace","name":"PyTorch Profiler (0)","ts":0,"dur":90,"args":{"Op count":0}},
     {"ph":"X","name":"work","tid":1,"ts":1,"dur":10}])json");
-  EXPECT_THAT(CallsSumAndSelf(report, "PyTorch Profiler (0)"), ElementsAre(1, 90000, 0));
+  EXPECT_EQ(TreeShape(report), "work ");
 }
 
 TEST(ImportEvents, AStrayEndClosesNothingButARenamedOneDoes) {

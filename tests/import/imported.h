@@ -30,4 +30,6 @@ inline Json ImportedReport(const std::string& text) {
   return Json::Parse(WholeReportOf(*Imported(text)));
 }
 
+inline std::string FirstNotice(const Json& report) { return report["notices"].items.at(0).text; }
+
 }  // namespace stint::test

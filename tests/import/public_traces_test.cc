@@ -33,8 +33,14 @@ TEST_P(PublicTrace, GivesItsExpectedValues) {
   const Json report = ReportOf(path_);
   Totals wanted;
   for (const char* list : {"names", "async_names"}) {
-    for (const Json& row : expected_[list].items)
+    for (const Json& row : expected_[list].items) {
+      // These only cover the other events again.
+      if (row.key.rfind("Total ", 0) == 0 || row.key == "PyTorch Profiler (0)" ||
+          row.key == "__cupti_profiler__ (-1)") {
+        continue;
+      }
       Add(wanted, row.key, row["calls"].integer, row["total_ns"].integer);
+    }
   }
   Totals found;
   int64_t instants = 0;

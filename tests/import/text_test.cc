@@ -1,6 +1,7 @@
 // The ways that a trace's text may be laid out, cut or broken.
 
 #include <gmock/gmock.h>
+#include <zstd.h>
 
 #include <algorithm>
 #include <random>
@@ -53,6 +54,8 @@ TEST(ImportText, EveryLayoutGivesTheSameReport) {
            "\n[" + JoinedBy(",\n", events),
            "[" + JoinedBy(",\n", events) + ",\n",
            "[" + JoinedBy(",", events) + ",]",
+           "[," + JoinedBy(",,", events) + "]",
+           R"({,"a":NaN,,"traceEvents":[)" + JoinedBy("", events) + ",],}",
            JoinedBy("\n", events),
            JoinedBy("\r\n", events) + "\r\n",
            JoinedBy(",\n", events),
@@ -83,9 +86,10 @@ TEST(ImportText, ValuesMayBeLongerThanThePiecesThatAreRead) {
   const std::string start = R"({"skipped":)" + text + ",\n" + R"("traceEvents":[{"x":)" + text +
                             R"(,"ph":"X","name":"long","ts":1,"dur":1}],)" + "\n";
   EXPECT_EQ(ImportedReport(start + R"("z":1})")["scopes"].Named("long")["calls"].integer, 1);
-  EXPECT_THAT(RefusalOf(start + R"("z":[)" + text + " 1]}"),
-              HasSubstr("line 3, column 1000009 (byte 3000088): expected ',' or ']'"));
-  EXPECT_THAT(RefusalOf(start + R"("z":)" + std::string(600, '[')), HasSubstr("limit of 512"));
+  EXPECT_THAT(FirstNotice(ImportedReport(start + R"("z":[)" + text + " 1]}")),
+              HasSubstr("line 3, column 1000009: expected ',' or ']'"));
+  EXPECT_THAT(FirstNotice(ImportedReport(start + R"("z":)" + std::string(600, '['))),
+              HasSubstr("limit of 512"));
 }
 
 TEST(ImportText, AFileCutAnywhereGivesItsWholeEvents) {
@@ -105,35 +109,72 @@ TEST(ImportText, AFileCutAnywhereGivesItsWholeEvents) {
   EXPECT_TRUE(report["unfinished"].items.empty());
 }
 
-TEST(ImportText, AFaultIsRefusedWithItsPlaceAndCause) {
+TEST(ImportText, TheUsualSlipsOfWritersAreRead) {
+  for (const auto& [members, name] : std::vector<std::pair<std::string, std::string>>{
+           {R"("name":"a","args":{"x":NaN,"y":[-Infinity,Infinity]})", "a"},
+           {R"("name":"a","args":{"x": inf, "y":[-inf,nan,-nan],"z":None,"empty": })", "a"},
+           {R"(,"name":"a",,"args":{"x":[1,],})", "a"},
+           {R"("name":"load "train" set")", R"(load "train" set)"},
+           {R"("name":""quoted"")", R"("quoted")"},
+           {R"("name":"C:\dir\user")", R"(C:\dir\user)"},
+           {"\"name\":\"a\tb\nc\"", "a\tb\nc"},
+           {"\"name\":\"caf\xE9\"", "caf\uFFFD"},
+           {"\"name\":\"\xE9\",\"x\":\"" + std::string(3000, 'x') + "\",\"y\":inf", "\uFFFD"},
+       }) {
+    // So many that the pieces of the text end at all kinds of places in them.
+    const std::vector events(3000, '{' + members + R"(,"ph":"X","ts":1,"dur":2})");
+    for (const std::string& text : {'[' + JoinedBy(",", events) + ']', JoinedBy("\n", events)}) {
+      const Json report = ImportedReport(text);
+      EXPECT_EQ(report["scopes"].Named(name)["sum_ns"].integer, 6'000'000) << name;
+      EXPECT_FALSE(report["incomplete"].truth) << name;
+    }
+  }
+}
+
+TEST(ImportText, AnEventThatCannotBeReadCostsOnlyItself) {
   const std::string many = JoinedBy(",\n", TrickyEvents(2000));
-  const std::string place = "column 11 (byte 142781)";
   for (const auto& [bad, why] : std::vector<std::pair<std::string, std::string>>{
-           {R"({"ph":"X" "ts":1})", place + R"(: expected ',' or '}', and found '"')"},
-           {R"({"ph":"X","ts":1,"dur":1,"x":NaN})", "expected a value, and found 'NaN'"},
+           {R"({"ph":"X" "ts":1})", R"(column 11: expected ',' or '}', and found '"')"},
+           {R"({"ph":"X","name":"n0" "cat":"c","ts":1,"dur":1})", "expected ',' or '}'"},
            {R"({"ph":"X","ts":1,"dur":1,"args":{"a":[01]}})", "expected ',' or ']', and found '1'"},
            {R"({"ph":"X","ts":1,"dur":1,"args":{"a":[1}]}})", "expected ',' or ']'"},
            {R"({"ph":"X","ts":1,"dur":1,"x":"a":1})", "found ':'"},
-           {R"({"ph":"X","ts":1,"dur":1,"x":})", "expected a value"},
-           {R"({"ph":"X","ts":1,"dur":1,})", "expected a key"},
-           {R"({"ph":"X","ts":1,"dur":1,"x":"C:\dir"})", "expected an escape"},
-           {R"({"ph":"X","ts":1,"dur":1,"\u12":1})", "expected a hexadecimal digit"},
-           {"{\"name\":\"a\tb\"}", R"(expected an escape, such as \\ or \t, and found byte 0x09)"},
-           {"{\"name\":\"a\xFF\"}", place + ": the text is not valid UTF-8"},
+           {R"({"ph":"X","ts":1,"name":"cut off)", "expected an escape"},
+           {R"({"ph":"X","ts":1)", "expected a key"},
            {R"({"ph":"X","ts":"soon","dur":1})", R"("ts" is soon, which is not a number)"},
+           {R"({"ph":"X","ts":1,"dur":NaN})", R"("dur" is NaN, which is not a number)"},
            {R"({"ph":"X","ts":1e17,"dur":1})", "beyond 292 years"},
            {R"({"ph":"X","ts":9e15,"dur":9e15})", "beyond 292 years"},
            {R"({"ph":"B"})", R"(the event has no "ts")"},
            {R"({"ph":7})", R"("ph" is not one letter)"},
-           {"17", "expected an event"},
-           {"{} {}", "expected ',' or ']'"},
+           {"Warning: a line of the log", "expected a value, and found 'Warning'"},
            {R"({"args":)" + std::string(600, '['), "deeper than the limit of 512"},
        }) {
-    const std::string refusal = RefusalOf("[" + many + ",\n" + bad + ",\n" + many + "]");
-    EXPECT_THAT(refusal, HasSubstr("t.json: line 2001, ")) << bad;
-    EXPECT_THAT(refusal, HasSubstr(why)) << bad;
+    const Json report = ImportedReport("[" + many + ",\n" + bad + ",\n" + many + "]");
+    EXPECT_EQ(report["scopes"].Named("n0")["calls"].integer, 800) << bad;
+    EXPECT_EQ(report["dropped"].integer, 1) << bad;
+    EXPECT_THAT(FirstNotice(report), HasSubstr("Could not read 1 event: line 200")) << bad;
+    EXPECT_THAT(FirstNotice(report), HasSubstr(why)) << bad;
   }
-  EXPECT_THAT(RefusalOf("[] x"), HasSubstr("expected the end of the file"));
+}
+
+TEST(ImportText, AFaultBesideTheEventsCostsNoneOfThem) {
+  const std::string events = R"("traceEvents":[{"ph":"X","name":"a","ts":0,"dur":1})";
+  for (const std::string& text :
+       {R"({"devices":[{"name":"a "b""}],)" + events + "]}",
+        '{' + events + R"(],"traceName":"C:\dir"})", '{' + events + "]} x"}) {
+    const Json report = ImportedReport(text);
+    EXPECT_EQ(report["scopes"].Named("a")["calls"].integer, 1) << text;
+    EXPECT_THAT(FirstNotice(report), HasSubstr("outside the events, from line 1, column")) << text;
+  }
+  const auto trace = Imported('{' + events + ",\n" + R"({"ph" 1}],"distributedInfo":{"rank":3}})");
+  EXPECT_THAT(trace->info.note, HasSubstr("1 event: line 2, column 7: expected ':'"));
+  EXPECT_EQ(trace->info.rank->index, 3U);
+  EXPECT_EQ(trace->tally.cut_short, 0U);
+}
+
+TEST(ImportText, TextWithNoEventIsRefusedWithTheCause) {
+  EXPECT_THAT(RefusalOf("[section]\n"), HasSubstr("t.json: line 1, column 2: expected a value"));
   EXPECT_THAT(RefusalOf(R"({"scopes":[]})"), HasSubstr("it has no traceEvents"));
   EXPECT_THAT(RefusalOf(R"([{"name":"x"}])"), HasSubstr("not a Chrome trace"));
   EXPECT_THAT(RefusalOf(R"({"traceEvents":{}})"), HasSubstr("expected an array of events"));
@@ -141,17 +182,28 @@ TEST(ImportText, AFaultIsRefusedWithItsPlaceAndCause) {
   EXPECT_THAT(RefusalOf(" \n"), HasSubstr("is empty"));
 }
 
+std::string AsZstd(const std::string& text) {
+  std::string bytes(ZSTD_compressBound(text.size()), '\0');
+  bytes.resize(ZSTD_compress(bytes.data(), bytes.size(), text.data(), text.size(), 1));
+  return bytes;
+}
+
 using ImportCommand = ProcessTest;
 
-TEST_F(ImportCommand, ReadsEveryEncodingFromAFileOrAPipe) {
-  WriteFile(dir_ / "t", "[" + JoinedBy(",\n", TrickyEvents(3000)) + "]");
+TEST_F(ImportCommand, ReadsCompressedTextFromAFileOrAPipe) {
+  const std::string text = "[" + JoinedBy(",\n", TrickyEvents(3000)) + "]";
+  WriteFile(dir_ / "t", text);
+  WriteFile(dir_ / "t.zst", AsZstd(text));
+  WriteFile(dir_ / "first.zst", AsZstd(text.substr(0, 9999)));
+  WriteFile(dir_ / "rest.zst", AsZstd(text.substr(9999)));
+  EXPECT_THAT(MustRun("head -c -9 t.zst | stint report -").err, HasSubstr("Incomplete"));
   const std::string clean = MustRun("stint report --format=json t").out;
   for (const std::string source : {
            "gzip <t",
            "head -c 9999 t | gzip; tail -c +10000 t | gzip",
            R"(printf '\xEF\xBB\xBF'; cat t)",
-           "iconv -f UTF-8 -t UTF-16 t",
-           "iconv -f UTF-8 -t UTF-16BE t | gzip",
+           "cat t.zst",
+           "cat first.zst rest.zst",
        }) {
     EXPECT_EQ(MustRun("(" + source + ") >v && stint report --format=json v").out, clean) << source;
     EXPECT_EQ(MustRun("cat v | stint report --format=json -").out, clean) << source;
@@ -181,7 +233,7 @@ TEST_F(ImportCommand, RefusesAnEndlessEventAlsoWhenGzipped) {
       R"(printf '[{"name":"' | gzip >start; head -c 1000000 /dev/zero | tr '\0' a | gzip >more;)"
       "(cat start; while cat more; do :; done) | stint report -");
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, HasSubstr("column 2 (byte 2): an event is larger than the limit of 64"));
+  EXPECT_THAT(result.err, HasSubstr("column 2: an event is larger than the limit of 64"));
 }
 
 }  // namespace

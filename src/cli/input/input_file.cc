@@ -6,12 +6,16 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "base/text/text.h"
+#include "base/text/units.h"
 #include "cli/input/opened_input.h"
+#include "cli/input/rank_files.h"
 #include "cli/output/console.h"
 #include "import/chrome/chrome_importer.h"
+#include "import/chrome/trace_text.h"
 #include "render/table/notices.h"
 #include "trace/file/file_reader.h"
 #include "trace/model/filter.h"
@@ -42,12 +46,24 @@ Tally ReplayWithTally(const Source& source, Sink& sink) {
   return taker.tally;
 }
 
-bool IsNamedAsRecording(const std::string& path) {
+// In lower case, and without what compression or an unfinished run adds.
+std::string EndingOf(const std::string& path) {
   std::string name = AsciiLower(path);
-  for (const std::string_view ending : {".gz", ".partial"}) {
+  for (const std::string_view ending : {".gz", ".zst", ".partial"}) {
     if (EndsWith(name, ending)) name.resize(name.size() - ending.size());
   }
-  return EndsWith(name, ".stint") || EndsWith(name, ".ring") || EndsWith(name, ".json");
+  return name.substr(std::min(name.rfind('.'), name.size()));
+}
+
+bool HoldsTrace(const std::filesystem::directory_entry& entry) {
+  if (std::error_code error; !entry.is_regular_file(error)) return false;
+  try {
+    OpenedInput input(entry.path(), /*shows_progress=*/false);
+    if (input.kind() != OpenedInput::kChromeTrace) return !input.bytes().Peek(1).empty();
+    return HasTraceEvents(input.bytes(), input.name());
+  } catch (const Failure&) {
+    return false;
+  }
 }
 
 bool StartsAsRecording(const std::filesystem::directory_entry& entry) {
@@ -78,6 +94,44 @@ bool IsLeftOver(const std::string& path) {
   std::error_code error;
   return EndsWith(path, ".old") || HasNewerPartial(path) ||
          (EndsWith(path, ".partial") && std::filesystem::file_size(path, error) == 0);
+}
+
+// In order of name.
+std::vector<std::string> RecordingsUnder(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> files;
+  std::set<std::string> others;
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    const std::string path = entry.path();
+    // macOS keeps a file's attributes beside it, under "._" and its name.
+    if (std::error_code error; entry.is_directory(error) || IsLeftOver(path) ||
+                               StartsWith(entry.path().filename().native(), "._")) {
+      continue;
+    }
+    const std::string ending = EndingOf(path);
+    const bool is_json = ending == ".json" || ending == ".jsonl" || ending == ".ndjson";
+    // A rank's file is kept whatever it holds, so that the report tells of its loss.
+    if (ending == ".stint" || ending == ".ring" ||
+        (is_json ? RankInFileName(path) || HoldsTrace(entry) : StartsAsRecording(entry))) {
+      files.push_back(path);
+    } else if (is_json) {
+      others.insert(path);
+    }
+  }
+  // A command may look through a folder more than once.
+  static std::set<std::string> told_of;
+  if (!others.empty() && told_of.insert(folder).second) {
+    Complain(fmt::format("passed over {} with no trace{} {}",
+                         FormatQuantity(others.size(), "JSON file"),
+                         others.size() == 1 ? ":" : ", such as", *others.begin()));
+  }
+  if (files.empty()) {
+    throw Failure(
+        fmt::format("the folder {} has no .stint file, ring file or .json trace", folder));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
 }
 
 // Which recording a file is a part of, if it is one. A pipe can be read only once.
@@ -117,17 +171,7 @@ std::vector<std::string> InputFile::ExpandFolders(const std::vector<std::string>
       files.push_back(PartialIfUnfinished(path));
       continue;
     }
-    const auto first = static_cast<ptrdiff_t>(files.size());
-    for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      if (entry.is_directory() || IsLeftOver(entry.path())) continue;
-      if (IsNamedAsRecording(entry.path()) || StartsAsRecording(entry))
-        files.push_back(entry.path());
-    }
-    if (files.begin() + first == files.end()) {
-      throw Failure(
-          fmt::format("the folder {} has no .stint file, ring file or .json trace", path));
-    }
-    std::sort(files.begin() + first, files.end());
+    for (std::string& file : RecordingsUnder(path)) files.push_back(std::move(file));
   }
   return files;
 }

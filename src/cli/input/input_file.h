@@ -10,7 +10,7 @@
 namespace stint {
 
 // A recording named on the command line, where "-" is standard input: a .stint file, a ring file, a
-// Chrome trace, or the parts of one, gzipped or not. Reading it shows progress, and warns on
+// Chrome trace, or the parts of one, compressed or not. Reading it shows progress, and warns on
 // standard error if it is incomplete.
 class InputFile final : public Source {
  public:
@@ -25,7 +25,7 @@ class InputFile final : public Source {
   // they are named.
   static std::vector<InputFile> Group(const std::vector<std::string>& named,
                                       Manner manner = kWarns);
-  // A folder becomes the recordings and traces in it, in order of name. Throws Failure if it has
+  // A folder becomes the recordings and traces under it, in order of name. Throws Failure if it has
   // none.
   static std::vector<std::string> ExpandFolders(const std::vector<std::string>& paths);
 

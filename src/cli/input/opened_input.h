@@ -9,7 +9,7 @@
 
 namespace stint {
 
-// A file or a pipe, with any gzip or UTF-16 undone, and known by its content. Throws Failure.
+// A file or a pipe, with any gzip or zstd undone, and known by its content. Throws Failure.
 class OpenedInput {
  public:
   enum Kind : uint8_t { kStintFile, kRingFile, kChromeTrace };
@@ -23,7 +23,7 @@ class OpenedInput {
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
   PeekableInput& bytes() { return *bytes_; }
-  // Null for a pipe, or for a file that had to be decompressed or converted.
+  // Null for a pipe, or for a file that had to be decompressed.
   const File* plain_file() const { return is_plain_ ? &file_ : nullptr; }
 
  private:

@@ -8,6 +8,8 @@
 #include "base/text/units.h"
 #include "import/chrome/device_events.h"
 #include "import/chrome/trace_text.h"
+#include "import/producers/xla.h"
+#include "import/replay/nesting.h"
 #include "import/replay/ordering.h"
 #include "trace/model/chrome_names.h"
 
@@ -25,13 +27,6 @@ int64_t TimeIn(const JsonToken& token, std::string_view key) {
 
 int64_t BeginOf(const RawEvent& event) { return TimeIn(event.main.time, "ts"); }
 
-// clang's totals, and Kineto's span for the whole trace, only cover the other events again.
-bool IsBookkeeping(const RawEvent& event) {
-  const std::string_view name = event.main.name.text;
-  return (StartsWith(name, "Total ") && event.args["avg ms"].is_present()) ||
-         (event.main.category.text == "Trace" && event.args["Op count"].is_present());
-}
-
 uint64_t HashInto(uint64_t hash, std::string_view text) {
   return (hash ^ std::hash<std::string_view>()(text)) * 0x9e3779b97f4a7c15 + 1;
 }
@@ -44,6 +39,9 @@ uint32_t OrderIn(const JsonToken& token) {
 
 void ChromeImporter::Read(ByteInput& utf8, const std::string& name) {
   if (ReadTraceText(utf8, name, *this) == TextEnd::kCutShort) trace_->tally.cut_short = 1;
+  if (event_count_ == 0 && !facts_.faults().empty()) {
+    throw Failure(fmt::format("{}: {}", name, facts_.faults().front()));
+  }
   if (event_count_ == 0 && trace_->tally.skipped_events != 0) {
     throw Failure(fmt::format(R"({} is JSON, but not a Chrome trace: no event has a "ph")", name));
   }
@@ -58,9 +56,9 @@ std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
                        : is_orderly    ? Nesting::kByFileOrder
                                        : Nesting::kByTimes);
   }
-  PairAsyncEdges(std::move(async_edges_), trace);
+  PairAsyncEdges(std::move(async_edges_), threads_.ProcessOfEachThread(), trace);
   if (!facts_.is_own()) DropUntimedOps(trace);
-  const uint64_t unlinked_ops = UnlinkAmbiguousOps(trace, threads_.ProcessOfEachThread());
+  const uint64_t unlinked_ops = devices_.Finish();
   facts_.Finish(ShiftTimes(trace, facts_.origin_ns()));
   if (unlinked_ops != 0) {
     facts_.AddNote(fmt::format(
@@ -70,6 +68,17 @@ std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
   }
   threads_.Finish(facts_.is_own());
   PutInOrder(trace, nestings);
+  const Overlaps overlaps = MakeTrees(trace, nestings);
+  if (overlaps.spans != 0) {
+    facts_.AddNote(fmt::format(
+        "Found {} partly overlapping an earlier one. Each keeps its duration, and in the tree is "
+        "under the span that holds nearly all of it.",
+        FormatQuantity(overlaps.spans, "span")));
+  }
+  if (overlaps.lost_returns != 0) {
+    facts_.AddNote(fmt::format("Counted {} from Python into C as unfinished, for want of a return.",
+                               FormatQuantity(overlaps.lost_returns, "call")));
+  }
   counters_.Finish();
   trace.tally.dropped_details += trace.details.dropped_arguments();
   return std::move(trace_);
@@ -77,18 +86,23 @@ std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
 
 void ChromeImporter::OnEvent(const RawEvent& event) {
   const JsonToken& phase = event.main.phase;
+  if (!phase.is_present() && has_xla_) return;  // XLA ends its list with an empty object.
   if (!phase.is_present()) return facts_.NoteSkipped("without a phase");
   if (phase.kind != JsonToken::kString || phase.text.size() != 1) {
     throw BadEvent(R"(the event's "ph" is not one letter)");
   }
+  AddEvent(event, phase.text.front());
   ++event_count_;
+}
+
+void ChromeImporter::AddEvent(const RawEvent& event, char phase) {
   if (!event.own.empty()) {
     if (event.own["told"].is_present()) return;
     if (const JsonToken& until = event.own["until"]; until.is_present()) {
       return AddWhole(event, BeginOf(event), TimeIn(until, "until"));
     }
   }
-  switch (phase.text.front()) {
+  switch (phase) {
     case 'X':
       return AddComplete(event);
     case 'B':
@@ -119,11 +133,12 @@ void ChromeImporter::OnEvent(const RawEvent& event) {
     case 'M':
       return AddMetadata(event);
     default:
-      facts_.NoteSkipped("of phase " + Printable(phase.text));
+      facts_.NoteSkipped("of phase " + Printable({&phase, 1}));
   }
 }
 
 void ChromeImporter::AddComplete(const RawEvent& event) {
+  if (IsBookkeeping(event)) return;
   const int64_t begin_ns = BeginOf(event);
   // Chrome leaves the duration out, or writes -1, for a span that had not ended.
   constexpr int64_t kNotEndedNs = -1000;
@@ -145,9 +160,17 @@ void ChromeImporter::AddComplete(const RawEvent& event) {
   }
 }
 
+Category ChromeImporter::CategoryOfSpan(const RawEvent& event) {
+  if (has_xla_ && event.main.category.text.empty()) {
+    const auto [process, thread] = threads_.NamesOf(event);
+    if (IsXlaProcess(process)) return XlaCategoryOf(event, process, thread);
+  }
+  return CategoryOf(event);
+}
+
 void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
                               std::optional<int64_t> end_ns) {
-  const Category category = CategoryOf(event);
+  const Category category = CategoryOfSpan(event);
   const bool is_devices =
       category.use == Category::kRuntimeCall || category.use == Category::kDeviceOp;
   if (end_ns ? *end_ns < begin_ns : is_devices) {
@@ -156,10 +179,9 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
   }
   if (is_devices) return AddDeviceRecord(event, category, begin_ns, *end_ns);
 
-  const bool is_apart = !end_ns || IsBookkeeping(event);
   std::deque<ImportedEvent>& events = EventsOf(event);
   ImportedEvent span =
-      MakeEvent(event, category, is_apart ? ImportedEvent::kAsync : ImportedEvent::kScope, begin_ns,
+      MakeEvent(event, category, end_ns ? ImportedEvent::kScope : ImportedEvent::kAsync, begin_ns,
                 end_ns.value_or(begin_ns));
   // Kineto numbers operators as they begin, which tells an outer one from an inner of equal times.
   if (!span.has_own_order)
@@ -172,7 +194,10 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
 void ChromeImporter::AddDeviceRecord(const RawEvent& event, const Category& category,
                                      int64_t begin_ns, int64_t end_ns) {
   ImportedTrace& trace = *trace_;
-  const uint64_t correlation = event.args["correlation"].Unsigned().value_or(0);
+  const std::string_view xla_process =
+      has_xla_ && event.main.category.text.empty() ? threads_.NamesOf(event).first : "";
+  const uint64_t correlation =
+      event.args[xla_process.empty() ? "correlation" : "correlation_id"].Unsigned().value_or(0);
   const bool is_collective =
       category.use == Category::kDeviceOp && event.args[chrome::kCollectiveKey].is_present();
   const auto type = is_collective ? TracerEventType::Communication : TracerEventType::CudaRuntime;
@@ -181,8 +206,12 @@ void ChromeImporter::AddDeviceRecord(const RawEvent& event, const Category& cate
     return trace.calls.push_back({begin_ns, end_ns, correlation, site, threads_.ThreadOf(event)});
   }
   const JsonToken& id = event.args["device"].is_present() ? event.args["device"] : event.main.pid;
-  const Site& device = trace.SiteOf(threads_.TextOf(threads_.LabelOf(id)));
-  PutOpDetails(OpDetailsOf(event, category.op_kind, device, keeps_arguments_, trace),
+  const Site& name = xla_process.empty() ? trace.SiteOf(threads_.TextOf(threads_.LabelOf(id)))
+                                         : trace.SiteOf(XlaDeviceIn(xla_process));
+  // In Stint's own traces, a device's name is enough.
+  const ThreadTable::Label pid = facts_.is_own() ? 0 : threads_.LabelOf(event.main.pid);
+  PutOpDetails(devices_.DeviceOf(name, pid, IsWork(category.op_kind)),
+               OpDetailsOf(event, category.op_kind, keeps_arguments_, trace),
                trace.details.fields());
   trace.ops.push_back({begin_ns, end_ns, correlation, site, trace.details.Keep()});
 }
@@ -194,7 +223,7 @@ void ChromeImporter::AddEdge(const RawEvent& event, ImportedEvent::Kind kind, bo
   ImportedEvent edge = MakeEvent(event, CategoryOf(event), kind, time_ns, time_ns);
   if (kind == ImportedEvent::kEnd && event.main.name.text.empty()) edge.site = 0;
   if (!is_async) return trace_->threads[thread].events.push_back(edge);
-  async_edges_.push_back({KeyOf(event, event.main.id, /*is_in_process=*/true), thread, edge});
+  async_edges_.push_back({KeyOf(event, event.main.id), thread, IsHeaderOfClang(event), edge});
 }
 
 void ChromeImporter::AddInstant(const RawEvent& event) {
@@ -214,7 +243,7 @@ void ChromeImporter::AddFlow(const RawEvent& event, const JsonToken& id, FlowPoi
   if (CategoryOf(event).use == Category::kLaunchFlow) return;
   ImportedEvent& point = EventsOf(event).emplace_back(EventAt(ImportedEvent::kFlow, time_ns));
   point.site = trace_->SiteOf(event.main.name.text).index;
-  trace_->details.fields().Varint(KeyOf(event, id, /*is_in_process=*/false) >> 1 | 1);
+  trace_->details.fields().Varint(KeyOf(event, id) >> 1 | 1);
   trace_->details.fields().Varint(phase);
   point.details = trace_->details.Keep();
 }
@@ -222,21 +251,24 @@ void ChromeImporter::AddFlow(const RawEvent& event, const JsonToken& id, FlowPoi
 void ChromeImporter::AddMetadata(const RawEvent& event) {
   const std::string_view name = event.main.name.text;
   if (name == "thread_name") return threads_.NameThread(event);
-  if (name == "process_name") return threads_.NameProcess(event);
+  if (name == "process_name") {
+    has_xla_ |= IsXlaProcess(event.args["name"].text);
+    return threads_.NameProcess(event);
+  }
   if (name != chrome::kGraphNodeEvent) return facts_.ReadMetadata(event);
   const int64_t time_ns = BeginOf(event);
   trace_->calls.push_back(
       {time_ns, time_ns, event.args["node"].Unsigned().value_or(0), 0, threads_.ThreadOf(event)});
 }
 
-uint64_t ChromeImporter::KeyOf(const RawEvent& event, const JsonToken& id, bool is_in_process) {
+uint64_t ChromeImporter::KeyOf(const RawEvent& event, const JsonToken& id) {
   const JsonToken& local = event.id2["local"];
   const JsonToken& global = event.id2["global"];
   const JsonToken& chosen = local.is_present() ? local : (global.is_present() ? global : id);
   const std::optional<int64_t> number = chosen.Integer();
   uint64_t key = number ? HashInto(0, std::to_string(*number)) : HashInto(0, chosen.text);
   if (&id == &event.main.id) key = HashInto(key, event.main.category.text);
-  if (local.is_present() || (is_in_process && !global.is_present())) {
+  if (local.is_present()) {
     key = HashInto(key, threads_.TextOf(threads_.LabelOf(event.main.pid)));
   }
   return HashInto(key, event.rare["scope"].text);
@@ -246,7 +278,7 @@ ImportedEvent ChromeImporter::EventAt(ImportedEvent::Kind kind, int64_t time_ns)
   ImportedEvent made{};
   made.begin_ns = made.end_ns = time_ns;
   made.kind = kind;
-  made.order = event_count_ & ImportedEvent::kOrderMask;
+  made.order = (event_count_ + 1) & ImportedEvent::kOrderMask;
   return made;
 }
 
@@ -293,6 +325,8 @@ void ChromeImporter::PutArguments(const RawEvent& event) {
   DetailStore& details = trace_->details;
   for (const auto& [key, value] : event.args) {
     if (keeps_arguments_ || StatisticsDependOn(key)) details.AddArgument(key, value);
+    if (has_xla_ && key == "step_num")
+      details.AddArgument("step", {value.text, JsonToken::kNumber});
     if ((key == "Input Dims" || key == "Input dims") && value.kind == JsonToken::kNested &&
         !event.args[kOpTypeKey].is_present()) {
       details.AddArgument(kOpTypeKey, event.main.name);

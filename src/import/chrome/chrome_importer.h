@@ -7,6 +7,7 @@
 
 #include "base/os/stream_io.h"
 #include "import/chrome/counter_table.h"
+#include "import/chrome/device_table.h"
 #include "import/chrome/raw_event.h"
 #include "import/chrome/thread_table.h"
 #include "import/chrome/trace_facts.h"
@@ -30,11 +31,17 @@ class ChromeImporter final : private RawEventSink {
 
  private:
   void OnEvent(const RawEvent& event) override;
+  void OnUnreadEvent(const std::function<std::string()>& fault) override {
+    facts_.NoteUnreadEvent(fault);
+  }
+  void OnUnreadText(const std::string& fault) override { facts_.NoteUnreadText(fault); }
   bool WantsMember(std::string_view key) override { return facts_.WantsMember(key); }
   void OnMember(std::string_view key, const JsonToken& value, const JsonFields& fields) override {
     facts_.ReadMember(key, value, fields);
   }
 
+  void AddEvent(const RawEvent& event, char phase);
+  Category CategoryOfSpan(const RawEvent& event);
   void AddWhole(const RawEvent& event, int64_t begin_ns, std::optional<int64_t> end_ns);
   void AddComplete(const RawEvent& event);
   void AddDeviceRecord(const RawEvent& event, const Category& category, int64_t begin_ns,
@@ -48,7 +55,7 @@ class ChromeImporter final : private RawEventSink {
                           int64_t begin_ns, int64_t end_ns);
   bool PutPlacement(const RawEvent& event, int64_t end_ns);
   void PutArguments(const RawEvent& event);
-  uint64_t KeyOf(const RawEvent& event, const JsonToken& id, bool is_in_process);
+  uint64_t KeyOf(const RawEvent& event, const JsonToken& id);
   std::deque<ImportedEvent>& EventsOf(const RawEvent& event) {
     return trace_->threads[threads_.ThreadOf(event)].events;
   }
@@ -57,9 +64,11 @@ class ChromeImporter final : private RawEventSink {
   std::unique_ptr<ImportedTrace> trace_ = std::make_unique<ImportedTrace>();
   ThreadTable threads_{*trace_};
   CounterTable counters_{*trace_, threads_};
+  DeviceTable devices_{*trace_, threads_};
   TraceFacts facts_{*trace_};
   std::deque<AsyncEdge> async_edges_;
-  uint64_t event_count_ = 0;  // Of those with a phase.
+  uint64_t event_count_ = 0;  // Of those that were read.
+  bool has_xla_ = false;
 };
 
 }  // namespace stint

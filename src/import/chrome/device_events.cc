@@ -38,6 +38,17 @@ uint64_t AddressIn(const JsonToken& token) {
   return address;
 }
 
+// XLA writes a copy's details as text: "kind_src:pinned kind_dst:device size:64 dest:0".
+int64_t BytesOfOp(const JsonFields& args) {
+  constexpr std::string_view kWord = "size:";
+  int64_t bytes = args["bytes"].Integer().value_or(0);
+  const std::string_view details = args["memcpy_details"].text;
+  if (const size_t word = details.find(kWord); word != std::string_view::npos) {
+    std::from_chars(details.data() + word + kWord.size(), details.data() + details.size(), bytes);
+  }
+  return std::max<int64_t>(bytes, 0);
+}
+
 // By c10's DeviceType.
 std::string KinetoPlace(const JsonFields& args) {
   const uint64_t type = args["Device Type"].Unsigned().value_or(0);
@@ -48,19 +59,18 @@ std::string KinetoPlace(const JsonFields& args) {
 
 }  // namespace
 
-OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, const Site& device, bool keeps_shape,
+OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, bool keeps_shape,
                      ImportedTrace& trace) {
   const JsonFields& args = event.args;
   OpRecord op;
   op.kind = kind;
-  op.device = &device;
   if (const JsonToken& origin = args["scope"]; origin.kind == JsonToken::kString) {
     op.origin = &trace.SiteOf(origin.text, TypeNamed(args["scope type"].text),
                               RoleNamed(args["scope role"].text));
   }
   op.stream = StreamOf(event);
   op.graph_node = args["graph node id"].Unsigned().value_or(0);
-  op.bytes = std::max<int64_t>(args["bytes"].Integer().value_or(0), 0);
+  op.bytes = BytesOfOp(args);
   if (kind == DeviceOpKind::kKernel && keeps_shape) {
     op.shape = {DimensionsIn(args["grid"]), DimensionsIn(args["block"]),
                 SmallNumberIn(args["registers per thread"]), SmallNumberIn(args["shared memory"])};

@@ -8,8 +8,9 @@
 
 namespace stint {
 
-// All but its name, times and correlation. Without `keeps_shape`, a kernel's shape is left empty.
-OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, const Site& device, bool keeps_shape,
+// All but its name, times, correlation and device. Without `keeps_shape`, a kernel's shape is left
+// empty.
+OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, bool keeps_shape,
                      ImportedTrace& trace);
 
 // Nothing, if the instant is not a memory event.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
 
 #include "base/error.h"
@@ -31,6 +33,10 @@ class RawEventSink {
  public:
   // It may throw BadEvent.
   virtual void OnEvent(const RawEvent& event) = 0;
+  // For what could not be read: one event, or text outside the events. A fault is a place and a
+  // cause.
+  virtual void OnUnreadEvent(const std::function<std::string()>& fault) = 0;
+  virtual void OnUnreadText(const std::string& fault) = 0;
 
   // For the members beside traceEvents. A wanted one comes as a scalar, or as an object's fields.
   virtual bool WantsMember(std::string_view key) = 0;

@@ -85,6 +85,14 @@ void ThreadTable::NameThread(const RawEvent& event) {
   thread_names_[KeyOf(event)] = {NameArgument(event), event.args["os_id"].Unsigned()};
 }
 
+std::pair<std::string_view, std::string_view> ThreadTable::NamesOf(const RawEvent& event) {
+  const Key key = KeyOf(event);
+  const auto process = process_names_.find(key.first);
+  const auto thread = thread_names_.find(key);
+  return {process == process_names_.end() ? std::string_view() : process->second,
+          thread == thread_names_.end() ? std::string_view() : thread->second.name};
+}
+
 std::string ThreadTable::ProcessName(Label pid) const {
   const auto named = process_names_.find(pid);
   if (named != process_names_.end() && !named->second.empty()) return named->second;

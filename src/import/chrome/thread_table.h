@@ -31,6 +31,8 @@ class ThreadTable {
 
   void NameProcess(const RawEvent& event);
   void NameThread(const RawEvent& event);
+  // The names given so far to the event's process and thread, which may be empty.
+  std::pair<std::string_view, std::string_view> NamesOf(const RawEvent& event);
 
   // Fills in the trace's threads and processes. A trace of Stint's own keeps its ids. Any other
   // takes its pid and program from the process with the most events.

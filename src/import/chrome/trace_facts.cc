@@ -115,6 +115,17 @@ void TraceFacts::NoteSkipped(std::string_view what) {
   ++(known != skipped_.end() ? known->second : skipped_[std::string(what)]);
 }
 
+void TraceFacts::NoteUnreadEvent(const std::function<std::string()>& fault) {
+  constexpr size_t kMaxShown = 5;
+  ++trace_.tally.dropped;
+  if (++unread_events_ <= kMaxShown) faults_.push_back(fault());
+}
+
+void TraceFacts::NoteUnreadText(const std::string& fault) {
+  ++trace_.tally.damaged_parts;
+  if (text_fault_.empty()) text_fault_ = fault;
+}
+
 void TraceFacts::AddNote(const std::string& sentence) {
   std::string& note = trace_.info.note;
   note = LimitedText({note.empty() ? sentence : note + ' ' + sentence});
@@ -140,6 +151,14 @@ void TraceFacts::Finish(std::optional<std::pair<int64_t, int64_t>> span) {
                     "self time here may include children from other parts.",
                     parts_.size() == 1 ? fmt::format("part {}", first_part())
                                        : FormatQuantity(parts_.size(), "part")));
+  }
+  if (unread_events_ != 0) {
+    AddNote(fmt::format("Could not read {}: {}{}.", FormatQuantity(unread_events_, "event"),
+                        fmt::join(faults_, "; "),
+                        unread_events_ > faults_.size() ? "; and more" : ""));
+  }
+  if (!text_fault_.empty()) {
+    AddNote(fmt::format("Could not read text outside the events, from {}.", text_fault_));
   }
   std::vector<std::string> kinds;
   kinds.reserve(skipped_.size());

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "import/chrome/raw_event.h"
 #include "import/replay/imported_trace.h"
@@ -22,6 +24,10 @@ class TraceFacts {
   bool WantsMember(std::string_view key);
   void ReadMember(std::string_view key, const JsonToken& value, const JsonFields& fields);
   void NoteSkipped(std::string_view what);
+  void NoteUnreadEvent(const std::function<std::string()>& fault);
+  void NoteUnreadText(const std::string& fault);
+  // The faults of the first few events that could not be read.
+  const std::vector<std::string>& faults() const { return faults_; }
 
   bool is_own() const { return is_own_; }
   // The number of the first file read, if it is one of several parts, or else 0.
@@ -48,6 +54,9 @@ class TraceFacts {
   bool has_last_part_ = false;
   std::map<std::string, uint64_t, std::less<>> skipped_;
   std::set<std::string> unread_members_;
+  uint64_t unread_events_ = 0;
+  std::vector<std::string> faults_;
+  std::string text_fault_;
 };
 
 }  // namespace stint

@@ -112,6 +112,7 @@ class EventBuilder : public JsonHandler {
 struct EventDetector : JsonHandler {
   EventDetector() : JsonHandler(0) {}
 
+  void Reset() { depth = 0; }
   bool Key(const char* text, size_t size, bool /*copy*/) {
     is_event = depth == 1 && IsKey({text, size}, "ph");
     return !is_event && (depth != 1 || !IsKey({text, size}, "traceEvents"));
@@ -120,53 +121,63 @@ struct EventDetector : JsonHandler {
   bool is_event = false;
 };
 
+constexpr std::string_view kEventsKey = R"("traceEvents")";
+
+bool HasEventAt(JsonReader& json, size_t ahead) {
+  EventDetector detector;
+  json.Preview(detector, ahead);
+  return detector.is_event;
+}
+
+// Whether the text is events one after another, or else an object that may hold them.
+bool StartsWithEvent(JsonReader& json) {
+  constexpr size_t kSearchedBytes = size_t{128} << 10;
+  json.Refill(kSearchedBytes);
+  return HasEventAt(json, 0);
+}
+
 class TraceTextReader {
  public:
   TraceTextReader(ByteInput& input, const std::string& name, RawEventSink& sink)
       : json_(input, name), name_(name), sink_(sink) {}
 
-  // Throws TextRanOut.
+  // Throws TextRanOut and JsonFault.
   void Read() {
     if (!json_.SkipSpace()) throw Failure(fmt::format("{} is empty", name_));
     if (json_.Take('[')) {
       ReadEvents(/*is_in_array=*/true);
-    } else if (StartsWithEvent()) {
+    } else if (StartsWithEvent(json_)) {
       ReadEvents(/*is_in_array=*/false);
     } else {
       ReadContainer();
     }
-    if (json_.SkipSpace()) json_.Expected("the end of the file");
+    if (json_.SkipSpace()) throw JsonFault(json_.DescribeExpected("the end of the file"));
   }
 
   bool has_found_events() const { return has_found_events_; }
 
  private:
-  bool StartsWithEvent() {
-    constexpr size_t kSearchedBytes = size_t{128} << 10;
-    EventDetector detector;
-    json_.Preview(detector, kSearchedBytes);
-    return detector.is_event;
+  void Expect(char letter, std::string_view what) {
+    if (!json_.Take(letter)) throw JsonFault(json_.DescribeExpected(what));
   }
 
-  // Calls use() while the builder holds the next value.
-  template <typename Use>
-  void ReadValue(std::string_view what, Use use) {
+  // The builder then holds the value.
+  void ReadValue(std::string_view what) {
     const size_t size = json_.Parse(builder_, what);
-    try {
-      use();
-    } catch (const BadEvent& fault) {
-      json_.Fail(fault.what());
-    }
+    if (size == 0) throw JsonFault(json_.DescribeFault());
     json_.Consume(size);
   }
 
   void ReadContainer() {
-    if (!json_.Take('{')) json_.Expected("'{' or '['");
-    if (!json_.Take('}')) {
-      do {
-        ReadMember();
-      } while (json_.Take(','));
-      if (!json_.Take('}')) json_.Expected("',' or '}'");
+    Expect('{', "'{' or '['");
+    while (!json_.Take('}')) {
+      try {
+        if (!json_.Take(',')) ReadMember();
+      } catch (const JsonFault& fault) {
+        // A fault before the events costs only what lies between it and them.
+        if (has_found_events_ || !json_.Seek(kEventsKey)) throw;
+        sink_.OnUnreadText(fault.what());
+      }
     }
     if (!has_found_events_) {
       throw Failure(
@@ -175,15 +186,16 @@ class TraceTextReader {
   }
 
   void ReadMember() {
-    if (json_.Next() != '"') json_.Expected("a key in double quotes");
-    std::string key;
-    ReadValue("a key", [&] { key = builder_.value.text; });
-    if (!json_.Take(':')) json_.Expected("':'");
+    if (json_.Next() != '"') throw JsonFault(json_.DescribeExpected("a key in double quotes"));
+    ReadValue("a key");
+    const std::string key(builder_.value.text);
+    Expect(':', "':'");
     if (key == "traceEvents") {
-      if (!json_.Take('[')) json_.Expected("an array of events");
+      Expect('[', "an array of events");
       if (!ReadEvents(/*is_in_array=*/true)) throw TextRanOut();
     } else if (sink_.WantsMember(key)) {
-      ReadValue(key, [&] { sink_.OnMember(key, builder_.value, builder_.event.rare); });
+      ReadValue(key);
+      sink_.OnMember(key, builder_.value, builder_.event.rare);
     } else {
       json_.Skip(1, "a member");  // A system trace may be one string of any size.
     }
@@ -193,14 +205,43 @@ class TraceTextReader {
   bool ReadEvents(bool is_in_array) {
     has_found_events_ = true;
     while (json_.SkipSpace()) {
+      if (json_.Take(',')) continue;
       if (is_in_array && json_.Take(']')) return true;
-      if (json_.Next() != '{') json_.Expected("an event, which starts with '{'");
-      ReadValue("an event", [this] { sink_.OnEvent(builder_.event); });
-      if (json_.SkipSpace() && !json_.Take(',') && is_in_array && json_.Next() != ']') {
-        json_.Expected("',' or ']'");
-      }
+      json_.Consume(ReadEvent(is_in_array));
     }
     return false;
+  }
+
+  // Returns its size. Finding a fault's line is slow, so that is done only for those that are
+  // shown.
+  size_t ReadEvent(bool is_in_array) {
+    const size_t size = json_.Parse(builder_, "an event");
+    if (size == 0) {
+      sink_.OnUnreadEvent([this] { return json_.DescribeFault(); });
+      return SizeOfBrokenEvent(is_in_array);
+    }
+    try {
+      sink_.OnEvent(builder_.event);
+    } catch (const BadEvent& fault) {
+      sink_.OnUnreadEvent([&] { return json_.Describe(fault.what()); });
+    }
+    return size;
+  }
+
+  // Its own quotes and brackets cannot be trusted, so it reaches to the next event, or else to the
+  // end of the array.
+  size_t SizeOfBrokenEvent(bool is_in_array) {
+    constexpr size_t kNone = std::string_view::npos;
+    do {
+      for (size_t at = 0; (at = json_.rest().find('{', at + 1)) != kNone;) {
+        if (HasEventAt(json_, at)) return at;
+      }
+    } while (json_.rest().size() < JsonReader::kMaxValueBytes && json_.ReadMoreOf("an event"));
+    const std::string_view text = json_.rest();
+    for (size_t at = 0; is_in_array && (at = text.find(']', at + 1)) != kNone;) {
+      if (text[text.find_last_not_of(", \t\r\n", at - 1)] == '}') return at;
+    }
+    return text.size();
   }
 
   JsonReader json_;
@@ -217,6 +258,13 @@ bool LooksLikeJson(std::string_view start) {
   return first == start.end() ? !start.empty() : *first == '{' || *first == '[';
 }
 
+bool HasTraceEvents(ByteInput& utf8, const std::string& name) {
+  JsonReader json(utf8, name);
+  while (json.SkipSpace() && (json.Take('[') || json.Take(','))) {
+  }
+  return StartsWithEvent(json) || json.Seek(kEventsKey);
+}
+
 TextEnd ReadTraceText(ByteInput& utf8, const std::string& name, RawEventSink& sink) {
   TraceTextReader reader(utf8, name, sink);
   try {
@@ -224,6 +272,9 @@ TextEnd ReadTraceText(ByteInput& utf8, const std::string& name, RawEventSink& si
   } catch (const TextRanOut&) {
     if (reader.has_found_events()) return TextEnd::kCutShort;
     throw Failure(fmt::format("{} is cut off before its first event", name));
+  } catch (const JsonFault& fault) {
+    if (!reader.has_found_events()) throw Failure(fmt::format("{}: {}", name, fault.what()));
+    sink.OnUnreadText(fault.what());
   }
   return utf8.IsCutShort() ? TextEnd::kCutShort : TextEnd::kWhole;
 }

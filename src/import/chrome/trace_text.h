@@ -11,11 +11,13 @@
 namespace stint {
 
 bool LooksLikeJson(std::string_view start);
+// Tells a trace from other JSON, at less cost than reading it.
+bool HasTraceEvents(ByteInput& utf8, const std::string& name);
 
 enum class TextEnd : uint8_t { kWhole, kCutShort };
 
 // Reads an object with traceEvents, an array of events that need not be closed, or events one after
-// another, in one pass. Throws Failure with `name`, the place and the cause.
+// another, in one pass. Throws Failure, which starts with `name`, if there are none of these.
 TextEnd ReadTraceText(ByteInput& utf8, const std::string& name, RawEventSink& sink);
 
 }  // namespace stint

@@ -1,11 +1,10 @@
 #include "import/json/decoding.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdint>
 #include <new>
 #include <utility>
@@ -17,7 +16,6 @@ namespace stint {
 namespace {
 
 constexpr size_t kEncodedBytes = size_t{128} << 10;
-constexpr std::string_view kGzipMagic = "\x1F\x8B";
 
 class GzipInput final : public ByteInput {
  public:
@@ -75,67 +73,41 @@ class GzipInput final : public ByteInput {
   bool is_inside_member_ = false;
 };
 
-class Utf16Input final : public ByteInput {
+class ZstdInput final : public ByteInput {
  public:
-  Utf16Input(std::unique_ptr<PeekableInput> input, const char* encoding, std::string name)
-      : input_(std::move(input)),
-        name_(std::move(name)),
-        converter_(iconv_open("UTF-8", encoding)) {
-    if (reinterpret_cast<intptr_t>(converter_) == -1) {
-      throw Failure(fmt::format("{} is UTF-16, which this system cannot convert", name_));
-    }
+  ZstdInput(std::unique_ptr<PeekableInput> input, std::string name)
+      : input_(std::move(input)), name_(std::move(name)) {
+    if (!context_) throw std::bad_alloc();
   }
-  ~Utf16Input() override { iconv_close(converter_); }
-  Utf16Input(const Utf16Input&) = delete;
-  Utf16Input& operator=(const Utf16Input&) = delete;
 
   size_t Read(char* buffer, size_t size) override {
-    if (unread_.empty()) Convert();
-    const size_t count = unread_.copy(buffer, size);
-    unread_.remove_prefix(count);
-    return count;
+    ZSTD_outBuffer out{};
+    out.dst = buffer;
+    out.size = size;
+    for (bool has_input = true; out.pos == 0 && has_input;) {
+      const std::string_view bytes = input_->Peek(1);
+      has_input = !bytes.empty();
+      if (!has_input && !is_inside_frame_) break;
+      ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+      const size_t status = ZSTD_decompressStream(context_.get(), &out, &in);
+      if (ZSTD_isError(status) != 0) {
+        throw Failure(
+            fmt::format("{}: the zstd data cannot be read: {}", name_, ZSTD_getErrorName(status)));
+      }
+      input_->Skip(in.pos);
+      is_inside_frame_ = status != 0;
+    }
+    return out.pos;
   }
 
-  bool IsCutShort() const override { return has_half_a_character_ || input_->IsCutShort(); }
+  bool IsCutShort() const override { return is_inside_frame_; }
 
  private:
-  void Convert() {
-    constexpr size_t kLongestCharacter = 4;
-    const std::string_view bytes = input_->Peek(kLongestCharacter);
-    char* from = const_cast<char*>(bytes.data());
-    size_t left = bytes.size();
-    char* to = text_.data();
-    size_t room = text_.size();
-    const bool has_stopped = iconv(converter_, &from, &left, &to, &room) == static_cast<size_t>(-1);
-    if (has_stopped && errno == EILSEQ) {
-      throw Failure(
-          fmt::format("{}: byte {} is not valid UTF-16", name_, offset_ + bytes.size() - left + 1));
-    }
-    input_->Skip(bytes.size() - left);
-    offset_ += bytes.size() - left;
-    unread_ = {text_.data(), text_.size() - room};
-    has_half_a_character_ = unread_.empty() && left != 0;
-  }
-
   std::unique_ptr<PeekableInput> input_;
   std::string name_;
-  iconv_t converter_;
-  std::string text_ = std::string(kEncodedBytes, '\0');
-  std::string_view unread_;
-  uint64_t offset_ = 0;
-  bool has_half_a_character_ = false;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), &ZSTD_freeDCtx};
+  bool is_inside_frame_ = false;
 };
-
-// Without a mark, JSON's first character shows the order, since it is ASCII.
-const char* Utf16OrderOf(std::string_view start) {
-  if (start.size() < 2) return nullptr;
-  const auto opens_json = [](char first) {
-    return std::string_view("{[ \t\r\n").find(first) != std::string_view::npos;
-  };
-  if (StartsWith(start, "\xFF\xFE") || (opens_json(start[0]) && start[1] == 0)) return "UTF-16LE";
-  if (StartsWith(start, "\xFE\xFF") || (start[0] == 0 && opens_json(start[1]))) return "UTF-16BE";
-  return nullptr;
-}
 
 }  // namespace
 
@@ -158,20 +130,16 @@ std::string_view PeekableInput::Peek(size_t size) {
   return peeked_ = {buffer_.data(), end};
 }
 
-std::unique_ptr<PeekableInput> Gunzipped(std::unique_ptr<PeekableInput> input,
-                                         const std::string& name) {
-  if (!StartsWith(input->Peek(kGzipMagic.size()), kGzipMagic)) return input;
-  return std::make_unique<PeekableInput>(std::make_unique<GzipInput>(std::move(input), name));
-}
-
-std::unique_ptr<PeekableInput> AsUtf8(std::unique_ptr<PeekableInput> input,
-                                      const std::string& name) {
-  if (const char* const order = Utf16OrderOf(input->Peek(2))) {
-    input = std::make_unique<PeekableInput>(
-        std::make_unique<Utf16Input>(std::move(input), order, name));
+std::unique_ptr<PeekableInput> Decompressed(std::unique_ptr<PeekableInput> input,
+                                            const std::string& name) {
+  const std::string_view start = input->Peek(4);
+  if (StartsWith(start, "\x1F\x8B")) {
+    return std::make_unique<PeekableInput>(std::make_unique<GzipInput>(std::move(input), name));
   }
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  if (StartsWith(input->Peek(kMark.size()), kMark)) input->Skip(kMark.size());
+  // pzstd starts with a skippable frame.
+  if (StartsWith(start, "\x28\xB5\x2F\xFD") || StartsWith(start, "\x50\x2A\x4D\x18")) {
+    return std::make_unique<PeekableInput>(std::make_unique<ZstdInput>(std::move(input), name));
+  }
   return input;
 }
 

@@ -1,4 +1,4 @@
-// The layers between a file's bytes and its text.
+// The layers between a file's bytes and its content.
 #pragma once
 
 #include <memory>
@@ -31,12 +31,9 @@ class PeekableInput final : public ByteInput {
   std::string_view peeked_;  // What is unread of the buffer.
 };
 
-// Each returns its input if that is not so encoded. Reading throws Failure, which starts with
-// `name`, if the encoding is broken.
-std::unique_ptr<PeekableInput> Gunzipped(std::unique_ptr<PeekableInput> input,
-                                         const std::string& name);
-// From UTF-16 of either order, and without a byte-order mark.
-std::unique_ptr<PeekableInput> AsUtf8(std::unique_ptr<PeekableInput> input,
-                                      const std::string& name);
+// Undoes gzip or zstd, and returns any other input as it is. Reading throws Failure, which starts
+// with `name`, if the data is damaged.
+std::unique_ptr<PeekableInput> Decompressed(std::unique_ptr<PeekableInput> input,
+                                            const std::string& name);
 
 }  // namespace stint

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/error.h"
-#include "base/text/text.h"
 #include "base/text/units.h"
 
 namespace stint {
@@ -49,6 +47,7 @@ void ReplaceLoneSurrogates(char* text, size_t size) {
 
 // What the text starts with, for a message: 'x', 'NaN', or byte 0x07.
 std::string DescribeStart(std::string_view text) {
+  if (text.empty()) return "the end";
   const auto first = static_cast<uint8_t>(text.front());
   if (first < ' ' || first > '~') return fmt::format("byte 0x{:02X}", first);
   const auto is_letter = [](char each) { return (each | 0x20) >= 'a' && (each | 0x20) <= 'z'; };
@@ -95,7 +94,7 @@ class JsonReader::SkippingStream {
 void JsonReader::Skip(size_t depth, std::string_view what) {
   SkippingStream stream(*this, what);
   JsonHandler handler(depth);
-  if (parser_.Parse<kFlags>(stream, handler).IsError()) FailToParse(0);
+  if (parser_.Parse<kFlags>(stream, handler).IsError()) throw JsonFault(DescribeFault(0));
 }
 
 bool JsonReader::Refill(size_t size) {
@@ -123,61 +122,101 @@ bool JsonReader::SkipSomeSpace() {
 }
 
 // Doubling keeps the attempts at a long value few.
-void JsonReader::ReadMoreOf(std::string_view what) {
+bool JsonReader::ReadMoreOf(std::string_view what) {
   const size_t tried = piece_.size() - position_;
   if (tried >= kMaxValueBytes) FailForSize(what, kMaxValueBytes);
   Refill(std::min(2 * tried, kMaxValueBytes));
-  if (piece_.size() == tried) throw TextRanOut();
+  return piece_.size() != tried;
 }
 
-void JsonReader::CheckUtf8(size_t size) {
-  const std::string_view text = piece_.substr(position_, size);
-  if (IsValidUtf8(text)) return;
-  const std::string valid = ToValidUtf8(text);
-  const auto* const bad = std::mismatch(text.begin(), text.end(), valid.begin()).first;
-  Fail("the text is not valid UTF-8", static_cast<size_t>(bad - text.begin()));
+bool JsonReader::Seek(std::string_view letters) {
+  while (Refill(letters.size())) {
+    const size_t found = piece_.find(letters);
+    position_ = std::min(found, piece_.size() - letters.size() + 1);
+    if (found != std::string_view::npos) return true;
+  }
+  return false;
 }
 
-void JsonReader::FailToParse(size_t ahead) {
+// Edits the text where RapidJSON stopped. False if the fault is of no kind that can be put right.
+bool JsonReader::MendSlip() {
   namespace json = RAPIDJSON_NAMESPACE;
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t at = parser_.GetErrorOffset();
+  if (at == 0 || at >= mended_.size()) return false;
   switch (parser_.GetParseErrorCode()) {
-    case json::kParseErrorObjectMissName:
-      Expected("a key in double quotes", ahead);
-    case json::kParseErrorObjectMissColon:
-      Expected("':'", ahead);
-    case json::kParseErrorObjectMissCommaOrCurlyBracket:
-      Expected("',' or '}'", ahead);
-    case json::kParseErrorArrayMissCommaOrSquareBracket:
-      Expected("',' or ']'", ahead);
+    case json::kParseErrorValueInvalid: {  // A bare word such as inf or None, or no value at all.
+      const size_t mark = mended_.find_last_of(":[,", at - 1);
+      const size_t end = mended_.find_first_of(",]}\"{", at);
+      if (mark == std::string::npos || end == std::string::npos) return false;
+      const std::string word(Trimmed(std::string_view(mended_).substr(mark + 1, end - mark - 1)));
+      mended_.replace(mark + 1, end - mark - 1, word.empty() ? "null" : '"' + word + '"');
+      return true;
+    }
+    case json::kParseErrorObjectMissName:  // A comma too many.
+      if (mended_[at] != ',') return false;
+      mended_.erase(at, 1);
+      return true;
+    case json::kParseErrorStringEscapeInvalid:  // A raw backslash or control character.
     case json::kParseErrorStringUnicodeEscapeInvalidHex:
-      Expected("a hexadecimal digit", ahead);
-    case json::kParseErrorStringEscapeInvalid:  // Also for a control character that lacks one.
-    case json::kParseErrorStringMissQuotationMark:
-    case json::kParseErrorStringInvalidEncoding:
-      Expected(R"(an escape, such as \\ or \t)", ahead);
-    case json::kParseErrorTermination:
-      Fail(fmt::format("the nesting is deeper than the limit of {} levels", JsonHandler::kMaxDepth),
-           ahead);
+      mended_.replace(at, 1, fmt::format("\\u{:04x}", static_cast<uint8_t>(mended_[at])));
+      return true;
+    case json::kParseErrorObjectMissCommaOrCurlyBracket:  // A raw quote ended a string early.
+    case json::kParseErrorArrayMissCommaOrSquareBracket: {
+      const size_t quote = mended_.find_last_not_of(kSpace, at - 1);
+      // Before a colon it ended a key, and the fault is a missing comma.
+      if (mended_[quote] != '"' || mended_[at] == ':') return false;
+      mended_.insert(quote, 1, '\\');
+      return true;
+    }
     default:
-      Expected("a value", ahead);
+      return false;
   }
 }
 
-void JsonReader::Expected(std::string_view what, size_t ahead) {
-  const std::string found = DescribeStart(piece_.substr(position_ + ahead));
-  Fail(fmt::format("expected {}, and found {}", what, found), ahead);
+std::string JsonReader::DescribeFault(size_t ahead) {
+  namespace json = RAPIDJSON_NAMESPACE;
+  switch (parser_.GetParseErrorCode()) {
+    case json::kParseErrorObjectMissName:
+      return DescribeExpected("a key in double quotes", ahead);
+    case json::kParseErrorObjectMissColon:
+      return DescribeExpected("':'", ahead);
+    case json::kParseErrorObjectMissCommaOrCurlyBracket:
+      return DescribeExpected("',' or '}'", ahead);
+    case json::kParseErrorArrayMissCommaOrSquareBracket:
+      return DescribeExpected("',' or ']'", ahead);
+    case json::kParseErrorStringUnicodeEscapeInvalidHex:
+    case json::kParseErrorStringEscapeInvalid:  // Also for a control character that lacks one.
+    case json::kParseErrorStringMissQuotationMark:
+    case json::kParseErrorStringInvalidEncoding:
+      return DescribeExpected(R"(an escape, such as \\ or \t)", ahead);
+    case json::kParseErrorTermination:
+      return Describe(
+          fmt::format("the nesting is deeper than the limit of {} levels", JsonHandler::kMaxDepth),
+          ahead);
+    default:
+      return DescribeExpected("a value", ahead);
+  }
+}
+
+std::string JsonReader::DescribeExpected(std::string_view what, size_t ahead) {
+  return Describe(
+      fmt::format("expected {}, and found {}", what, DescribeStart(rest().substr(ahead))), ahead);
+}
+
+std::string JsonReader::Describe(std::string_view cause, size_t ahead) {
+  const std::string_view before = piece_.substr(0, position_ + ahead);
+  const size_t newline = before.rfind('\n');
+  const uint64_t line_offset =
+      newline == std::string_view::npos ? line_offset_ : offset_ + newline + 1;
+  return fmt::format("line {}, column {}: {}", line_ + CountNewlines(before),
+                     offset_ + before.size() - line_offset + 1, cause);
 }
 
 void JsonReader::FailForSize(std::string_view what, uint64_t limit) {
-  Fail(fmt::format("{} is larger than the limit of {}", what,
-                   FormatBytes(static_cast<int64_t>(limit))));
-}
-
-void JsonReader::Fail(std::string_view cause, size_t ahead) {
-  position_ += ahead;
-  Refill(0);  // To count the lines.
-  throw Failure(fmt::format("{}: line {}, column {} (byte {}): {}", name_, line_,
-                            offset_ - line_offset_ + 1, offset_ + 1, cause));
+  throw Failure(name_ + ": " +
+                Describe(fmt::format("{} is larger than the limit of {}", what,
+                                     FormatBytes(static_cast<int64_t>(limit)))));
 }
 
 }  // namespace stint

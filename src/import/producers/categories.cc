@@ -80,13 +80,22 @@ TracerEventType TypeOf(const Category& category, std::string_view name) {
   // PyTorch without Kineto writes no categories.
   if (!category.is_kinetos && category.is_known) return category.type;
   if (StartsWith(name, "aten::")) return category.is_known ? category.type : Type::Operator;
-  if (StartsWith(name, "ProfilerStep#")) return Type::ProfileStep;
+  if (name == "ProfilerStep" || StartsWith(name, "ProfilerStep#")) return Type::ProfileStep;
   if (StartsWith(name, "autograd::engine::evaluate_function")) return Type::Backward;
   if (StartsWith(name, "Optimizer.") && name.find('#') != std::string_view::npos)
     return Type::Optimization;
   if (StartsWith(name, "enumerate(DataLoader)")) return Type::Dataloader;
   if (IsTorchCollective(name)) return Type::Communication;
   return category.type;
+}
+
+bool IsBookkeeping(const RawEvent& event) {
+  return (StartsWith(event.main.name.text, "Total ") && event.args["avg ms"].is_present()) ||
+         (event.main.category.text == "Trace" && event.args["Op count"].is_present());
+}
+
+bool IsHeaderOfClang(const RawEvent& event) {
+  return event.main.category.text == "Source" && event.main.name.text == "Source";
 }
 
 EventRole RoleNamed(std::string_view name) {

@@ -9,6 +9,17 @@
 namespace stint {
 namespace {
 
+void GetOpDetails(ByteReader in, const ImportedTrace& trace, OpRecord& op) {
+  op.device = trace.devices[in.Varint()];
+  if (const uint64_t origin = in.Varint()) op.origin = &trace.sites[static_cast<uint32_t>(origin)];
+  op.kind = static_cast<DeviceOpKind>(in.Varint());
+  op.stream = in.Varint() - 1;
+  op.graph_node = in.Varint();
+  op.bytes = in.Signed();
+  const auto take = [&in] { return static_cast<uint32_t>(in.Varint()); };
+  op.shape = {{take(), take(), take()}, {take(), take(), take()}, take(), take()};
+}
+
 // Replays all of a trace's lists in rough order of time, so that attribution's bounded memory has
 // what each record needs.
 class TracePlayer {
@@ -83,12 +94,18 @@ class TracePlayer {
   }
 
   void Play(const ImportedOp& imported) {
+    // Where a launch and its work begin together, viewers draw an arrow only if the launch is
+    // first.
+    while (next_call_ != trace_.calls.size() &&
+           trace_.calls[next_call_].begin_ns <= imported.begin_ns) {
+      Play(trace_.calls[next_call_++]);
+    }
     OpRecord op;
     op.begin_ns = imported.begin_ns;
     op.end_ns = imported.end_ns;
     op.correlation = imported.correlation;
     op.site = &trace_.sites[imported.site];
-    GetOpDetails(trace_.details.Read(imported.details), trace_.sites, op);
+    GetOpDetails(trace_.details.Read(imported.details), trace_, op);
     sink_.OnDeviceOp(op);
   }
 
@@ -121,8 +138,8 @@ const Site& ImportedTrace::SiteOf(std::string_view name, TracerEventType type, E
   return sites.Add(name, kind);
 }
 
-void PutOpDetails(const OpRecord& op, ByteWriter& out) {
-  out.Varint(op.device->index);
+void PutOpDetails(uint32_t device, const OpRecord& op, ByteWriter& out) {
+  out.Varint(device);
   out.Varint(op.origin == nullptr ? 0 : op.origin->index);
   out.Varint(static_cast<uint64_t>(op.kind));
   out.Varint(op.stream + 1);
@@ -132,17 +149,6 @@ void PutOpDetails(const OpRecord& op, ByteWriter& out) {
   for (const uint32_t size : op.shape.block) out.Varint(size);
   out.Varint(op.shape.registers);
   out.Varint(op.shape.shared_bytes);
-}
-
-void GetOpDetails(ByteReader in, const SiteTable& sites, OpRecord& op) {
-  op.device = &sites[static_cast<uint32_t>(in.Varint())];
-  if (const uint64_t origin = in.Varint()) op.origin = &sites[static_cast<uint32_t>(origin)];
-  op.kind = static_cast<DeviceOpKind>(in.Varint());
-  op.stream = in.Varint() - 1;
-  op.graph_node = in.Varint();
-  op.bytes = in.Signed();
-  const auto take = [&in] { return static_cast<uint32_t>(in.Varint()); };
-  op.shape = {{take(), take(), take()}, {take(), take(), take()}, take(), take()};
 }
 
 }  // namespace stint

@@ -71,9 +71,9 @@ struct ImportedOp {
   DetailStore::Handle details;
 };
 
-// All but the first fields of an OpRecord, to and from an ImportedOp's details.
-void PutOpDetails(const OpRecord& op, ByteWriter& out);
-void GetOpDetails(ByteReader in, const SiteTable& sites, OpRecord& op);
+// An ImportedOp's details: an index in the trace's devices, and the later fields of an OpRecord.
+void PutOpDetails(uint32_t device, const OpRecord& op, ByteWriter& out);
+inline uint32_t DeviceIn(ByteReader details) { return static_cast<uint32_t>(details.Varint()); }
 
 // In a MemoryEvent, until the events are in order and it can be worked out.
 inline constexpr int64_t kUnknownBytes = INT64_MIN;
@@ -97,6 +97,7 @@ struct ImportedTrace final : Source {
   SiteTable sites;
   DetailStore details;
   std::vector<ProcessInfo> processes;
+  std::vector<const Site*> devices;
   std::deque<ImportedThread> threads;
   std::deque<MemoryEvent> memory;
   // In order of time.

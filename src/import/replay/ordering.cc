@@ -109,29 +109,6 @@ void DropUntimedOps(ImportedTrace& trace) {
   trace.ops.erase(first, trace.ops.end());
 }
 
-uint64_t UnlinkAmbiguousOps(ImportedTrace& trace, const std::vector<int64_t>& process_of_thread) {
-  const auto is_elsewhere = [&](const ImportedCall& call) {
-    return process_of_thread[call.thread] != process_of_thread[trace.calls.front().thread];
-  };
-  if (std::none_of(trace.calls.begin(), trace.calls.end(), is_elsewhere)) return 0;
-
-  std::vector<std::pair<uint64_t, int64_t>> uses;
-  for (const ImportedCall& call : trace.calls) {
-    if (call.site != 0 && call.id != 0) uses.emplace_back(call.id, process_of_thread[call.thread]);
-  }
-  std::sort(uses.begin(), uses.end());
-  uses.erase(std::unique(uses.begin(), uses.end()), uses.end());
-  uint64_t count = 0;
-  for (ImportedOp& op : trace.ops) {
-    const auto first = std::partition_point(
-        uses.begin(), uses.end(), [&op](const auto& use) { return use.first < op.correlation; });
-    if (uses.end() - first < 2 || first[1].first != op.correlation) continue;
-    op.correlation = 0;
-    ++count;
-  }
-  return count;
-}
-
 std::optional<std::pair<int64_t, int64_t>> ShiftTimes(ImportedTrace& trace, int64_t shift_ns) {
   int64_t first_ns = std::numeric_limits<int64_t>::max();
   int64_t last_ns = std::numeric_limits<int64_t>::min();

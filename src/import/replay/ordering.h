@@ -17,10 +17,6 @@ enum class Nesting : uint8_t { kByOwnOrder, kByFileOrder, kByTimes };
 // CUPTI gives times of 0 where it could not take them.
 void DropUntimedOps(ImportedTrace& trace);
 
-// Takes the correlation from each operation whose id was used by calls of several processes, and
-// returns how many those are.
-uint64_t UnlinkAmbiguousOps(ImportedTrace& trace, const std::vector<int64_t>& process_of_thread);
-
 // Returns the first time and the last, if there are any.
 std::optional<std::pair<int64_t, int64_t>> ShiftTimes(ImportedTrace& trace, int64_t shift_ns);
 

@@ -1,6 +1,7 @@
 #include "import/replay/pairing.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <tuple>
 #include <unordered_map>
@@ -24,8 +25,13 @@ bool SortEdges(EventsToPair& edges) {
   return false;
 }
 
+bool IsUnpaired(const ImportedEvent& event) {
+  return event.kind == ImportedEvent::kBegin ||
+         (event.kind == ImportedEvent::kEnd && event.outcome == Outcome::kLost);
+}
+
 // An end closes the newest open begin of its name. Without one it closes the newest of all, unless
-// its name shows it to be a stray.
+// its name shows it to be a stray, which is marked as lost.
 class Pairer {
  public:
   explicit Pairer(ImportedTrace& trace) : trace_(trace) {}
@@ -47,8 +53,10 @@ class Pairer {
       }
       auto begin = FindOpen(event);
       if (begin == open_.rend()) {
-        if (IsStray(event, edge, edges.end())) {
-          ++trace_.tally.dropped;
+        // Unlike a thread's, an async span always ends under its own name.
+        if ((kind == ImportedEvent::kAsync && event.site != 0) ||
+            IsStray(event, edge, edges.end())) {
+          event.outcome = Outcome::kLost;
           continue;
         }
         begin = open_.rbegin();
@@ -127,7 +135,8 @@ class Pairer {
     return false;
   }
 
-  void Close(ImportedEvent& begin, const ImportedEvent& end, ImportedEvent::Kind kind) {
+  void Close(ImportedEvent& begin, ImportedEvent& end, ImportedEvent::Kind kind) {
+    end.outcome = Outcome::kFinished;
     begin.kind = kind;
     begin.end_ns = end.begin_ns;
     begin.end_order = end.order;
@@ -170,6 +179,18 @@ void MarkNested(EventsToPair& edges) {
   }
 }
 
+void AddAsyncSpan(const AsyncEdge& edge, ImportedTrace& trace) {
+  ImportedEvent span = edge.event;
+  if (span.kind == ImportedEvent::kEnd) {
+    if (IsUnpaired(span)) ++trace.tally.dropped;
+    return;
+  }
+  if (IsUnpaired(span)) span.outcome = Outcome::kUnfinished;
+  span.kind = edge.is_scope ? ImportedEvent::kScope : ImportedEvent::kAsync;
+  if (edge.is_scope) span.is_nested = false;
+  trace.threads[edge.thread].events.push_back(span);
+}
+
 }  // namespace
 
 bool PairThreadEvents(ImportedThread& thread, ImportedTrace& trace) {
@@ -183,6 +204,9 @@ bool PairThreadEvents(ImportedThread& thread, ImportedTrace& trace) {
   if (edges.empty()) return false;
   const bool was_sorted = SortEdges(edges);
   const bool is_orderly = Pairer(trace).Pair(edges, ImportedEvent::kScope, was_sorted);
+  for (const ImportedEvent* edge : edges) {
+    if (edge->kind == ImportedEvent::kEnd && IsUnpaired(*edge)) ++trace.tally.dropped;
+  }
   thread.events.erase(
       std::remove_if(thread.events.begin(), thread.events.end(),
                      [](const ImportedEvent& each) { return each.kind == ImportedEvent::kEnd; }),
@@ -190,26 +214,33 @@ bool PairThreadEvents(ImportedThread& thread, ImportedTrace& trace) {
   return is_orderly && !has_whole_spans;
 }
 
-void PairAsyncEdges(std::deque<AsyncEdge> edges, ImportedTrace& trace) {
+void PairAsyncEdges(std::deque<AsyncEdge> edges, const std::vector<int64_t>& process_of_thread,
+                    ImportedTrace& trace) {
+  const auto place = [&](const AsyncEdge& edge) {
+    return std::pair(edge.key, process_of_thread[edge.thread]);
+  };
   std::stable_sort(edges.begin(), edges.end(),
-                   [](const AsyncEdge& a, const AsyncEdge& b) { return a.key < b.key; });
+                   [&](const AsyncEdge& a, const AsyncEdge& b) { return place(a) < place(b); });
   Pairer pairer(trace);
   EventsToPair chain;
+  EventsToPair leftovers;
   while (!edges.empty()) {
-    chain.clear();
-    for (auto edge = edges.begin(); edge != edges.end() && edge->key == edges.front().key; ++edge) {
-      chain.push_back(&edge->event);
+    auto edge = edges.begin();
+    while (edge != edges.end() && edge->key == edges.front().key) {
+      chain.clear();
+      for (const auto first = place(*edge); edge != edges.end() && place(*edge) == first; ++edge) {
+        chain.push_back(&edge->event);
+      }
+      const bool was_sorted = AreWrittenInPairs(chain) || SortEdges(chain);
+      pairer.Pair(chain, ImportedEvent::kAsync, was_sorted);
+      std::copy_if(chain.begin(), chain.end(), std::back_inserter(leftovers),
+                   [](const ImportedEvent* each) { return IsUnpaired(*each); });
+      MarkNested(chain);
     }
-    const size_t count = chain.size();
-    const bool was_sorted = AreWrittenInPairs(chain) || SortEdges(chain);
-    pairer.Pair(chain, ImportedEvent::kAsync, was_sorted);
-    MarkNested(chain);
-    for (size_t i = 0; i < count; ++i, edges.pop_front()) {
-      ImportedEvent& event = edges.front().event;
-      if (event.kind == ImportedEvent::kEnd) continue;
-      if (event.kind == ImportedEvent::kBegin) event.outcome = Outcome::kUnfinished;
-      event.kind = ImportedEvent::kAsync;
-      trace.threads[edges.front().thread].events.push_back(event);
+    pairer.Pair(leftovers, ImportedEvent::kAsync, SortEdges(leftovers));
+    leftovers.clear();
+    for (ptrdiff_t count = edge - edges.begin(); count != 0; --count, edges.pop_front()) {
+      AddAsyncSpan(edges.front(), trace);
     }
   }
 }

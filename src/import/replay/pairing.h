@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <vector>
 
 #include "import/replay/imported_trace.h"
 
@@ -11,6 +12,7 @@ namespace stint {
 struct AsyncEdge {
   uint64_t key;  // Of its category and id.
   uint32_t thread;
+  bool is_scope;  // The span is its thread's own work, and not detached.
   ImportedEvent event;
 };
 
@@ -18,7 +20,8 @@ struct AsyncEdge {
 
 // Leaves a begin that has no end as kBegin. Returns whether the events' orders say how they nest.
 bool PairThreadEvents(ImportedThread& thread, ImportedTrace& trace);
-// Adds the spans to the threads that began them.
-void PairAsyncEdges(std::deque<AsyncEdge> edges, ImportedTrace& trace);
+// Adds the spans to the threads that began them. Edges pair within their process if they can.
+void PairAsyncEdges(std::deque<AsyncEdge> edges, const std::vector<int64_t>& process_of_thread,
+                    ImportedTrace& trace);
 
 }  // namespace stint

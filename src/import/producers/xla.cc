@@ -1,0 +1,41 @@
+#include "import/producers/xla.h"
+
+#include "base/text/text.h"
+
+namespace stint {
+
+std::string_view XlaDeviceIn(std::string_view process) {
+  for (const std::string_view mark : {"/device:GPU:", "/device:"}) {
+    const size_t found = process.find(mark);
+    if (found != std::string_view::npos) return process.substr(found + mark.size());
+  }
+  return {};
+}
+
+bool IsXlaProcess(std::string_view process) {
+  // TensorFlow's older timelines name a process "/job:worker/device:CPU:0 Compute".
+  return process.find("/host:") != std::string_view::npos ||
+         (!XlaDeviceIn(process).empty() && process.find("/job:") == std::string_view::npos);
+}
+
+Category XlaCategoryOf(const RawEvent& event, std::string_view process, std::string_view thread) {
+  Category category;
+  const std::string_view device = XlaDeviceIn(process);
+  if (device.empty()) {
+    if (event.args["correlation_id"].is_present()) category.use = Category::kRuntimeCall;
+    if (event.args["step_num"].is_present()) category.type = TracerEventType::ProfileStep;
+    return category;
+  }
+  // A device's other rows, such as "XLA Modules" and "Steps", show the same work again.
+  const bool is_work = StartsWith(device, "TPU") ? thread == "XLA Ops"
+                                                 : StartsWith(thread, "Stream") ||
+                                                       event.args["kernel_details"].is_present();
+  const std::string_view name = event.main.name.text;
+  category.use = Category::kDeviceOp;
+  if (StartsWith(name, "Memcpy")) category.op_kind = DeviceOpKind::kMemcpy;
+  if (StartsWith(name, "Memset")) category.op_kind = DeviceOpKind::kMemset;
+  if (!is_work) category.op_kind = DeviceOpKind::kAnnotation;
+  return category;
+}
+
+}  // namespace stint
