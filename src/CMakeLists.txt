@@ -22,6 +22,7 @@ add_library(stint_core OBJECT
   base/os/mapping.cc
   base/text/metric_format.cc
   base/name_table.cc
+  options/misspelling.cc
   options/option_layers.cc
   options/option_table.cc
   options/plan.cc
@@ -96,6 +97,7 @@ add_library(stint_core OBJECT
   render/json/report_json.cc
   render/text/report_text.cc
   render/timeline/stream_tracks.cc
+  render/text/short_name.cc
   render/text/text_table.cc
   render/table/thread_tables.cc)
 target_include_directories(stint_core PUBLIC "${PROJECT_SOURCE_DIR}/include" .)

@@ -12,9 +12,13 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 bool IsPercentile(double p) { return p >= 0 && p <= 1; }
 
+// floor(p * count), for the decimal that p was written as. The product 0.29 * 100 is just under 29,
+// but the quotient 29 / 100 rounds to the same double as 0.29.
 uint64_t RankOf(double p, uint64_t count) {
-  const double rank = p * static_cast<double>(count);
-  return rank >= static_cast<double>(count - 1) ? count - 1 : static_cast<uint64_t>(rank);
+  const auto size = static_cast<double>(count);
+  const double nearest = std::round(p * size);
+  const double rank = nearest / size <= p ? nearest : nearest - 1;
+  return rank >= size - 1 ? count - 1 : static_cast<uint64_t>(rank);
 }
 
 double FromBuckets(const MetricData& data, double p) {

@@ -107,11 +107,22 @@ ElementFacts FindNonFinite(const Value& value, const DeviceContext& context,
                         : ScanChangedElements(tensor, before, stream);
 }
 
-std::vector<char> CopyIfNonFinite(const Value& value, const DeviceContext& context) {
+OldOutput PrepareOutput(const Value& value, const DeviceContext& context, bool marks_nans) {
   const ElementFacts facts = FindNonFinite(value, context, {});
   if (facts.first_nan == kNoElement && facts.first_inf == kNoElement) return {};
   const Tensor tensor = detail::Internals::ElementsOf(value);
-  return CopyElements(tensor, StreamForTensor(tensor, context));
+  void* const stream = StreamForTensor(tensor, context);
+  std::vector<char> elements = CopyElements(tensor, stream);
+  if (!marks_nans || facts.first_nan == kNoElement || value.kind() != Value::Kind::kTensor) {
+    return {std::move(elements), {}};
+  }
+  std::vector<char> marked = MarkNans(tensor, elements, stream);
+  return {std::move(marked), std::move(elements)};
+}
+
+void RestoreOutput(const Value& value, const DeviceContext& context, const OldOutput& old) {
+  if (old.unmarked.empty()) return;
+  UnmarkNans(value.tensor(), old.unmarked, StreamForTensor(value.tensor(), context));
 }
 
 }  // namespace stint

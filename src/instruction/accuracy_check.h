@@ -21,7 +21,15 @@ std::string DescribeArgument(const Value& value, int count, const DeviceContext&
 ElementFacts FindNonFinite(const Value& value, const DeviceContext& context,
                            const std::vector<char>& before);
 
-// The elements' bytes if one is a NaN or an Inf, and else nothing.
-std::vector<char> CopyIfNonFinite(const Value& value, const DeviceContext& context);
+// What an output held before a call. Both are empty unless that was a NaN or an Inf.
+struct OldOutput {
+  std::vector<char> elements;  // As the function will find them.
+  std::vector<char> unmarked;  // As they were, if NaNs have been marked.
+};
+
+// With `marks_nans` it changes the bits of a tensor's NaNs, so that any write over one shows.
+OldOutput PrepareOutput(const Value& value, const DeviceContext& context, bool marks_nans);
+// Takes the marks off the NaNs that were not written over.
+void RestoreOutput(const Value& value, const DeviceContext& context, const OldOutput& old);
 
 }  // namespace stint

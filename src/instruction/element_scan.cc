@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "device/memory.h"
@@ -133,6 +134,21 @@ class ElementScanner {
   ElementFacts facts_;
 };
 
+// The element with its mark, or nothing if it is no NaN. The mark keeps it quiet.
+std::optional<uint64_t> MarkedNan(const ElementFormat& format, const char* element) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, element, format.bytes);
+  const uint64_t magnitude_mask = UINT64_MAX >> (65 - 8 * format.bytes);
+  if ((bits & magnitude_mask) <= (magnitude_mask & ~format.fraction_mask)) return std::nullopt;
+  const uint64_t quiet = format.fraction_mask / 2 + 1;
+  return (bits & ~format.fraction_mask) | quiet | (0x5555555555555555 & format.fraction_mask);
+}
+
+void WriteElements(const Tensor& tensor, const std::vector<char>& elements, void* stream) {
+  MemoryOf(tensor.place())
+      .CopyFromHost(tensor.raw_data(), elements.data(), elements.size(), {tensor.place(), stream});
+}
+
 }  // namespace
 
 bool IsFloatingPoint(DataType type) { return ElementFormatOf(type).fraction_mask != 0; }
@@ -179,6 +195,29 @@ ElementFacts ScanChangedElements(const Tensor& tensor, const std::vector<char>& 
     return true;
   });
   return scanner.facts();
+}
+
+std::vector<char> MarkNans(const Tensor& tensor, std::vector<char> elements, void* stream) {
+  const ElementFormat format = ElementFormatOf(tensor.dtype());
+  for (size_t at = 0; at < elements.size(); at += format.bytes) {
+    if (const std::optional<uint64_t> marked = MarkedNan(format, &elements[at])) {
+      std::memcpy(&elements[at], &*marked, format.bytes);
+    }
+  }
+  WriteElements(tensor, elements, stream);
+  return elements;
+}
+
+void UnmarkNans(const Tensor& tensor, const std::vector<char>& elements, void* stream) {
+  const ElementFormat format = ElementFormatOf(tensor.dtype());
+  std::vector<char> now = CopyElements(tensor, stream);
+  for (size_t at = 0; at < elements.size(); at += format.bytes) {
+    const std::optional<uint64_t> marked = MarkedNan(format, &elements[at]);
+    if (marked && std::memcmp(&now[at], &*marked, format.bytes) == 0) {
+      std::memcpy(&now[at], &elements[at], format.bytes);
+    }
+  }
+  WriteElements(tensor, now, stream);
 }
 
 void VisitElements(const Tensor& tensor, size_t begin, size_t end, void* stream,

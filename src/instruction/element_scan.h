@@ -31,6 +31,12 @@ std::vector<char> CopyElements(const Tensor& tensor, void* stream);
 ElementFacts ScanChangedElements(const Tensor& tensor, const std::vector<char>& before,
                                  void* stream);
 
+// A NaN that is written over itself changes no bits. So this gives each NaN in a floating-point
+// tensor a payload that no arithmetic makes, and returns the new elements.
+std::vector<char> MarkNans(const Tensor& tensor, std::vector<char> elements, void* stream);
+// Puts back those of `elements` that still have their marks.
+void UnmarkNans(const Tensor& tensor, const std::vector<char>& elements, void* stream);
+
 // Hands over elements [begin, end) in host memory, a bounded piece at a time, while `visit` returns
 // true.
 void VisitElements(const Tensor& tensor, size_t begin, size_t end, void* stream,

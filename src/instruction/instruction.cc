@@ -272,11 +272,11 @@ class Instruction::Impl {
   // need not write all of their elements.
   std::optional<NonFiniteError::Origin> CallAndFindNonFinite(InstructionCall& call,
                                                              const DeviceContext& context) {
-    std::vector<std::vector<char>> before(call.arguments.size());
+    std::vector<OldOutput> before(call.arguments.size());
     const auto scan = [&](size_t i) {
       const RecordEvent check = InstructionScope("AccuracyCheck");
       ElementFacts facts;
-      NameErrorsOf(call, [&] { facts = FindNonFinite(call.args[i], context, before[i]); });
+      NameErrorsOf(call, [&] { facts = FindNonFinite(call.args[i], context, before[i].elements); });
       return facts;
     };
     bool had_nan = false;
@@ -290,18 +290,24 @@ class Instruction::Impl {
     if (!call.library || !call.library->OverwritesOutputs()) {
       for (size_t i = call.input_count; i < call.arguments.size(); ++i) {
         const RecordEvent check = InstructionScope("AccuracyCheck");
-        NameErrorsOf(call, [&] { before[i] = CopyIfNonFinite(call.args[i], context); });
+        NameErrorsOf(call, [&] {
+          before[i] = PrepareOutput(call.args[i], context, /*marks_nans=*/!had_nan);
+        });
       }
     }
     CallAndLog(call, context.stream);
     Synchronize(context);
-    for (size_t i = call.input_count; i < call.arguments.size(); ++i) {
+    std::optional<NonFiniteError::Origin> origin;
+    for (size_t i = call.input_count; i < call.arguments.size() && !origin; ++i) {
       const ElementFacts facts = scan(i);
       const size_t nan = had_nan ? kNoElement : facts.first_nan;
       const size_t first = std::min(nan, had_inf ? kNoElement : facts.first_inf);
-      if (first != kNoElement) return {{name_, call.name, call.arguments[i], first, first == nan}};
+      if (first != kNoElement) origin = {name_, call.name, call.arguments[i], first, first == nan};
     }
-    return std::nullopt;
+    for (size_t i = call.input_count; i < call.arguments.size(); ++i) {
+      NameErrorsOf(call, [&] { RestoreOutput(call.args[i], context, before[i]); });
+    }
+    return origin;
   }
 
   void Print(CheckOutput& output, size_t step_count, const DeviceContext& context) const {

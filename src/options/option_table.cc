@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 5> kModeNames = {"off", "trace", "ring", 
                                                         "ring+summary"};
 
 bool ParseMode(std::string_view text, Options& options) {
-  const std::string name = AsciiLower(text);
+  const std::string name = AsciiLower(Trimmed(text));
   const auto* const found = std::find(kModeNames.begin(), kModeNames.end(),
                                       name == "summary+ring" ? "ring+summary" : name);
   if (found == kModeNames.end()) return false;
@@ -39,6 +39,7 @@ bool Parses(std::string_view text) {
 
 template <std::optional<std::string> Options::*kField, bool (*kIsAllowed)(std::string_view)>
 bool ParseText(std::string_view text, Options& options) {
+  text = Trimmed(text);
   if (!kIsAllowed(text)) return false;
   options.*kField = std::string(text);
   return true;
@@ -46,6 +47,7 @@ bool ParseText(std::string_view text, Options& options) {
 
 template <std::optional<int> Options::*kField, int kLowest, int kHighest>
 bool ParseInteger(std::string_view text, Options& options) {
+  text = Trimmed(text);
   int value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
@@ -54,11 +56,20 @@ bool ParseInteger(std::string_view text, Options& options) {
   return true;
 }
 
+template <std::optional<int> Options::*kField, int kLowest, int kHighest>
+bool ParseSize(std::string_view text, Options& options) {
+  const std::optional<int64_t> value = ParseMebibytes(text);
+  if (!value || *value < kLowest || *value > kHighest) return false;
+  options.*kField = static_cast<int>(*value);
+  return true;
+}
+
 template <std::optional<bool> Options::*kField>
 bool ParseSwitch(std::string_view text, Options& options) {
   static constexpr std::array<std::string_view, 12> kOffThenOn = {
       "false", "true", "0", "1", "no", "yes", "off", "on", "f", "t", "n", "y"};
-  const auto* const found = std::find(kOffThenOn.begin(), kOffThenOn.end(), AsciiLower(text));
+  const auto* const found =
+      std::find(kOffThenOn.begin(), kOffThenOn.end(), AsciiLower(Trimmed(text)));
   if (found == kOffThenOn.end()) return false;
   options.*kField = (found - kOffThenOn.begin()) % 2 == 1;
   return true;
@@ -111,9 +122,9 @@ constexpr OptionTable kOptions = {{
         "a path that ends in .stint, .json or .txt, or nothing"),
     Integer<&Options::level, 0, 1'000'000>("stint_level", "Record scopes up to this level",
                                            kUpToAMillion, "1"),
-    Integer<&Options::memory_mb, 1, 65536>("stint_memory_mb",
-                                           "The memory budget of a recording, in MiB",
-                                           "a whole number from 1 to 65536", "64"),
+    {"stint_memory_mb", "The memory budget of a recording, in MiB or with a unit such as 1G",
+     "a whole number from 1 to 65536", "64", false, &ParseSize<&Options::memory_mb, 1, 65536>,
+     &Print<&Options::memory_mb>},
     Switch<&Options::op_info>("stint_op_info", "Record operator types, shapes and attributes"),
     Switch<&Options::memory_events>("stint_memory_events", "Record allocations and frees"),
     Switch<&Options::gpu>("stint_gpu", "Record kernels, copies and the calls that launch them"),
@@ -136,9 +147,10 @@ constexpr OptionTable kOptions = {{
         "stint_record_steps", "Record only this many ProfileStep scopes (0 is all)", kNotNegative,
         "0"),
     Switch<&Options::repeat_steps>("stint_repeat_steps", "Skip and record steps over and over"),
-    Integer<&Options::rotate_mb, 0, 1'000'000>(
-        "stint_rotate_mb", "Write a trace in parts of this many MiB (0 is one file)", kUpToAMillion,
-        "0"),
+    {"stint_rotate_mb",
+     "Write a trace in parts of this many MiB, or of a size such as 1G (0 is one file)",
+     kUpToAMillion, "0", false, &ParseSize<&Options::rotate_mb, 0, 1'000'000>,
+     &Print<&Options::rotate_mb>},
     Integer<&Options::rotate_files, 1, 1'000'000>(
         "stint_rotate_files", "How many of a trace's latest parts to keep", kOneToAMillion, "10"),
 
@@ -200,8 +212,10 @@ const OptionSpec* FindOption(std::string_view flag) {
 
 Options WithFallback(Options options, const Options& fallback) {
   for (const OptionSpec& spec : kOptions) {
-    if (spec.print(options)) continue;
-    if (const std::optional<std::string> text = spec.print(fallback)) spec.parse(*text, options);
+    // Its own values are parsed too, which trims them.
+    std::optional<std::string> text = spec.print(options);
+    if (!text) text = spec.print(fallback);
+    if (text) spec.parse(*text, options);
   }
   return options;
 }

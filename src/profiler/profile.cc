@@ -28,7 +28,8 @@ Profile Profile::Load(const std::string& path) {
     kept.access = NoMoreThan(path);
     kept.events = IsRingFile(*file) ? ReadRingFile(*file)
                                     : std::make_shared<StoredRecording>(file, file->Size(), "");
-    kept.summary = std::make_shared<Summary>(Summarize(*kept.events, kCommandSummaryBytes));
+    kept.summary =
+        std::make_shared<Summary>(Summarize(*kept.events, WorkingBytesFor(kCommandSummaryBytes)));
     if (kept.summary->info.mode == Mode::kSummary) kept.events = nullptr;
     return MakeProfile(std::move(kept));
   } catch (const Failure& failure) {

@@ -52,7 +52,7 @@ const SpanLists& ProfileData::spans() const {
   const Uncancellable uncancellable;
   std::call_once(spans_once_, [this] {
     try {
-      if (kept_.events) spans_ = ListSpans(*kept_.events, kCommandSummaryBytes);
+      if (kept_.events) spans_ = ListSpans(*kept_.events, WorkingBytesFor(kCommandSummaryBytes));
     } catch (const Failure& failure) {
       Warn(failure.what());
     }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "analysis/summary/summary.h"
 #include "base/os/file.h"
 #include "base/os/stream_io.h"
 #include "options/option_table.h"
@@ -12,7 +13,7 @@ namespace stint {
 
 // The memory for statistics when a report is made inside the host, and by the command.
 inline constexpr size_t kHostSummaryBytes = size_t{12} << 20;
-inline constexpr size_t kCommandSummaryBytes = size_t{40} << 20;
+inline constexpr size_t kCommandSummaryBytes = kGrowsWithTheJob;
 
 // These throw Failure.
 void Export(const Source& source, OutputFormat format, ByteOutput& output, size_t summary_bytes);

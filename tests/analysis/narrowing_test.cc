@@ -525,5 +525,37 @@ TEST_F(NarrowedCommand, SaysWhyThereIsNoAnswer) {
   }
 }
 
+TEST_F(NarrowedCommand, TakesTheStepThatTheSlowestCallShowsAndSharesOutItsTime) {
+  WriteFile(dir_ / "steps.stint", Encode(Script([](Stage& stage) {
+              for (int64_t i = 0; i < 5; ++i) {
+                stage.Begin(stage.SiteOf("ProfilerStep", TracerEventType::ProfileStep), 1000 * i);
+                stage.stream.AddArgument(stage.track->open.back(), "step", 100 + i);
+                stage.Call("work", 1000 * i, 1000 * i + 100);
+                stage.End(1000 * i + (i == 3 ? 800 : 200));
+              }
+            })));
+  EXPECT_THAT(MustRun("stint report steps.stint --slowest 1").out, HasSubstr("step=103"));
+  const Json step = ReportOf("steps.stint --step 103");
+  EXPECT_EQ(step["scopes"].Named("ProfilerStep")["total_ns"].integer, 800);
+  EXPECT_EQ(step["scopes"].Named("work")["share"].number, 0.125);
+  EXPECT_THAT(Run("stint report steps.stint --step 4").err, HasSubstr("it has steps 100-104"));
+  EXPECT_EQ(ReportOf("steps.stint --from 1us --to 2us")["no_scope"]["total_ns"].integer, 800);
+}
+
+TEST_F(NarrowedCommand, DetachedCallsThatOverlapNeverPassTheWhole) {
+  WriteFile(dir_ / "async.stint", Encode(Script([](Stage& stage) {
+              for (uint64_t key = 1; key <= 5; ++key) {
+                stage.stream.Begin(*stage.track, stage.SiteOf("request"), 0, key);
+                stage.stream.Detach(*stage.track, 0, 0, key);
+              }
+              for (uint64_t key = 1; key <= 5; ++key)
+                stage.stream.EndDetached(key, 100, Outcome::kFinished);
+              stage.Call("last", 100, 100);
+            })));
+  const Json report = ReportOf("async.stint");
+  EXPECT_EQ(report["scopes"].Named("request")["total_ns"].integer, 500);
+  EXPECT_EQ(report["scopes"].Named("request")["share"].number, 1);
+}
+
 }  // namespace
 }  // namespace stint::test

@@ -1,6 +1,7 @@
 // Text, units, varints and options.
 
 #include <gtest/gtest.h>
+#include <stint/metric_data.h>
 
 #include <limits>
 
@@ -81,6 +82,36 @@ TEST(OptionTable, FallsBackFieldByField) {
   EXPECT_EQ(merged.mode, Mode::kRing);
   EXPECT_EQ(merged.memory_mb, 64);
   EXPECT_EQ(merged.output, "");
+}
+
+TEST(Values, TimesAndSizesAreReadAsPeopleTypeThem) {
+  constexpr int64_t kSecond = 1'000'000'000;
+  for (const int64_t ns :
+       {int64_t{7}, int64_t{1500}, 5 * kSecond, 600 * kSecond, 7200 * kSecond, 259'200 * kSecond}) {
+    EXPECT_EQ(ParseDuration(FormatDuration(ns)), ns);
+  }
+  EXPECT_EQ(ParseDuration("5S"), 5 * kSecond);
+  EXPECT_EQ(ParseDuration(" 2 Minutes\r"), 120 * kSecond);
+  EXPECT_EQ(ParseDuration("3\u00b5s"), 3000);
+  EXPECT_EQ(ParseDuration("5"), std::nullopt);
+  for (const char* text : {"64", "64mb", "64 MiB ", "64M", "65536k"})
+    EXPECT_EQ(ParseMebibytes(text), 64) << text;
+  EXPECT_EQ(ParseMebibytes("1.5G"), 1536);
+  for (const char* text : {"", "mb", "1.5", "1k", "-1", "1x"})
+    EXPECT_EQ(ParseMebibytes(text), std::nullopt) << text;
+}
+
+TEST(Values, APercentileIsOfTheDecimalThatWasWritten) {
+  for (const uint64_t count : {100U, 1000U}) {
+    MetricData data;
+    data.count = count;
+    for (uint64_t i = 0; i < count; ++i) data.samples.emplace_back().value = static_cast<double>(i);
+    for (uint64_t mille = 0; mille < 1000; ++mille) {
+      const uint64_t rank = mille * count / 1000;
+      ASSERT_EQ(data.Percentile(static_cast<double>(mille) / 1000), static_cast<double>(rank))
+          << mille;
+    }
+  }
 }
 
 }  // namespace

@@ -283,18 +283,32 @@ TEST_P(Accuracy, ItStopsOnlyAtWhatTheFunctionWrote) {
     }
     return "";
   };
-  EXPECT_EQ(stop({0, NAN, INFINITY}, {1, NAN, INFINITY}), "");
-  EXPECT_EQ(stop({NAN, 0}, {NAN, NAN}), "NaN 1");
+  EXPECT_EQ(stop({0, NAN, INFINITY}, {1, NAN, INFINITY}), "NaN 1");
+  EXPECT_EQ(stop({NAN, 0}, {1, NAN}), "NaN 1");
+  EXPECT_EQ(stop({NAN, NAN}, {1, 2}), "");
   EXPECT_EQ(stop({NAN, 0}, {-NAN, 0}), "NaN 0");
   EXPECT_EQ(stop({INFINITY, NAN}, {INFINITY, INFINITY}), "Inf 1");
   EXPECT_EQ(stop({0}, {NAN}, "malloc_buffer_instruction"), "");
   EXPECT_EQ(stop({0}, {NAN}, "free_buffer_instruction"), "");
 
   const std::vector<float> large((1 << 20) + 700, NAN);
-  std::vector<float> changed = large;
-  changed.front() = 1;
+  std::vector<float> changed(large.size(), 1);
   changed.back() = INFINITY;
   EXPECT_EQ(stop(large, changed), "Inf " + std::to_string(large.size() - 1));
+}
+
+TEST_P(Accuracy, OldNansThatNothingWritesKeepTheirBitsAndStopNothing) {
+  SetSelfCheckAccuracy("");
+  SetStopAtNan(true);
+  const std::vector<Float16> halves = {{0x7c01}, {0xfe00}, {0x7c00}, {0x3c00}};
+  const Tensor half = Row(halves);
+  scope_.Set("a", half);
+  scope_.Set("also a", half);
+  scope_.Set("b", Row<double>({NAN, 1}));
+  scope_.Set("number", NAN);
+  Idle("f", {}, {"a", "also a", "b", "number"}).Run();
+  const std::vector<Float16> after = half.ToVector<Float16>();
+  for (size_t i = 0; i < halves.size(); ++i) EXPECT_EQ(after[i].bits, halves[i].bits) << i;
 }
 
 TEST_P(Accuracy, ThreadsPrintWholeFramesWhileTheOptionsChange) {

@@ -11,6 +11,7 @@
 
 #include "model/reference.h"
 #include "support/files.h"
+#include "support/json.h"
 #include "support/perfetto_trace.h"
 
 namespace stint::test {
@@ -60,6 +61,10 @@ History KeptIn(const Profile& profile, const History& whole) {
     if (!span->second->detached) own.detach.reset();
     own.is_instant &= span->second->instant;
   }
+  ReportOptions as_json;
+  as_json.format = ReportFormat::kJson;
+  kept.overwritten_ns =
+      Json::Parse(profile.Report(as_json))["recording"]["covered_from_ns"].integer;
   kept.dropped = whole.calls.size() - kept.calls.size();
   return kept;
 }

@@ -44,7 +44,8 @@ struct Kernel {
 struct History {
   int64_t start_ns = 0;
   int64_t end_ns = 0;
-  std::vector<Call> calls;  // In the order that they began, less those that were dropped.
+  int64_t overwritten_ns = 0;  // How long after the start a ring has everything.
+  std::vector<Call> calls;     // In the order that they began, less those that were dropped.
   std::vector<Kernel> kernels;
   uint64_t dropped = 0;
   uint64_t stray_pops = 0;

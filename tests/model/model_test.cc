@@ -243,6 +243,7 @@ TEST_F(Model, SummaryThatRunsOutOfRoom) {
     const bool is_rough = Contains(profile.Report(), "Percentiles may be off");
     EXPECT_TRUE(HasFigures(report, ExpectedFigures(history), [&](const std::string& key) {
       if (Contains(key, "threads|") || Contains(key, "tree|")) return false;
+      if (Contains(key, "|share")) return false;  // It is not known how many threads were folded.
       if (is_rough && (Contains(key, "|p5") || Contains(key, "|p9"))) return false;
       return has_names || !(Contains(key, "scopes|") || Contains(key, "unfinished|"));
     }));

@@ -90,7 +90,7 @@ void AddDistribution(Figures& figures, const std::string& row, const std::string
 
 void AddTable(Figures& figures, const std::string& table,
               const std::map<std::string, CallList>& rows, int64_t PlacedCall::*total,
-              int64_t covered_ns) {
+              int64_t recorded_ns) {
   for (const auto& [name, calls] : rows) {
     const std::string row = table + "|" + name + "|";
     std::vector<int64_t> durations;
@@ -104,18 +104,23 @@ void AddTable(Figures& figures, const std::string& table,
     figures[row + "mean_ns"] =
         Exactly(count == 0 ? 0 : SumOf(calls, &PlacedCall::duration_ns) / count);
     const double share =
-        covered_ns == 0 ? 0 : figures[row + "total_ns"].low / static_cast<double>(covered_ns);
+        recorded_ns == 0
+            ? 0
+            : std::min(1.0, figures[row + "total_ns"].low / static_cast<double>(recorded_ns));
     figures[row + "share"] = {share - 1e-6, share + 1e-6};
   }
 }
 
 // `prefix` is empty for all threads together.
-void AddTables(Figures& figures, const std::string& prefix, const CallList& calls) {
+void AddTables(Figures& figures, const std::string& prefix, const CallList& calls,
+               int64_t kept_ns) {
+  std::map<std::string, int64_t> covered_by_thread;
   std::map<std::string, CallList> by_name;
   std::map<std::string, CallList> by_type;
   std::map<std::string, CallList> by_path;
   std::map<std::string, CallList> by_shapes;
   for (const PlacedCall* call : calls) {
+    covered_by_thread[call->thread] += call->self_ns;
     by_name[call->name].push_back(call);
     by_type[NameOf(call->type)].push_back(call);
     if (!call->shapes.empty() && prefix.empty()) by_shapes[call->shapes].push_back(call);
@@ -126,11 +131,13 @@ void AddTables(Figures& figures, const std::string& prefix, const CallList& call
     }
     by_path[path].push_back(call);
   }
-  const int64_t covered_ns = SumOf(calls, &PlacedCall::self_ns);
-  AddTable(figures, prefix + "scopes", by_name, &PlacedCall::name_total_ns, covered_ns);
-  AddTable(figures, prefix + "types", by_type, &PlacedCall::type_total_ns, covered_ns);
-  AddTable(figures, prefix + "tree", by_path, &PlacedCall::duration_ns, covered_ns);
-  AddTable(figures, prefix + "shapes", by_shapes, &PlacedCall::duration_ns, covered_ns);
+  int64_t recorded_ns = 0;
+  for (const auto& [thread, covered_ns] : covered_by_thread)
+    recorded_ns += std::max(kept_ns, covered_ns);
+  AddTable(figures, prefix + "scopes", by_name, &PlacedCall::name_total_ns, recorded_ns);
+  AddTable(figures, prefix + "types", by_type, &PlacedCall::type_total_ns, recorded_ns);
+  AddTable(figures, prefix + "tree", by_path, &PlacedCall::duration_ns, recorded_ns);
+  AddTable(figures, prefix + "shapes", by_shapes, &PlacedCall::duration_ns, recorded_ns);
   for (const auto& [shapes, own] : by_shapes) {
     int64_t plain_sum = 0;
     for (const PlacedCall* call : own) plain_sum += GpuTimeOf({call});
@@ -138,7 +145,7 @@ void AddTables(Figures& figures, const std::string& prefix, const CallList& call
   }
   if (prefix.empty()) return;
   figures[prefix + "calls"] = Exactly(calls.size());
-  figures[prefix + "covered_ns"] = Exactly(covered_ns);
+  figures[prefix + "covered_ns"] = Exactly(SumOf(calls, &PlacedCall::self_ns));
 }
 
 void AddUnfinished(Figures& figures, const std::vector<PlacedCall>& calls) {
@@ -261,7 +268,8 @@ Figures ExpectedFigures(const History& history) {
     finished[""].push_back(&call);
     finished["threads|" + call.thread + "|"].push_back(&call);
   }
-  for (const auto& [prefix, own] : finished) AddTables(figures, prefix, own);
+  const int64_t kept_ns = history.end_ns - history.start_ns - history.overwritten_ns;
+  for (const auto& [prefix, own] : finished) AddTables(figures, prefix, own, kept_ns);
   AddUnfinished(figures, calls);
   AddKernels(figures, history, calls);
   for (const int device : {0, 1}) AddDevice(figures, history.kernels, device);

@@ -170,6 +170,40 @@ TEST_F(Control, ABadChangeIsRefusedWholeAndTheRecordingGoesOn) {
   EXPECT_EQ(Stop().Scope("kept").calls, 1U);
 }
 
+TEST_F(Control, ASettingThatWouldDoNothingIsRefused) {
+  EXPECT_THAT(Refusal("set output=a.stint"),
+              HasSubstr("output would do nothing: it needs a recording"));
+  Say("start mode=ring");
+  for (const std::string setting :
+       {"rotate_mb=5", "rotate_files=3", "dump_output=a.stint", "dump_files=2", "dump_interval=1s",
+        "repeat_steps=true", "nvtx=true"}) {
+    EXPECT_THAT(Refusal("set level=2 " + setting),
+                HasSubstr(setting.substr(0, setting.find('=')) + " would do nothing"));
+  }
+  EXPECT_FALSE(RecordEvent::IsEnabled(2));
+  EXPECT_THAT(Say("set trigger=request:1h dump_files=2"), HasSubstr("  dump_files=2\n"));
+  Say("set trigger= dump_files=8");
+}
+
+TEST_F(Control, AFlagTurnsOffASwitchThatTheOperatorTurnedOn) {
+  MustRun(
+      "STINT_CONTROL=1 STINT_CONTROL_DIR=ctl host --stint_output=a.stint "
+      "'run:STINT_CONTROL=0 stint ctl $PPID set memory_events=true' allocate:shown "
+      "set:stint_memory_events=false allocate:hidden");
+  const Json report = ReportOf("a.stint");
+  ASSERT_EQ(report["memory"].items.size(), 1U);
+  EXPECT_EQ(report["memory"].items[0]["place"].text, "shown");
+}
+
+TEST_F(Control, ALiveRingFileDoesNotDenyThatCountersWereWritten) {
+  Say("start ring_file=ring memory_mb=1");
+  STINT_COUNTER("RingHits", 1);
+  { STINT_SCOPE("work"); }
+  EXPECT_THAT(MustRun("stint report ring --view counters").out,
+              HasSubstr("This recording has no totals of counters. A ring file"));
+  Say("set ring_file=");
+}
+
 TEST_F(Control, ShowsThreadsTheReportAndMetricsAndDumpsInEveryMode) {
   STINT_COUNTER("ControlledHits", 3);
   for (const Mode mode : {Mode::kRing, Mode::kSummary, Mode::kTrace}) {

@@ -168,5 +168,30 @@ TEST_F(Settings, AProcessWhoseOutputIsInUseAddsItsId) {
   EXPECT_EQ(CallsIn("a.stint"), (CallCounts{{"outer", 1}}));
 }
 
+TEST_F(Settings, ValuesMayHaveUnitsAnyCaseAndATrailingSpace) {
+  EXPECT_EQ(
+      MustRun("STINT_MODE='Trace ' STINT_OUTPUT='a.stint ' STINT_LEVEL='2 ' STINT_OP_INFO='ON ' "
+              "STINT_MEMORY_MB=1G STINT_METRICS_PERCENTILES='0.5 ' STINT_DUMP_INTERVAL=10min "
+              "host --stint_memory_mb=64mb detail:a")
+          .err,
+      "");
+  EXPECT_EQ(CallsIn("a.stint --top '5 ' --sort 'Self ' --last '10MIN '"), (CallCounts{{"a", 1}}));
+  EXPECT_THAT(MustRun("stint export a.stint -o - --format 'CSV '").out, HasSubstr("id,parent_id"));
+}
+
+TEST_F(Settings, AMisspeltVariableGetsAWarningWithTheRightName) {
+  for (const auto& [typed, meant] : {std::pair("STINT_OUPUT", "STINT_OUTPUT"),
+                                     {"STINT_MDOE", "STINT_MODE"},
+                                     {"STINT_MEMORY", "STINT_MEMORY_MB"},
+                                     {"STINT_OUTPUT_FILE", "STINT_OUTPUT"},
+                                     {"stint_gpu", "STINT_GPU"}}) {
+    EXPECT_THAT(MustRun(std::string(typed) + "=1 host scope:a").err,
+                HasSubstr(std::string(typed) + " is no setting, and is ignored. Did you mean " +
+                          meant + "?"));
+  }
+  EXPECT_EQ(
+      MustRun("STINT_HOME=1 STINT_ROOT=1 STINT_DIR=1 STINT_CUPTI_FINALIZE=0 host scope:a").err, "");
+}
+
 }  // namespace
 }  // namespace stint::test

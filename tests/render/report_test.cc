@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/error.h"
 #include "base/text/text.h"
+#include "render/text/short_name.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/script.h"
@@ -150,6 +152,100 @@ TEST(Report, SaysHowManyRowsItLeftOut) {
   const std::string text = RenderText(Summarized(Script(MulAndAdd)), options);
   EXPECT_THAT(text, HasSubstr("(1 more row not shown)"));
   EXPECT_THAT(text, ::testing::Not(HasSubstr("add")));
+}
+
+TEST(Report, SharesAreOfTheRecordingAndTheRestIsARow) {
+  const Script script([](Stage& stage) {
+    stage.Call("load", 100, 470);
+    stage.Call("train", 690, 1000);
+  });
+  for (const ReportView view : {ReportView::kFlat, ReportView::kTree}) {
+    EXPECT_THAT(
+        Render(script, ReportFormat::kText, view),
+        ::testing::EndsWith(
+            "\nload            1  370ns  370ns  37.0%  370ns  370ns  370ns  370ns  370ns  370ns\n"
+            "train           1  310ns  310ns  31.0%  310ns  310ns  310ns  310ns  310ns  310ns\n"
+            "(no scope)      -  320ns  320ns  32.0%      -      -      -      -      -      -\n"));
+  }
+  const Json report = Json::Parse(Render(script, ReportFormat::kJson));
+  EXPECT_EQ(report["scopes"].items.size(), 2U);
+  EXPECT_EQ(report["no_scope"]["total_ns"].integer, 320);
+  EXPECT_EQ(report["no_scope"]["share"].number, 0.32);
+}
+
+TEST(Report, EachThreadCountsForTheTimeOfItsOwnRecording) {
+  SummaryBuilder builder(size_t{1} << 20);
+  Script([](Stage& stage) {
+    stage.Call("work", 50, 100);
+    stage.track = &stage.stream.AddThread({2, 43, "helper"});
+    stage.Call("work", 0, 10);
+    stage.stream.AddThread({3, 44, "not shown"});
+  }).Replay(builder);
+  Script([](Stage& stage) { stage.Call("work", 760, 800); }).Replay(builder);
+  const Json report = Json::Parse(RenderJson(builder.Take(), {}));
+  EXPECT_EQ(report["scopes"].Named("work")["share"].number, 0.1);
+  EXPECT_EQ(report["no_scope"]["total_ns"].integer, 900);
+}
+
+TEST(Report, SharesOfARingAreOfWhatItKept) {
+  const Script script([](Stage& stage) {
+    stage.Call("work", 975, 1000);
+    stage.ending.tally.overwritten_ns = 900;
+  });
+  EXPECT_EQ(
+      Json::Parse(Render(script, ReportFormat::kJson))["scopes"].Named("work")["share"].number,
+      0.25);
+}
+
+TEST(Report, TimeInAnOpenScopeIsNotSaidToBeInNone) {
+  const Script script([](Stage& stage) {
+    stage.Begin("main", 0);
+    stage.Call("work", 60, 100);
+  });
+  EXPECT_THAT(Render(script, ReportFormat::kText),
+              ::testing::ContainsRegex("\n\\(no whole call\\) +- +60ns +60ns +60.0%"));
+}
+
+TEST(Report, TheRowThatOnlyTellsOfLossesHasIntegers) {
+  const Script script([](Stage& stage) { stage.ending.tally.dropped = 2; });
+  EXPECT_EQ(Lines(Render(script, ReportFormat::kCsv, ReportView::kTree)).at(1),
+            ",,,0,0,0,0,0,0,0,0,0,0,0,0,,true,2");
+}
+
+TEST(Report, AFunctionKeepsItsOwnNameLongest) {
+  const std::string kernel =
+      "void at::native::(anonymous namespace)::split_kernel<c10::Half, 4>(float*, long)";
+  EXPECT_EQ(ShortName(kernel, 80), kernel);
+  EXPECT_EQ(ShortName(kernel, 60), "at::native::split_kernel<c10::Half, 4>(float*, long)");
+  EXPECT_EQ(ShortName(kernel, 45), "at::native::split_kernel<c10::Half, 4>(flo...");
+  EXPECT_EQ(ShortName(kernel, 24), "split_kernel<Half, 4>...");
+  EXPECT_EQ(ShortName(kernel, 12), "split_kernel");
+  EXPECT_EQ(ShortName(kernel, 9), "spl...nel");
+  EXPECT_EQ(ShortName("std::enable_if<!(false), void>::type gemvx::kernel<int, 7>(Params)", 18),
+            "kernel<int, 7>(...");
+  EXPECT_EQ(ShortName("engine/model.py(12): forward", 17), "engine/...forward");
+  EXPECT_EQ(ShortName("Fold<Constants> (2 failed)", 23), "Fold<Const...(2 failed)");
+  ReportOptions options;
+  options.width = 60;
+  const Script script([&kernel](Stage& stage) { stage.Call(kernel, 0, 5); });
+  EXPECT_THAT(RenderText(Summarized(script), options), HasSubstr("\nsplit_kernel<Half"));
+}
+
+TEST(Report, TheCommandsStatisticsFoldNothingAndRefuseAtTheirLimit) {
+  Summary summary(kGrowsWithTheJob);
+  const std::string name(size_t{1} << 20, 'x');
+  const uint32_t heavy = summary.SiteFor({name, TracerEventType::UserDefined});
+  const auto add_paths = [&](int first, int last) {
+    for (int i = first; i < last; ++i) {
+      const uint32_t caller = summary.PathFor(
+          Summary::kRootPath, summary.SiteFor({std::to_string(i), TracerEventType::UserDefined}));
+      const uint32_t path = summary.PathFor(caller, heavy);
+      ASSERT_EQ(summary.paths()[path].parent, caller);
+    }
+  };
+  add_paths(0, 800);  // Each counts for five copies of its name.
+  EXPECT_THAT([&] { add_paths(800, 830); },
+              ::testing::ThrowsMessage<Failure>(HasSubstr("would take over 4.00GiB")));
 }
 
 }  // namespace

@@ -197,7 +197,8 @@ TEST(TableExports, SayThatTheyAreIncomplete) {
               ElementsAre(StartsWith("(Incomplete: dropped 1"), "(incomplete recording);kept 5"));
   const std::vector<std::string> rows = Lines(Exported(WriteEventTable, script));
   ASSERT_THAT(rows, ElementsAre(StartsWith("id,"), HasSubstr("kept"),
-                                StartsWith("3,,,notice,\"Incomplete: dropped 1 scope")));
+                                StartsWith("3,,0,notice,\"Incomplete: dropped 1 scope")));
+  EXPECT_THAT(rows[2], HasSubstr("\",,9,9,0,0,42,,0,0,,,,,"));
   EXPECT_EQ(CountOf(",", rows[2]), CountOf(",", rows[0]));
 }
 

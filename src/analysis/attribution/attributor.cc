@@ -209,8 +209,9 @@ STINT_INLINE uint32_t Attributor::NewNode(uint32_t history, ScopeHistory::Number
   node.thread = threads_[history].key;
   node.end_ns = entry.end_ns;
   node.share = {};
+  node.name_bequest_ns = node.type_bequest_ns = 0;
   node.state = static_cast<ScopeHistory::State>(entry.state);
-  if (node.identity.name >= name_stamps_.size()) name_stamps_.resize(node.identity.name + 1);
+  if (node.identity.name >= name_claims_.size()) name_claims_.resize(node.identity.name + 1);
   return index;
 }
 
@@ -220,9 +221,30 @@ void Attributor::Release(uint32_t node) {
     if (done.state == ScopeHistory::kCounted && (done.share.gpu_ns | done.share.runtime_ns) != 0) {
       ledger_->AddShare(done.thread, done.tag, done.share);
     }
+    if (done.state == ScopeHistory::kNotCounted) Bequeath(done);
     ScopeHistory::Entry* const entry = threads_[done.history].scopes.Find(done.serial);
     if (entry != nullptr) entry->node = kNoNode;
     free_nodes_.push_back(node);
+  }
+}
+
+// Hands what a call was to count for its name and its type to the next such calls around it.
+void Attributor::Bequeath(const Node& lost) {
+  int64_t name_ns = lost.name_bequest_ns;
+  int64_t type_ns = lost.type_bequest_ns;
+  for (uint32_t index = lost.parent; index != kNoNode && (name_ns | type_ns) != 0;
+       index = nodes_[index].parent) {
+    Node& heir = nodes_[index];
+    const auto inherit = [&heir](int64_t& left_ns, int64_t& total_ns, int64_t& bequest_ns) {
+      const int64_t taken_ns = std::min(left_ns, heir.share.gpu_ns - total_ns);
+      left_ns -= taken_ns;
+      total_ns += taken_ns;
+      bequest_ns = SaturatingAdd(bequest_ns, taken_ns);
+    };
+    if (heir.identity.name == lost.identity.name)
+      inherit(name_ns, heir.share.gpu_name_ns, heir.name_bequest_ns);
+    if (heir.identity.type == lost.identity.type)
+      inherit(type_ns, heir.share.gpu_type_ns, heir.type_bequest_ns);
   }
 }
 
@@ -246,8 +268,15 @@ STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_c
                                      int64_t duration_ns) {
   const uint64_t stamp = ++stamp_;
   // The launch's own call has counted it for its type.
-  uint64_t counted_types =
-      launch == nullptr ? 0 : uint64_t{1} << static_cast<int>(TracerEventType::CudaRuntime);
+  if (launch != nullptr)
+    type_claims_[static_cast<size_t>(TracerEventType::CudaRuntime)] = {stamp, kNoNode};
+  const auto count_once = [&](Claim& claim, uint32_t index, int64_t& total_ns,
+                              int64_t Node::*bequest) {
+    const bool is_first = claim.stamp != stamp;
+    int64_t& sum_ns = is_first ? total_ns : nodes_[claim.node].*bequest;
+    sum_ns = SaturatingAdd(sum_ns, duration_ns);
+    claim = {stamp, is_first ? index : kNoNode};
+  };
   for (const Moment* from : {launch, graph_capture}) {
     if (from == nullptr) continue;
     for (uint32_t index = from->node; index != kNoNode; index = nodes_[index].parent) {
@@ -256,14 +285,10 @@ STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_c
       if (from == graph_capture && HasPath(launch, node.identity.path)) continue;
       DeviceShare& share = node.share;
       share.gpu_ns = SaturatingAdd(share.gpu_ns, duration_ns);
-      if (std::exchange(name_stamps_[node.identity.name], stamp) != stamp) {
-        share.gpu_name_ns = SaturatingAdd(share.gpu_name_ns, duration_ns);
-      }
-      const uint64_t type = uint64_t{1} << node.identity.type;
-      if ((counted_types & type) == 0) {
-        share.gpu_type_ns = SaturatingAdd(share.gpu_type_ns, duration_ns);
-      }
-      counted_types |= type;
+      count_once(name_claims_[node.identity.name], index, share.gpu_name_ns,
+                 &Node::name_bequest_ns);
+      count_once(type_claims_[node.identity.type], index, share.gpu_type_ns,
+                 &Node::type_bequest_ns);
     }
   }
 }

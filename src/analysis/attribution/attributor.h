@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <unordered_map>
 #include <utility>
@@ -104,6 +105,9 @@ class Attributor {
     uint64_t thread;
     int64_t end_ns;
     DeviceShare share;
+    // The parts of the share's totals that an outer call must take if this one never finishes.
+    int64_t name_bequest_ns;
+    int64_t type_bequest_ns;
     ScopeHistory::State state;
   };
   // A moment on a thread: that of a launch, or of the making of a graph's node.
@@ -128,6 +132,12 @@ class Attributor {
     uint32_t node;  // If it had one by then.
   };
 
+  // The last credit that counted for a name or a type, and the node that took it.
+  struct Claim {
+    uint64_t stamp;
+    uint32_t node;
+  };
+
   Attributor(const Attributor&) = default;
 
   uint32_t FindThread(uint32_t os_id, int64_t time_ns);
@@ -136,6 +146,7 @@ class Attributor {
   uint32_t NewNode(uint32_t history, ScopeHistory::Numbered scope, uint32_t parent);
   bool MakeRoomForNodes(size_t count);
   void Release(uint32_t node);
+  void Bequeath(const Node& lost);
   void NoteEnd(const ScopeHistory::Entry& entry);
   ScopeTag AddCall(ThreadHistories::Thread& thread, uint32_t parent, const CallRecord& call);
   void ForgetOldestLaunch();
@@ -155,7 +166,8 @@ class Attributor {
   std::vector<Node> nodes_;
   std::vector<uint32_t> free_nodes_;
   std::vector<ScopeHistory::Numbered> chain_;  // Scratch.
-  std::vector<uint64_t> name_stamps_;          // By name: the last credit that counted it.
+  std::vector<Claim> name_claims_;             // By name.
+  std::array<Claim, kTypeCount> type_claims_{};
   uint64_t stamp_ = 0;
 };
 

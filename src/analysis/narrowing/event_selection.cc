@@ -17,7 +17,7 @@ class EventSelection::FirstPass final : public Sink {
       : selection_(selection), narrowing_(selection.narrowing_), reader_(reader) {}
 
   bool Reads(Half half) const override { return reader_.Reads(half); }
-  bool ReadsArguments() const override { return false; }
+  bool ReadsArguments() const override { return narrowing_.steps.has_value(); }
   void OnStart(const RecordingInfo& info) override { traces_devices_ = info.traces_devices; }
 
   void OnThread(const Track& track) override {
@@ -37,7 +37,8 @@ class EventSelection::FirstPass final : public Sink {
       if (!IsStep(*edge.site)) continue;
       if (edge.begins()) ++thread.open_steps;
       if (!edge.ends()) continue;
-      AddStep(track.thread, *edge.site, edge.begin_ns(), edge.time_ns, --thread.open_steps != 0);
+      AddStep(track.thread, *edge.site, {}, edge.begin_ns(), edge.time_ns,
+              --thread.open_steps != 0);
     }
   }
 
@@ -48,7 +49,8 @@ class EventSelection::FirstPass final : public Sink {
     for (size_t outer = 0; end.track != nullptr && outer < end.position && !is_nested; ++outer) {
       is_nested = IsStep(*end.track->open[outer].site);
     }
-    AddStep(end.thread, *end.scope.site, end.scope.begin_ns, end.end_ns, is_nested);
+    AddStep(end.thread, *end.scope.site, end.scope.args(), end.scope.begin_ns, end.end_ns,
+            is_nested);
   }
 
   void OnDetach(const Track& track, size_t position) override {
@@ -88,10 +90,10 @@ class EventSelection::FirstPass final : public Sink {
     return site.type == TracerEventType::ProfileStep && narrowing_.steps;
   }
 
-  void AddStep(const ThreadInfo& thread, const Site& site, int64_t begin_ns, int64_t end_ns,
-               bool is_nested) {
+  void AddStep(const ThreadInfo& thread, const Site& site, ArgumentList args, int64_t begin_ns,
+               int64_t end_ns, bool is_nested) {
     finders_.try_emplace(thread.pid, *narrowing_.steps)
-        .first->second.Add(site.name, begin_ns, end_ns, is_nested);
+        .first->second.Add(site.name, args, begin_ns, end_ns, is_nested);
   }
 
   // A thread goes by its last name, which is the one that reports show.

@@ -51,11 +51,12 @@ class PartLabeller final : public Filter {
 // Filters recordings in turn, and gathers what the report must say about that.
 class Narrower {
  public:
-  Narrower(const Narrowing& narrowing, size_t max_bytes) : max_bytes_(max_bytes) {
+  Narrower(const Narrowing& narrowing, size_t max_bytes) : max_bytes_(WorkingBytesFor(max_bytes)) {
     narrowed_.asked = narrowing;
   }
 
-  void Replay(const NamedSource& input, Sink& sink) {
+  // Any `builder` is behind the sink.
+  void Replay(const NamedSource& input, Sink& sink, SummaryBuilder* builder = nullptr) {
     const Narrowing& asked = narrowed_.asked;
     if (!asked.selects_events()) return input.source->Replay(sink);
     EventSelection selection(asked, *input.source, sink);
@@ -66,6 +67,9 @@ class Narrower {
       throw Failure(input.name +
                     " holds only a summary, which has no times to narrow by. Record in trace or "
                     "ring mode for that");
+    }
+    if (builder != nullptr) {
+      builder->NoteWindows([&selection](uint32_t pid) { return selection.WindowOf(pid); });
     }
     if (const std::string lack = LackOf(selection, extent); !lack.empty()) {
       if (lacking_++ == 0) first_lack_ = input.name + ' ' + lack;
@@ -172,7 +176,7 @@ Summary SummarizeNarrowed(const std::vector<NamedSource>& sources, const Narrowi
   if (listener != nullptr) both.emplace(builder, points.emplace(*listener, narrowing));
   Narrower narrower(narrowing, max_bytes);
   for (const NamedSource& input : sources) {
-    narrower.Replay(input, both ? static_cast<Sink&>(*both) : builder);
+    narrower.Replay(input, both ? static_cast<Sink&>(*both) : builder, &builder);
   }
   Summary summary = builder.Take();
   narrower.Finish(summary);

@@ -12,15 +12,16 @@ namespace stint {
 
 // Finds when a range of one process's steps ran, from steps that come in any order.
 //
-// If any step's name ends in a number, as "ProfilerStep#551" does, steps go by those numbers.
-// Otherwise they count from 1 in the order that they began, which takes 16 bytes for each up to the
-// highest number in the range.
+// If any step has a number, as the end of "ProfilerStep#551" or as the argument "step", steps go by
+// those. Otherwise they count from 1 in the order that they began, which takes 16 bytes for each up
+// to the highest number in the range.
 class StepFinder {
  public:
   explicit StepFinder(StepRange range) : range_(range) {}
 
   // A step inside another on its thread counts only if it has a number.
-  void Add(std::string_view name, int64_t begin_ns, int64_t end_ns, bool is_nested);
+  void Add(std::string_view name, ArgumentList args, int64_t begin_ns, int64_t end_ns,
+           bool is_nested);
 
   // From the first begin to the last end of those in the range, if there are any. Call it once.
   std::optional<TimeWindow> Take();

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "analysis/summary/summary_builder.h"
+#include "base/arithmetic.h"
 #include "base/os/stream_io.h"
 #include "base/text/text.h"
 #include "trace/file/file_reader.h"
@@ -122,6 +123,7 @@ void JobSummary::AddCalls(const Summary& summary, const std::string& label) {
       const Summary::Cell& cell = summary.cell(index);
       if (cell.stats.calls() != 0) total.AddCalls(own, own_paths[path], cell.stats, cell.failures);
     }
+    total.SetRecordedNs(own, SaturatingAdd(total.threads()[own].recorded_ns, thread.recorded_ns));
     total.EndThread(own);
   }
 }

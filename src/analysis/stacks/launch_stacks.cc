@@ -1,6 +1,7 @@
 #include "analysis/stacks/launch_stacks.h"
 
 #include "analysis/summary/numbered_steps.h"
+#include "analysis/summary/summary.h"
 #include "base/arithmetic.h"
 #include "base/text/text.h"
 
@@ -27,7 +28,7 @@ void AddDeviceTime(StackTree::Node& node, uint64_t calls, int64_t gpu_ns) {
 
 // The attributor has the same share as in a summary, so that both place the same launches.
 LaunchStacks::LaunchStacks(StackTree& tree, size_t max_bytes)
-    : AttributingSink(max_bytes - max_bytes / 8),
+    : AttributingSink(WorkingBytesFor(max_bytes) / 8 * 7),
       tree_(tree),
       max_bytes_(max_bytes),
       other_(tree.ChildOf(StackTree::kRoot, kOtherName)) {}

@@ -25,9 +25,17 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
   if (thread == nullptr) FindAdopters();
   for (const Summary::Thread& each : summary.threads()) {
     if (thread != nullptr && thread != &each) continue;
+    const size_t earlier_cells = cells_.size();
+    int64_t own_ns = 0;
     for (const auto& [path, index] : each.cells) {
-      if (summary.cell(index).stats.calls() != 0) cells_.push_back(&summary.cell(index));
+      if (summary.cell(index).stats.calls() == 0) continue;
+      cells_.push_back(&summary.cell(index));
+      own_ns = SaturatingAdd(own_ns, cells_.back()->stats.self_ns);
     }
+    if (cells_.size() == earlier_cells) continue;
+    covered_ns_ = SaturatingAdd(covered_ns_, own_ns);
+    // Calls cover more where threads are folded together, or where they began before the start.
+    recorded_ns_ = SaturatingAdd(recorded_ns_, std::max(each.recorded_ns, own_ns));
   }
   std::stable_sort(cells_.begin(), cells_.end(),
                    [](const auto* a, const auto* b) { return a->path < b->path; });
@@ -54,7 +62,6 @@ void CallTree::FindAdopters() {
 
 void CallTree::AddCell(const Summary::Cell& cell) {
   const Summary::Path& path = summary_.paths()[cell.path];
-  covered_ns_ = SaturatingAdd(covered_ns_, cell.stats.self_ns);
   calls_ += cell.stats.calls();
   if (path.parent == Summary::kOtherPath || summary_.sites()[path.site].name == kOtherName) {
     folded_calls_ += cell.stats.calls();
@@ -117,6 +124,15 @@ Row CallTree::MakeRow(uint32_t site, const CallStats& stats, Counting counting) 
   Row row(summary_.sites()[site].name, stats, counting);
   row.type = summary_.sites()[site].type;
   row.role = summary_.sites()[site].role;
+  return row;
+}
+
+Row CallTree::UncoveredRow() const {
+  // Scopes that are open at the end, or cross a window's edge, are in no figure.
+  const bool has_others = !summary_.unfinished.empty() || summary_.narrowed.edge_call_count != 0;
+  Row row(has_others ? "(no whole call)" : "(no scope)", {}, Counting::kEveryCall);
+  row.total_ns = row.self_ns = Elapsed(covered_ns_, recorded_ns_);
+  row.is_uncovered = true;
   return row;
 }
 

@@ -28,8 +28,12 @@ class CallTree {
   RowList TypeRows() const;
   std::vector<MetricData> Durations(Steps steps = Steps::kApart) const;  // In order of name.
 
-  // The time that finished scopes cover, summed over threads. Shares are of this.
+  // The time that finished scopes cover, summed over threads.
   int64_t covered_ns() const { return covered_ns_; }
+  // The recording's time, summed over the threads that have calls. Shares are of this.
+  int64_t recorded_ns() const { return recorded_ns_; }
+  // The rest of that time, as a row without calls.
+  Row UncoveredRow() const;
   uint64_t calls() const { return calls_; }
   // Calls whose name or path the summary had no room for.
   uint64_t folded_calls() const { return folded_calls_; }
@@ -69,6 +73,7 @@ class CallTree {
   std::unordered_map<uint32_t, uint32_t> path_of_adopter_;  // By site.
   std::vector<const Summary::Cell*> cells_;
   int64_t covered_ns_ = 0;
+  int64_t recorded_ns_ = 0;
   uint64_t calls_ = 0;
   uint64_t folded_calls_ = 0;
 };

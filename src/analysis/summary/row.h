@@ -21,9 +21,10 @@ struct Row : ScopeStats {
 
   TracerEventType type = TracerEventType::UserDefined;
   EventRole role = EventRole::kOrdinary;
-  size_t depth = 0;       // In a tree.
-  std::string shapes;     // In the table of operators.
-  uint64_t failures = 0;  // Of a pass.
+  size_t depth = 0;           // In a tree.
+  std::string shapes;         // In the table of operators.
+  uint64_t failures = 0;      // Of a pass.
+  bool is_uncovered = false;  // It stands for the time outside all the other rows.
   int64_t first_end_ns;
   int64_t gpu_min_ns;
   int64_t gpu_mean_ns;

@@ -5,7 +5,9 @@
 
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "base/error.h"
 #include "base/text/text.h"
+#include "base/text/units.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -43,6 +45,15 @@ Summary::Summary(size_t max_bytes) : max_bytes_(max_bytes) {
   paths_.push_back({kRootPath, 0, 0, false});
   FindPath(kRootPath, OtherSite(TracerEventType::UserDefined), false, true);
   threads_.push_back({{0, 0, std::string(kOtherName)}, {}});
+}
+
+bool Summary::IsBelowPercent(size_t percent) const {
+  if (max_bytes_ == kGrowsWithTheJob && bytes() > kMostGrownBytes) {
+    throw Failure("there are too many names and call paths: their statistics would take over " +
+                  FormatBytes(kMostGrownBytes) +
+                  ". Read fewer files, or a part with --step, --from, --to or --thread");
+  }
+  return bytes() < max_bytes_ / 100 * percent;
 }
 
 uint32_t Summary::SiteFor(const Site& site) {
@@ -255,6 +266,8 @@ void Summary::EndThread(uint32_t thread) {
     free_cells_.push_back(index);
     AddCalls(kOtherThread, path, freed.stats, freed.failures);
   }
+  int64_t& folded_ns = threads_[kOtherThread].recorded_ns;
+  folded_ns = SaturatingAdd(folded_ns, std::exchange(threads_[thread].recorded_ns, 0));
   threads_[thread].info = {};
   ++threads_[thread].generation;
   free_threads_.push_back(thread);

@@ -16,6 +16,16 @@
 
 namespace stint {
 
+// In place of a size in bytes, for a reader that is no host. Statistics then give up no detail for
+// want of room, and throw Failure once they are over kMostGrownBytes.
+inline constexpr size_t kGrowsWithTheJob = SIZE_MAX;
+inline constexpr size_t kMostGrownBytes = size_t{4} << 30;
+
+// What goes with statistics of that size and only remembers recent events, so need not grow.
+constexpr size_t WorkingBytesFor(size_t summary_bytes) {
+  return summary_bytes == kGrowsWithTheJob ? size_t{40} << 20 : summary_bytes;
+}
+
 // Statistics for each call path on each thread, in bounded memory.
 //
 // As memory runs short it gives up detail, never calls: first exited threads fold into the thread
@@ -50,6 +60,7 @@ class Summary final : public Source {
     ThreadInfo info;
     std::unordered_map<uint32_t, uint32_t> cells;  // By path.
     uint32_t generation = 0;                       // How many times this entry has been reused.
+    int64_t recorded_ns = 0;  // How long its recording lasted, or the part of it that was kept.
   };
 
   struct Call {
@@ -142,6 +153,7 @@ class Summary final : public Source {
   uint32_t AddThread(const ThreadInfo& info);
   void RenameThread(uint32_t thread, const std::string& name) { threads_[thread].info.name = name; }
   void Renumber(uint32_t thread, uint64_t id) { threads_[thread].info.id = id; }
+  void SetRecordedNs(uint32_t thread, int64_t ns) { threads_[thread].recorded_ns = ns; }
   void EndThread(uint32_t thread);
   // A key stays good when its thread has ended, and may have been folded into "(other)".
   uint64_t KeyOf(uint32_t thread) const {
@@ -167,7 +179,7 @@ class Summary final : public Source {
   static constexpr uint32_t kPageSize = 32;
 
   Cell& CellAt(uint32_t index) { return pages_[index / kPageSize][index % kPageSize]; }
-  bool IsBelowPercent(size_t percent) const { return bytes() < max_bytes_ / 100 * percent; }
+  bool IsBelowPercent(size_t percent) const;
   void AddDuration(Histogram& durations, int64_t duration_ns);
   bool HasRoomForOps() const;
   MemoryTotals& MemoryTotalsFor(std::string_view place);

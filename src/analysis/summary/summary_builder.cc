@@ -42,7 +42,10 @@ bool IsFailedPass(const Scope& scope) {
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(size_t max_bytes, Half half)
-    : half_(half), summary_(max_bytes), cache_(max_bytes / 32), device_bytes_(max_bytes) {}
+    : half_(half),
+      summary_(max_bytes),
+      cache_(WorkingBytesFor(max_bytes) / 32),
+      device_bytes_(WorkingBytesFor(max_bytes)) {}
 
 SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
     : Sink(other),
@@ -64,6 +67,16 @@ SummaryBuilder::SummaryBuilder(const SummaryBuilder& other)
   if (other.attributor_ != nullptr) attributor_ = &devices_->attributor();
   for (TrackState& state : tracks_) {
     for (Frame& frame : state.frames) frame.target.stats = &summary_.StatsAt(frame.target.cell);
+  }
+}
+
+void SummaryBuilder::NoteWindows(const std::function<TimeWindow(uint32_t pid)>& window_of) {
+  for (uint32_t thread = 0; thread < summary_.threads().size(); ++thread) {
+    const ThreadInfo& info = summary_.threads()[thread].info;
+    if (thread != Summary::kOtherThread && info.id <= thread_id_base_) continue;
+    const TimeWindow window = window_of(info.pid);
+    summary_.SetRecordedNs(thread, Elapsed(std::max(window.from_ns, kept_.from_ns),
+                                           std::min(window.to_ns, kept_.to_ns)));
   }
 }
 
@@ -368,6 +381,8 @@ void SummaryBuilder::OnFinish(const Tally& tally) {
   if (summary_.recording_count == 1) summary_.tally.alignment = tally.alignment;  // As `info` is.
   if (last_calls_) summary_.last_calls = last_calls_->Take(tally.end_ns);
   summary_.duration_ns = std::max(summary_.duration_ns, Elapsed(start_ns_, tally.end_ns));
+  kept_ = {SaturatingAdd(start_ns_, static_cast<int64_t>(tally.overwritten_ns)), tally.end_ns};
+  NoteWindows([](uint32_t /*pid*/) { return TimeWindow(); });
   // Those on a thread ended newest first, and detached ones in no order.
   std::reverse(summary_.unfinished.begin(), summary_.unfinished.end());
   const auto order = [this](const Summary::Unfinished& scope) {

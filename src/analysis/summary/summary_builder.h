@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "analysis/attribution/device_folder.h"
+#include "analysis/narrowing/event_selection.h"
 #include "analysis/summary/last_calls.h"
 #include "analysis/summary/summary.h"
 #include "analysis/summary/target_cache.h"
@@ -27,6 +29,8 @@ class SummaryBuilder final : public Sink {
   SummaryBuilder(const SummaryBuilder& other);
   SummaryBuilder& operator=(const SummaryBuilder&) = delete;
 
+  // Says that only these windows, by process, were given of the recording that has just finished.
+  void NoteWindows(const std::function<TimeWindow(uint32_t pid)>& window_of);
   Summary Take();
 
   bool Reads(Half half) const override { return half == Half::kWhole || half == half_; }
@@ -94,6 +98,7 @@ class SummaryBuilder final : public Sink {
   Half half_;
   Summary summary_;
   int64_t start_ns_ = 0;
+  TimeWindow kept_;  // Of the latest recording to finish: all but what a ring has overwritten.
   uint64_t thread_id_base_ = 0;
   uint64_t highest_thread_id_ = 0;
   std::vector<TrackState> tracks_;  // By Track::index.

@@ -41,7 +41,7 @@ size_t DisplayWidth(std::string_view text);
 // Printable text in at most `width` columns, with its middle replaced by "..." if need be.
 std::string Abbreviate(std::string_view text, size_t width);
 
-std::string_view Trimmed(std::string_view text);  // Without spaces at its ends.
+std::string_view Trimmed(std::string_view text);  // Without white space at its ends.
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <limits>
 
 #include "base/text/text.h"
@@ -34,6 +35,31 @@ std::string FormatIn(int64_t value, const std::array<Unit, N>& units) {
     }
   }
   return fmt::format("{}{}{}", sign, ScaledRatio(size, unit.size, 1), unit.suffix);
+}
+
+// A decimal number and one of the suffixes, in any case, each of which comes with its size.
+std::optional<int64_t> ParseAmount(
+    std::string_view text, std::initializer_list<std::pair<std::string_view, int64_t>> suffixes) {
+  text = Trimmed(text);
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const std::string suffix = AsciiLower(Trimmed(text.substr(number.size())));
+  const auto* const unit =
+      std::find_if(suffixes.begin(), suffixes.end(),
+                   [&suffix](const auto& each) { return each.first == suffix; });
+  if (unit == suffixes.end() || number.empty() || number == "." || number.size() > 20 ||
+      number.find('.') != number.rfind('.')) {
+    return std::nullopt;
+  }
+  auto amount = __uint128_t{0};
+  auto divisor = __uint128_t{1};
+  for (size_t i = 0; i < number.size(); ++i) {
+    if (number[i] == '.') continue;
+    amount = 10 * amount + static_cast<unsigned>(number[i] - '0');
+    if (i > number.find('.')) divisor *= 10;
+  }
+  amount = amount * static_cast<uint64_t>(unit->second) / divisor;
+  if (amount >> 63 != 0) return std::nullopt;
+  return static_cast<int64_t>(amount);
 }
 
 }  // namespace
@@ -88,32 +114,36 @@ std::string FormatQuantity(uint64_t count, std::string_view noun) {
 
 std::optional<int64_t> ParseDuration(std::string_view text) {
   constexpr int64_t kSecond = 1'000'000'000;
-  static constexpr std::array<std::pair<std::string_view, int64_t>, 6> kSuffixes = {
-      {{"ns", 1},
-       {"us", 1000},
-       {"ms", 1'000'000},
-       {"s", kSecond},
-       {"m", 60 * kSecond},
-       {"h", 3600 * kSecond}}};
-  text = Trimmed(text);
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  const auto* const unit = std::find_if(kSuffixes.begin(), kSuffixes.end(), [&](const auto& each) {
-    return each.first == Trimmed(text.substr(number.size()));
-  });
-  if (unit == kSuffixes.end() || number.empty() || number == "." || number.size() > 20 ||
-      number.find('.') != number.rfind('.')) {
-    return std::nullopt;
-  }
-  auto ns = __uint128_t{0};
-  auto divisor = __uint128_t{1};
-  for (size_t i = 0; i < number.size(); ++i) {
-    if (number[i] == '.') continue;
-    ns = 10 * ns + static_cast<unsigned>(number[i] - '0');
-    if (i > number.find('.')) divisor *= 10;
-  }
-  ns = ns * static_cast<uint64_t>(unit->second) / divisor;
-  if (ns >> 63 != 0) return std::nullopt;
-  return static_cast<int64_t>(ns);
+  constexpr int64_t kMinute = 60 * kSecond;
+  constexpr int64_t kHour = 60 * kMinute;
+  // Microseconds have both the micro sign and the Greek letter.
+  return ParseAmount(
+      text, {{"ns", 1},           {"us", 1000},         {"\u00b5s", 1000},    {"\u03bcs", 1000},
+             {"ms", 1'000'000},   {"s", kSecond},       {"sec", kSecond},     {"secs", kSecond},
+             {"second", kSecond}, {"seconds", kSecond}, {"m", kMinute},       {"min", kMinute},
+             {"mins", kMinute},   {"minute", kMinute},  {"minutes", kMinute}, {"h", kHour},
+             {"hr", kHour},       {"hour", kHour},      {"hours", kHour},     {"d", 24 * kHour}});
+}
+
+std::optional<int64_t> ParseMebibytes(std::string_view text) {
+  constexpr int64_t kKi = 1 << 10;
+  constexpr int64_t kMi = 1 << 20;
+  constexpr int64_t kGi = 1 << 30;
+  const std::optional<int64_t> bytes = ParseAmount(text, {{"", kMi},
+                                                          {"k", kKi},
+                                                          {"kb", kKi},
+                                                          {"ki", kKi},
+                                                          {"kib", kKi},
+                                                          {"m", kMi},
+                                                          {"mb", kMi},
+                                                          {"mi", kMi},
+                                                          {"mib", kMi},
+                                                          {"g", kGi},
+                                                          {"gb", kGi},
+                                                          {"gi", kGi},
+                                                          {"gib", kGi}});
+  if (!bytes || *bytes % kMi != 0) return std::nullopt;
+  return *bytes / kMi;
 }
 
 }  // namespace stint

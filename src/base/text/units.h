@@ -16,8 +16,10 @@ std::string FormatSignedCount(int64_t count);
 std::string FormatShare(int64_t part, int64_t whole);  // "12.5%", or "-" if there is no whole
 std::string FormatQuantity(uint64_t count, std::string_view noun);  // "1 scope", "2,000 scopes"
 
-// "20ms" or "1.5s", in nanoseconds. The units are ns, us, ms, s, m and h.
+// "20ms", "1.5 S" or "10min", in nanoseconds. It reads all that FormatDuration() writes.
 std::optional<int64_t> ParseDuration(std::string_view text);
+// "64", "64mb" or "1.5G", if that is a whole number of MiB. Units are powers of 1024.
+std::optional<int64_t> ParseMebibytes(std::string_view text);
 
 // part / whole * scale, rounded to the nearest. The whole must be positive.
 int64_t ScaledRatio(int64_t part, int64_t whole, int64_t scale);

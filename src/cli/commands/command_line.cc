@@ -4,6 +4,7 @@
 
 #include "analysis/narrowing/narrowing.h"
 #include "base/os/file.h"
+#include "base/text/text.h"
 #include "base/text/units.h"
 #include "trace/model/communication.h"
 
@@ -61,6 +62,7 @@ std::string TypeNames() {
 CLI::Validator Must(const std::string& rule, const CLI::Validator& validator) {
   const auto check = [rule, validator](std::string& word) -> std::string {
     const std::string typed = word;
+    word = Trimmed(typed);
     try {
       if (validator(word).empty()) return "";
     } catch (const CLI::ValidationError&) {
@@ -74,8 +76,8 @@ CLI::Validator Must(const std::string& rule, const CLI::Validator& validator) {
 CLI::Option* AddCount(CLI::App& command, const std::string& flag, size_t& target,
                       const std::string& help, size_t least, size_t most) {
   return command.add_option(flag, target, help)
-      ->check(Must(fmt::format("be a whole number from {} to {}", least, most),
-                   CLI::Range(least, most)))
+      ->transform(Must(fmt::format("be a whole number from {} to {}", least, most),
+                       CLI::Range(least, most)))
       ->type_name("N");
 }
 

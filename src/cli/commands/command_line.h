@@ -30,7 +30,8 @@ void AddControlCommand(CLI::App& app);
 template <typename Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
 
-// The validator, with a refusal that gives the rule in our words: "be a whole number".
+// The validator, with a refusal that gives the rule in our words: "be a whole number". As a
+// transform, it also trims the word.
 CLI::Validator Must(const std::string& rule, const CLI::Validator& validator);
 
 // `take` gets the chosen value. The choices must outlive the parsing.
@@ -64,7 +65,7 @@ CLI::Option* AddParsed(CLI::App& command, const std::string& flag, Value& target
   };
   const CLI::Validator parses([parse](const std::string& word) { return parse(word) ? "" : "no"; },
                               "");
-  return command.add_option_function<std::string>(flag, take, help)->check(Must(rule, parses));
+  return command.add_option_function<std::string>(flag, take, help)->transform(Must(rule, parses));
 }
 
 CLI::Option* AddCount(CLI::App& command, const std::string& flag, size_t& target,

@@ -4,6 +4,7 @@
 #include "analysis/narrowing/event_selection.h"
 #include "analysis/narrowing/narrowed_summary.h"
 #include "base/error.h"
+#include "base/text/text.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
 #include "cli/output/export_target.h"
@@ -80,6 +81,7 @@ void AddExportCommand(CLI::App& app) {
       .add_option("--format", arguments->options.format,
                   "An ending without its dot, such as perfetto or\n"
                   "csv.gz. With -o - the default is json")
+      ->transform([](const std::string& word) { return AsciiLower(Trimmed(word)); })
       ->type_name("WORD");
   command
       .add_option("--split", arguments->options.split_bytes,

@@ -20,8 +20,8 @@ namespace {
 std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequest& request) {
   Narrowing narrowing = request.narrowing;
   narrowing.lists_calls = request.lists_calls();
-  const auto summarize = [&](size_t max_bytes, Sink* listener) {
-    Summary summary = SummarizeInputs(inputs, narrowing, max_bytes, listener);
+  const auto summarize = [&](Sink* listener) {
+    Summary summary = SummarizeInputs(inputs, narrowing, kCommandSummaryBytes, listener);
     if (SelectsNoRow(summary)) throw Failure(NoRowMessage(request.narrowing));
     return summary;
   };
@@ -29,17 +29,15 @@ std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequ
   std::transform(inputs.begin(), inputs.end(), files.begin(), NameOfInput);
   if (request.is_html) {
     Timelines timelines;
-    // A page can be searched, so it has a use for more call paths than a terminal has.
-    const Summary summary = summarize(2 * kCommandSummaryBytes, &timelines);
+    const Summary summary = summarize(&timelines);
     // The page is for passing on, so it does not tell where the files were.
     for (std::string& file : files) file = std::filesystem::path(file).filename();
     return RenderHtml(summary, timelines, files, request.options);
   }
-  if (request.slowest == 0)
-    return RenderReport(summarize(kCommandSummaryBytes, nullptr), request.options);
+  if (request.slowest == 0) return RenderReport(summarize(nullptr), request.options);
 
   SlowestCalls slowest(request.slowest, request.narrowing);
-  const Summary summary = summarize(kCommandSummaryBytes, &slowest);
+  const Summary summary = summarize(&slowest);
   if (const std::optional<size_t> index = slowest.first_summary()) {
     throw Failure(files[*index] +
                   " holds only a summary, which has no single calls. Try --sort max, or record in "

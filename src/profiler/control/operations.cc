@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/os/output_path.h"
 #include "profiler/controller.h"
+#include "profiler/join/flags.h"
+#include "record/write/observers.h"
 #include "render/export.h"
 
 namespace stint {
@@ -32,6 +34,25 @@ void RefuseIfCapturing(const Settings& settings) {
   if (settings.layers.capture) throw Failure("a capture is running");
 }
 
+// A flag may wait for the next one on its command line, but an operator's changes come together.
+void RefuseIfIdle(const Options& changes, const Options& wanted) {
+  const auto require = [&changes](bool has_effect, std::string_view name, std::string_view need) {
+    const OptionSpec& spec = *FindOption(fmt::format("stint_{}", name));
+    if (has_effect || spec.print(changes).value_or(spec.default_text) == spec.default_text) return;
+    throw Failure(fmt::format("{} would do nothing: it needs {}", name, need));
+  };
+  for (const char* name : {"output", "ring_file", "trigger"}) {
+    require(wanted.mode != Mode::kOff, name, "a recording. Give it to `start`, or with a mode");
+  }
+  require(ReadersOf(wanted).streams, "rotate_mb", "trace mode, with a .stint or .json output");
+  require(RotationOf(wanted).part_bytes != 0, "rotate_files", "a trace with rotate_mb");
+  for (const char* name : {"dump_output", "dump_files", "dump_interval"}) {
+    require(!wanted.trigger->empty(), name, "a trigger");
+  }
+  require(*wanted.record_steps != 0, "repeat_steps", "record_steps");
+  require(ObserverCount() != 0, "nvtx", "a program that links stint::cuda");
+}
+
 void ReconfigureLocked(Controller& controller, Options changes, bool starts) {
   const Settings settings = controller.settings().Read();
   const Options running = RunningOptions(controller);
@@ -49,6 +70,7 @@ void ReconfigureLocked(Controller& controller, Options changes, bool starts) {
       settings.layers.Resolve(WithFallback(changes, settings.layers.code.value_or(Options{})));
   wanted.mode = changes.mode.value_or(Mode::kOff);
   wanted.clock = running.clock;
+  RefuseIfIdle(changes, wanted);
   if (const Transition transition = Decide(running, wanted); transition != Transition::kNone) {
     RefuseIfProgramsOwn(settings);
     try {
@@ -62,6 +84,7 @@ void ReconfigureLocked(Controller& controller, Options changes, bool starts) {
   }
   if (settings.layers.code) changes.mode.reset();
   controller.settings().Change([&changes](Settings& own) { own.layers.OverrideAsFlags(changes); });
+  ShowInSwitches(changes);
   controller.FollowTriggers();
 }
 

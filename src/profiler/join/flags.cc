@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "options/option_table.h"
@@ -78,10 +77,21 @@ bool OnText(const char* name, const std::string& text) {
 
 bool OnSwitch(const char* name, bool is_on) {
   Flag& flag = FindFlag(name);
-  return std::exchange(flag.last_seen_on, is_on) == is_on || Apply(flag, is_on ? "true" : "false");
+  return __atomic_exchange_n(&flag.last_seen_on, is_on, __ATOMIC_RELAXED) == is_on ||
+         Apply(flag, is_on ? "true" : "false");
 }
 
 }  // namespace
+
+void ShowInSwitches(const Options& changes) {
+  for (Flag& flag : Flags()) {
+    const std::optional<std::string> text = flag.spec->print(changes);
+    if (!text || !flag.spec->is_switch) continue;
+    // Another thread may be inside gflags, whose lock is its own.
+    __atomic_store_n(&flag.is_on, *text == "true", __ATOMIC_RELAXED);
+    __atomic_store_n(&flag.last_seen_on, *text == "true", __ATOMIC_RELAXED);
+  }
+}
 
 void DefineFlags(const Gflags& gflags) {
   // gflags ends a process that defines a flag twice. Another module may have joined this gflags

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "stint/options.h"
+
 namespace stint {
 
 // What Stint uses of the host's gflags.
@@ -19,5 +21,9 @@ struct Gflags {
 
 // Gives it a flag for each option, with the environment's value as its default.
 void DefineFlags(const Gflags& gflags);
+
+// Gives the switches among the flags these values, which were set past gflags. A switch is applied
+// only when its value changes, so gflags must know the value in force.
+void ShowInSwitches(const Options& changes);
 
 }  // namespace stint

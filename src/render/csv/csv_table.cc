@@ -31,6 +31,20 @@ std::vector<std::string_view> KeysOfAll(const std::vector<Table>& tables) {
   return keys;
 }
 
+// Integers are 0, since one empty field makes pandas read its column as floats.
+std::string FieldsOfNoRow(const std::vector<Table>& tables,
+                          const std::vector<std::string_view>& keys) {
+  std::string fields;
+  for (const std::string_view key : keys) {
+    const bool is_integer = std::any_of(tables.begin(), tables.end(), [key](const Table& table) {
+      const Column* const column = table.Find(key, Column::kCsv);
+      return column != nullptr && column->unit >= Column::kCount;
+    });
+    fields += is_integer || key == "depth" || key == "thread_id" ? "0," : ",";
+  }
+  return fields;
+}
+
 }  // namespace
 
 std::string TablesAsCsv(const std::vector<Table>& tables, const Tally& tally,
@@ -49,7 +63,7 @@ std::string TablesAsCsv(const std::vector<Table>& tables, const Tally& tally,
       rows += row_end;
     }
   }
-  if (rows.empty() && tally.incomplete()) rows = std::string(keys.size(), ',') + row_end;
+  if (rows.empty() && tally.incomplete()) rows = FieldsOfNoRow(tables, keys) + row_end;
   return fmt::format("{},{}incomplete,dropped\n{}", fmt::join(keys, ","),
                      narrowing.is_set() ? "narrowing," : "", rows);
 }

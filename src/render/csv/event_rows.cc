@@ -100,8 +100,11 @@ void EventRows::PutOp(std::string_view columns) {
   EndRow();
 }
 
-void EventRows::PutNotice(std::string_view sentence) {
-  text_.Append(fmt::format("notice,{},,,,,,,,,,,,,,", QuotedCsvText(sentence)));
+// It has every integer that a scope has, since one empty field makes pandas read floats.
+void EventRows::PutNotice(std::string_view sentence, int64_t time_ns, uint32_t pid) {
+  text_.Append(fmt::format("notice,{},,", QuotedCsvText(sentence)));
+  PutTimeColumns(text_, {time_ns, time_ns, 0});
+  text_.Append(fmt::format("{},,0,0,,,,,", pid));
   EndRow();
 }
 

@@ -36,7 +36,7 @@ class EventRows {
   void PutHost(std::string_view kind, const Site& site, const Times& times, std::string_view thread,
                uint64_t correlation, ArgumentList args);
   void PutOp(std::string_view columns);
-  void PutNotice(std::string_view sentence);
+  void PutNotice(std::string_view sentence, int64_t time_ns, uint32_t pid);
   void Flush();
 
  private:

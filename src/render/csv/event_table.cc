@@ -20,7 +20,7 @@ namespace {
 class EventTable final : public AttributingSink {
  public:
   explicit EventTable(ByteOutput& output)
-      : AttributingSink(kCommandSummaryBytes - kCommandSummaryBytes / 8), rows_(output) {}
+      : AttributingSink(WorkingBytesFor(kCommandSummaryBytes) / 8 * 7), rows_(output) {}
 
   void OnStart(const RecordingInfo& info) override {
     if (info.mode == Mode::kSummary) {
@@ -61,8 +61,8 @@ class EventTable final : public AttributingSink {
                       FormatQuantity(orphans_, "device operation")));
     }
     for (const std::string& notice : notices) {
-      rows_.PutPlace({++last_id_, 0, std::nullopt});
-      rows_.PutNotice(notice);
+      rows_.PutPlace({++last_id_, 0, 0});
+      rows_.PutNotice(notice, tally.end_ns, info_.pid);
     }
     rows_.Flush();
   }

@@ -102,6 +102,8 @@ class PageData {
     page_.Member("label", label);
     page_.Member("calls", tree.calls());
     page_.Member("covered_ns", tree.covered_ns());
+    page_.Member("recorded_ns", tree.recorded_ns());
+    page_.Member("uncovered_name", tree.UncoveredRow().name);
     page_.PutTable("scopes", scopes, {"bars", put_bars});
     page_.PutTable("tree", WithOnly(CallTable(tree, ReportView::kTree),
                                     {"name", "depth", "calls", "total_ns", "self_ns", "gpu_ns"}));

@@ -32,6 +32,9 @@ void PutCallTables(const CallTree& tree, JsonWriter& json) {
   json.Rows("tree", CallTable(tree, ReportView::kTree));
   json.Rows("passes", CallTable(tree, ReportView::kPasses));
   json.Rows("types", CallTable(tree, ReportView::kTypes));
+  const int64_t uncovered_ns = tree.UncoveredRow().total_ns;
+  json.NewLine().Key("no_scope").BeginObject().Member("total_ns", uncovered_ns);
+  json.Member("share", Share{uncovered_ns, tree.recorded_ns()}).EndObject();
 }
 
 void PutThreadList(const Summary& summary, const ReportOptions& options, JsonWriter& json) {

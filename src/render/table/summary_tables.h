@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 
 #include "analysis/summary/call_tree.h"
@@ -11,9 +12,13 @@
 
 namespace stint {
 
+// Whether a table of scopes also shows the time that none of them covers.
+enum class Uncovered : uint8_t { kLeftOut, kLastRow };
+
 // The view is kTree, kPasses or kTypes. Any other gives a row for each name.
 Table CallTable(const CallTree& tree, ReportView view,
-                CallTree::Steps steps = CallTree::Steps::kApart);
+                CallTree::Steps steps = CallTree::Steps::kApart,
+                Uncovered uncovered = Uncovered::kLeftOut);
 Table ShapeTable(const Summary& summary, const CallTree& merged, const ReportOptions& options);
 Table MemoryTable(const Summary& summary);
 

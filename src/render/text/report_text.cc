@@ -128,7 +128,10 @@ class TextReport {
 
   void AddTables(const CallTree& tree) {
     const bool of_passes = options_.view == ReportView::kPasses;
-    AddOrExplain(CallTable(tree, options_.view, CallTree::Steps::kTogether), /*is_recorded=*/true,
+    const Uncovered uncovered =
+        summary_.narrowed.asked.selects_rows() ? Uncovered::kLeftOut : Uncovered::kLastRow;
+    AddOrExplain(CallTable(tree, options_.view, CallTree::Steps::kTogether, uncovered),
+                 /*is_recorded=*/true,
                  of_passes ? "No pass has finished." : "No scope has finished.");
     if (!IsOverview()) return;
     Add(CallTable(tree, ReportView::kPasses));
@@ -141,6 +144,15 @@ class TextReport {
     if (Shows(view)) Add(table);
     if (options_.view != view || table.rows != 0) return;
     const bool is_named = !summary_.narrowed.asked.names.empty();
+    // Totals are taken when a recording ends, so only one that ended as usual shows there were
+    // none.
+    if (summary_.info.is_imported || summary_.tally.cut_short != 0 || TellsOfTrouble(summary_)) {
+      return AddParagraph(fmt::format(
+          "This recording has no totals of {}{}s. A ring file, a trace that is cut short and an "
+          "imported one have only their tracks, which `stint export` shows. For a running "
+          "program, use `stint ctl PID metrics`.",
+          is_named ? "such " : "", noun));
+    }
     AddParagraph(fmt::format("No {}{} was written to.", is_named ? "such " : "", noun));
   }
 

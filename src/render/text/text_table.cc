@@ -7,6 +7,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "render/text/short_name.h"
 
 namespace stint {
 namespace {
@@ -142,7 +143,7 @@ class TextLayout {
     if (width_ != 0) indent = std::min(indent, each.width / 2);
     // With no width to fit, a deep row keeps its indent, and so may overrun its column.
     const size_t room = std::max(each.width, indent + (width_ == 0 ? kReadableName : 0)) - indent;
-    const std::string cell = each.is_name() ? Abbreviate(each.cells[line], room) : each.cells[line];
+    const std::string cell = each.is_name() ? ShortName(each.cells[line], room) : each.cells[line];
     const size_t padding = each.width - std::min(each.width, indent + DisplayWidth(cell));
     text.append(is_first ? indent : kGap, ' ').append(each.is_name() ? 0 : padding, ' ');
     text.append(cell).append(each.is_name() && &each != &columns_.back() ? padding : 0, ' ');

@@ -14,12 +14,15 @@ function showScopes() {
   watch(['thread'], () => {
     const view = viewOf(stateOf('thread'));
     const rows = rowsOf(view.scopes);
-    const whole = Number(view.covered_ns);
+    const whole = Number(view.recorded_ns);
+    const uncovered = whole - Number(view.covered_ns);
+    byId('no-scope').textContent =
+      uncovered > 0 ? `${view.uncovered_name}: ${formatDuration(uncovered)}, ${formatShare(uncovered, whole)}` : '';
     table.show(columnsOf(view.scopes, {
       name: {part: (row) => Number(row.total_ns) / whole},
       total_ns: {help: 'All calls added, with a name counted once while it is nested in itself'},
       self_ns: {help: 'The time outside any scope within it'},
-      share: {help: 'Total, over the time that all scopes cover'},
+      share: {help: "Total, over the recording's time on the threads shown"},
       gpu_ns: rows.some(({gpu_ns}) => gpu_ns > 0) && {help: 'Device work launched inside it'},
       min_ns: false, mean_ns: false, p90_ns: false}), rows);
   });

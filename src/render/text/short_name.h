@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace stint {
+
+// A printable name in at most `width` columns. A C++ function, as most kernels are, loses its
+// return type, its parameters, its namespaces and its template arguments before any of its own
+// name. Any other name loses its middle.
+std::string ShortName(std::string_view name, size_t width);
+
+}  // namespace stint
