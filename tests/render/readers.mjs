@@ -68,8 +68,12 @@ async function Perfetto([path]) {
 
   const slices = rows(['name', 'calls', 'sum_ns'], `
     SELECT name, count(*) AS calls, sum(dur) AS sum_ns FROM slice WHERE name != '[memory]' GROUP BY name`);
-  for (const figure of ['calls', 'sum_ns']) {
-    assert.deepEqual(byName(slices, figure), byName([...report.scopes, ...report.device_ops], figure));
+  const stints = [...report.scopes, ...report.device_ops];
+  assert.deepEqual(byName(slices, 'calls'), byName(stints, 'calls'));
+  // It reads JSON's microseconds as doubles and rounds them down, which can cost a call 1 ns.
+  for (const {name, calls, sum_ns} of slices) {
+    const lost_ns = (byName(stints, 'sum_ns').get(name) ?? 0) - sum_ns;
+    assert.ok(lost_ns >= 0 && lost_ns <= (path.endsWith('.json') ? calls : 0), `${name}: ${lost_ns} ns`);
   }
 
   // An arrow points at every operation that was launched, and none at a launch.
