@@ -32,7 +32,8 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
       cells_.push_back(&summary.cell(index));
       own_ns = SaturatingAdd(own_ns, cells_.back()->stats.self_ns);
     }
-    if (cells_.size() == earlier_cells) continue;
+    // "(other)" is no thread while it only holds detached calls whose begins a ring overwrote.
+    if (cells_.size() == earlier_cells || (each.info.id == 0 && own_ns == 0)) continue;
     covered_ns_ = SaturatingAdd(covered_ns_, own_ns);
     // Calls cover more where threads are folded together, or where they began before the start.
     recorded_ns_ = SaturatingAdd(recorded_ns_, std::max(each.recorded_ns, own_ns));

@@ -36,13 +36,13 @@ std::string WithoutNamespaces(std::string_view name) {
   return rest;
 }
 
-struct Signature {
+struct FunctionParts {
   std::string_view function;    // With its namespaces and template arguments.
   std::string_view parameters;  // With their brackets, and whatever follows.
 };
 
 // Nothing for a name such as "model.py(12): forward" or "inline (2 failed)".
-std::optional<Signature> SplitSignature(std::string_view name) {
+std::optional<FunctionParts> SplitSignature(std::string_view name) {
   size_t start = 0;
   size_t end = 0;
   for (int depth = 0; end < name.size() && (depth != 0 || name[end] != '('); ++end) {
@@ -55,7 +55,7 @@ std::optional<Signature> SplitSignature(std::string_view name) {
   const bool has_brackets = EndsWith(name, ")") || EndsWith(name, ">") || EndsWith(name, "]");
   if (function.empty() || !IsInIdentifier(function.front())) return std::nullopt;
   if (result != "void " && !(has_brackets && (has_result || result.empty()))) return std::nullopt;
-  return Signature{function, name.substr(end)};
+  return FunctionParts{function, name.substr(end)};
 }
 
 std::string WithoutEnd(std::string_view text, size_t width) {
@@ -76,7 +76,7 @@ std::string WithoutEnd(std::string_view text, size_t width) {
 std::string ShortName(std::string_view name, size_t width) {
   if (DisplayWidth(name) <= width) return std::string(name);
   const std::string plain = WithoutAnonymousNamespaces(name);
-  const std::optional<Signature> signature = SplitSignature(plain);
+  const std::optional<FunctionParts> signature = SplitSignature(plain);
   if (!signature) return Abbreviate(name, width);
   const auto fits = [width](std::string_view part) {
     return DisplayWidth(part) + kEllipsis.size() <= width;
