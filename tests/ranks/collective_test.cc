@@ -142,8 +142,9 @@ TEST(Stragglers, WaitingIsKnownByTypeOrName) {
                            "c10d::broadcast_", "record_param_comms", "grad sync"}) {
     EXPECT_TRUE(IsWaitingScope({name})) << name;
   }
-  for (const char* name : {"compile", "await", "wait_for_data", "aten::broadcast_tensors",
-                           "sync_batch_norm", "async copy", "commit", "small_gather"}) {
+  for (const char* name :
+       {"compile", "await", "wait_for_data", "aten::broadcast_tensors", "sync_batch_norm",
+        "async copy", "commit", "small_gather", "broadcast"}) {
     EXPECT_FALSE(IsWaitingScope({name})) << name;
   }
   EXPECT_TRUE(IsWaitingScope({"halo", TracerEventType::Communication}));
@@ -218,6 +219,79 @@ TEST(Stragglers, AreKnownByACollectiveOnAThreadOfItsOwn) {
   EXPECT_THAT(
       TextOf(unscoped),
       ::testing::HasSubstr("wait for it in \"gloo:all_reduce\", for 350ms against its 50.0ms"));
+}
+
+// Rank 1 sleeps for 100 ms a step outside any scope, while rank 0 waits in "backward" for a
+// collective on another thread.
+JobSummary JobWithSleeper(uint32_t world_size, int64_t head_start_ms = 0, int64_t sleep_ms = 100) {
+  JobSummary job(JobSummary::Threads::kFolded, kJobBytes);
+  job.roll.world_size = world_size;
+  for (const uint32_t rank : {0, 1}) {
+    AddScriptedRank(job, {rank, world_size, [=](Stage& stage) {
+                            const int64_t wait_ms =
+                                4 + (rank == 0 ? 10 * sleep_ms + head_start_ms : 0);
+                            stage.Call("backward", 0, (100 + wait_ms) * kMs);
+                            CallOnSideThread(stage, "gloo:all_reduce", wait_ms);
+                            stage.ending.tally.end_ns =
+                                (104 + 10 * sleep_ms + (rank == 0 ? head_start_ms : 0)) * kMs;
+                          }});
+  }
+  return job;
+}
+
+TEST(Stragglers, TheLastToArriveIsNamedThoughTheOthersSeemBusier) {
+  const Straggler found = FindStraggler(JobWithSleeper(2)).value();
+  EXPECT_EQ(found.rank, 1U);
+  EXPECT_EQ(found.scope, "gloo:all_reduce");
+  EXPECT_EQ(found.own_ns, 4 * kMs);
+  EXPECT_EQ(found.typical_ns, 1004 * kMs);
+  EXPECT_EQ(CulpritOf(JobWithSleeper(2, 900)), "1 gloo:all_reduce");
+}
+
+TEST(Stragglers, ARankThatOnlyBeganToRecordLaterIsNotOne) {
+  EXPECT_EQ(CulpritOf(JobWithSleeper(2, 900, /*sleep_ms=*/0)), "nobody");
+}
+
+TEST(Stragglers, AreOnlyAmongTheRanksThatAreThere) {
+  EXPECT_THAT(TextOf(JobWithSleeper(2)), ::testing::HasSubstr("The straggler is rank 1"));
+  EXPECT_THAT(TextOf(JobWithSleeper(8)),
+              ::testing::HasSubstr("The straggler among these is rank 1"));
+  EXPECT_THAT(TextOf(JobWithSleeper(8, 0, 0)),
+              ::testing::HasSubstr("No rank among these stands out"));
+}
+
+TEST(Stragglers, AreNotHiddenByWorkThatIsNamedLikeAWait) {
+  for (const auto& [work, culprit] :
+       {std::pair("broadcast", "2 broadcast"), {"sync", "2 allreduce"}}) {
+    JobSummary job(JobSummary::Threads::kFolded, kJobBytes);
+    for (uint32_t rank = 0; rank < 4; ++rank) {
+      AddScriptedRank(job, {rank, 4, [rank, name = std::string(work)](Stage& stage) {
+                              const int64_t work_ns = (rank == 2 ? 150 : 100) * kMs;
+                              stage.Call(name, 0, work_ns);
+                              stage.Call("allreduce", work_ns, 160 * kMs);
+                            }});
+    }
+    EXPECT_EQ(CulpritOf(job), culprit);
+  }
+}
+
+TEST(Stragglers, ALateHostShowsInTheOthersKernels) {
+  const std::string reduce = "void vllm::cross_device_reduce_1stage<half, 2>(vllm::RankData*)";
+  JobSummary job(JobSummary::Threads::kApart, kJobBytes);
+  for (const uint32_t rank : {0, 1}) {
+    ScriptedRank script(rank, 2, [&](Stage& stage) {
+      const int64_t late_ns = rank == 1 ? 50 * kMs : 0;
+      LaunchKernel(stage, "gemm", late_ns, 100 * kMs, 1);
+      LaunchKernel(stage, reduce, late_ns + 100 * kMs, 52 * kMs - late_ns, 2);
+      stage.ending.tally.end_ns = 160 * kMs;
+    });
+    script.info.traces_devices = true;
+    AddScriptedRank(job, script);
+  }
+  const Straggler found = FindStraggler(job).value();
+  EXPECT_EQ(found.rank, 1U);
+  EXPECT_EQ(found.device_op, reduce);
+  EXPECT_EQ(found.excess_ns, 50 * kMs);
 }
 
 TEST(Stragglers, RanksThatDroppedScopesAreNotJudged) {

@@ -145,6 +145,18 @@ TEST_F(JobFiles, SeveralFilesOfOneRankAreThatRank) {
   EXPECT_EQ(report["scopes"].Named("load")["sum_ns"].integer, 600 * kMs + 5);
 }
 
+TEST_F(JobFiles, NamesAloneMakeAJobOnlyIfTheyCountLikeRanks) {
+  for (const std::string name : {"lora_rank8", "lora_rank16", "a_rank0", "a_rank2", "a_rank3"}) {
+    WriteFile(dir_ / (name + ".stint"),
+              Encode(Script([](Stage& stage) { stage.Call("f", 0, 5); })));
+  }
+  const Json loras = ReportOf("lora_rank8.stint lora_rank16.stint");
+  EXPECT_FALSE(loras.Has("job"));
+  EXPECT_EQ(loras["scopes"].Named("f")["calls"].integer, 2);
+  EXPECT_EQ(ReportOf("a_rank0.stint a_rank2.stint")["job"]["ranks"].integer, 2);
+  EXPECT_EQ(ReportOf("a_rank2.stint a_rank3.stint")["job"]["ranks"].integer, 2);
+}
+
 TEST_F(JobFiles, ExportsMergesAndSettingsInTheFolderChangeNoFigure) {
   for (const uint32_t rank : {0, 1, 2}) Write(SynchronousRank(rank, 3, 100 * kMs));
   MustRun("stint merge . -o all.json && stint export run.rank1.stint -o copy.json");

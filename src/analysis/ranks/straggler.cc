@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/arithmetic.h"
-#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -137,38 +136,46 @@ int64_t ShortfallOf(const RankSpread& spread) {
   return shortfall_ns / 3 > spread.max().value - spread.At(1) ? shortfall_ns : 0;
 }
 
-// The rank that comes last to a collective waits least in it. That shows even if the collective
-// has a thread of its own, or the loss is outside any scope.
-std::optional<Straggler> FindRankThatWaitsLeast(const Workload& load,
-                                                const std::map<uint32_t, Straggler>& suspects) {
-  const int64_t shortfall_ns = ShortfallOf(load.waiting);
-  const int64_t least_ns =
-      std::max(LeastExcessThatCounts(load, load.leading), load.waiting.max().value / 10);
-  if (shortfall_ns < least_ns) return std::nullopt;
+// The rank that comes last to the collectives spends least time in them. That shows even if they
+// have a thread or a stream of their own, or the loss is outside any scope.
+std::optional<Straggler> FindLastToArrive(const JobSummary& job, bool is_device) {
+  const Workload& load = is_device ? job.devices : job.host;
+  const RankSpread& waits = load.communicating;
   Straggler found;
-  found.rank = load.waiting.min().rank;
+  found.rank = waits.min().rank;
+  found.excess_ns = ShortfallOf(waits);
+  // A rank that began to record later has only had less time to wait.
+  const int64_t head_start_ns = load.length.max().rank == found.rank ? 0 : RangeOf(load.length);
+  if (found.excess_ns == 0 ||
+      found.excess_ns - head_start_ns <
+          std::max({LeastExcessThatCounts(load, is_device ? load.all : load.leading),
+                    waits.max().value / 10, job.host.leading.work.median() / 100})) {
+    return std::nullopt;
+  }
+  // A rank that takes no part in a collective is not late for it.
   for (const auto& [name, row] : load.rows) {
-    if (!row.waits || row.total.count() != load.waiting.count() ||
-        row.total.min().rank != found.rank || !IsCommunication({name})) {
+    if (!row.communicates || row.total.count() < waits.count() ||
+        row.total.min().rank != found.rank) {
       continue;
     }
-    const int64_t excess_ns = ShortfallOf(row.total);
-    if (excess_ns <= found.excess_ns) continue;
-    found.scope = name;
-    found.excess_ns = excess_ns;
+    const int64_t shortfall_ns = ShortfallOf(row.total);
+    if (shortfall_ns <= found.typical_ns - found.own_ns) continue;
+    found.scope = is_device ? "" : name;
+    if (is_device) found.device_op = name;
     found.own_ns = row.total.min().value;
-    found.typical_ns = found.own_ns + excess_ns;
+    found.typical_ns = found.own_ns + shortfall_ns;
   }
-  if (found.excess_ns < shortfall_ns / 2) return std::nullopt;
-  const auto suspect = suspects.find(found.rank);
-  if (suspect != suspects.end() && suspect->second.excess_ns >= found.excess_ns / 2) {
-    return suspect->second;
-  }
-  // A rank that began to record later has only had less time to wait.
-  if (found.excess_ns / 2 < RangeOf(load.length)) return std::nullopt;
-  found.typical_work_ns = load.leading.work.median();
+  if (found.typical_ns - found.own_ns < found.excess_ns / 10) return std::nullopt;
+  found.typical_work_ns = (is_device ? load.all : load.leading).work.median();
   found.is_known_by_waiting = true;
   return found;
+}
+
+// A rank's wait for a collective on another thread looks like work. It has not held anyone up.
+bool OnlyWaitsLonger(const Workload& host, const Straggler& busiest) {
+  const RankSpread& waits = host.communicating;
+  return waits.max().rank == busiest.rank &&
+         Standing(waits, waits.count()).excess_ns() >= busiest.excess_ns / 2;
 }
 
 std::optional<Straggler> FindSlowDevice(const JobSummary& job, uint64_t all_ranks) {
@@ -183,21 +190,40 @@ std::optional<Straggler> FindSlowDevice(const JobSummary& job, uint64_t all_rank
   return found;
 }
 
+// Of two findings, the one that accounts for more time.
+std::optional<Straggler> Costlier(const std::optional<Straggler>& a,
+                                  const std::optional<Straggler>& b) {
+  return b && (!a || b->excess_ns > a->excess_ns) ? b : a;
+}
+
 }  // namespace
 
 std::optional<Straggler> FindStraggler(const JobSummary& job) {
   const Workload& host = job.host;
   if (host.all.work.count() < 2) return std::nullopt;
   const uint64_t ranks = job.roll.present.count();
-  std::optional<Straggler> found = FindBusiestRank(host, host.leading, ranks, /*is_device=*/false);
-  if (!found) found = FindRankWithBusySideThreads(host, ranks);
-  std::optional<Straggler> on_device = FindSlowDevice(job, ranks);
-  if (on_device && (!found || on_device->excess_ns > found->excess_ns)) return on_device;
+  const std::optional<Straggler> last = Costlier(FindLastToArrive(job, /*is_device=*/false),
+                                                 FindLastToArrive(job, /*is_device=*/true));
+  // Arrivals say who the straggler is. The ranks' work says where it loses its time, and names it
+  // only where the arrivals do not.
+  const auto credible = [&](const std::optional<Straggler>& found) {
+    const bool agrees =
+        found && (last ? found->rank == last->rank : !OnlyWaitsLonger(host, *found));
+    return agrees ? found : std::nullopt;
+  };
+  std::optional<Straggler> found =
+      credible(FindBusiestRank(host, host.leading, ranks, /*is_device=*/false));
+  if (!found) found = credible(FindRankWithBusySideThreads(host, ranks));
+  found = Costlier(found, credible(FindSlowDevice(job, ranks)));
   // The rows include incomplete ranks, so the tests that use them need every rank to be whole.
-  if (found || host.all.work.count() != ranks) return found;
-  const std::map<uint32_t, Straggler> suspects = FindSuspects(host, ranks);
-  found = FindRankSlowInScopes(host, suspects);
-  return found ? found : FindRankThatWaitsLeast(host, suspects);
+  if (!found && host.all.work.count() == ranks) {
+    const std::map<uint32_t, Straggler> suspects = FindSuspects(host, ranks);
+    if (!last) return credible(FindRankSlowInScopes(host, suspects));
+    if (const auto suspect = suspects.find(last->rank); suspect != suspects.end())
+      found = suspect->second;
+  }
+  // Work that explains little of the others' wait is not where the time is lost.
+  return last && (!found || found->excess_ns < last->excess_ns / 2) ? last : found;
 }
 
 }  // namespace stint

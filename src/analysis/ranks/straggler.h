@@ -19,8 +19,8 @@ struct Straggler {
   std::optional<std::string> device_op;
   int64_t own_ns = 0;
   int64_t typical_ns = 0;
-  // Then no scope of its own shows the loss. `scope` is where the others wait for it, and
-  // `excess_ns` how much longer.
+  // Then no scope of its own shows the loss. `scope` or `device_op` is where the others wait most
+  // for it, and `excess_ns` how much longer they wait in all.
   bool is_known_by_waiting = false;
 };
 

@@ -25,6 +25,7 @@ class RankAccount {
     int64_t total_ns = 0;
     int64_t work_ns = 0;
     bool waits = false;
+    bool communicates = false;
     bool is_shown = false;
     bool leads = false;
     std::string_view launcher;
@@ -33,9 +34,11 @@ class RankAccount {
 
   Entry& operator[](std::string_view name) { return entries_[name]; }
 
-  void AddWaiting(Entry& entry, int64_t ns) {
+  void AddWaiting(Entry& entry, int64_t ns, bool communicates) {
     entry.waits = true;
+    entry.communicates |= communicates;
     AddTo(waiting_ns_, ns);
+    if (communicates) AddTo(communicating_ns_, ns);
   }
 
   // `ns` is the part of the calls' `sum_ns` that is their own.
@@ -60,6 +63,7 @@ class RankAccount {
                              Workload::Row{{rank, entry.total_ns},
                                            {rank, entry.work_ns},
                                            entry.waits,
+                                           entry.communicates,
                                            entry.is_shown,
                                            entry.leads});
     }
@@ -67,6 +71,7 @@ class RankAccount {
     load.all = EffortOf(rank, all_, /*only_leading=*/false);
     load.leading = EffortOf(rank, leading_, /*only_leading=*/true);
     load.waiting = {rank, waiting_ns_};
+    load.communicating = {rank, communicating_ns_};
     load.length = {rank, length_ns};
     return load;
   }
@@ -105,6 +110,7 @@ class RankAccount {
   Sum all_;
   Sum leading_;
   int64_t waiting_ns_ = 0;
+  int64_t communicating_ns_ = 0;
 };
 
 size_t BytesOfRow(const std::string& name, const Workload::Row& row) {
@@ -161,7 +167,7 @@ Workload Workload::OfHost(uint32_t rank, const Summary& summary, bool is_whole) 
       entry.is_shown |= summary.narrowed.asked.Shows(site);
       AddTo(entry.total_ns, stats.name_total_ns);
       if (communicates[path] || is_waiting_site[site.index]) {
-        account.AddWaiting(entry, stats.self_ns);
+        account.AddWaiting(entry, stats.self_ns, communicates[path] || IsCommunication(site));
       } else {
         account.AddWork(entry, stats.self_ns, stats.durations, stats.sum_ns, leads);
       }
@@ -179,7 +185,7 @@ Workload Workload::OfDevices(uint32_t rank, const Summary& summary, bool is_whol
     entry.is_shown |= summary.narrowed.asked.Shows(name, key.kind);
     AddTo(entry.total_ns, totals.sum_ns);
     if (IsCommunication(summary.sites()[key.site])) {
-      account.AddWaiting(entry, totals.sum_ns);
+      account.AddWaiting(entry, totals.sum_ns, /*communicates=*/true);
       continue;
     }
     account.AddWork(entry, totals.sum_ns, totals.durations, totals.sum_ns, /*leads=*/false);
@@ -199,6 +205,7 @@ void Workload::Merge(const Workload& other) {
     row.total.Merge(theirs.total);
     row.work.Merge(theirs.work);
     row.waits |= theirs.waits;
+    row.communicates |= theirs.communicates;
     row.is_shown |= theirs.is_shown;
     row.leads |= theirs.leads;
   }
@@ -207,6 +214,7 @@ void Workload::Merge(const Workload& other) {
   all.Merge(other.all);
   leading.Merge(other.leading);
   waiting.Merge(other.waiting);
+  communicating.Merge(other.communicating);
   length.Merge(other.length);
 }
 
@@ -216,12 +224,14 @@ void Workload::Put(ByteWriter& out) const {
     out.String(name);
     row.total.Put(out);
     row.work.Put(out);
-    for (const bool mark : {row.waits, row.is_shown, row.leads}) out.Varint(mark ? 1 : 0);
+    for (const bool mark : {row.waits, row.communicates, row.is_shown, row.leads})
+      out.Varint(mark ? 1 : 0);
   }
   out.Varint(rows_left_out);
   all.Put(out);
   leading.Put(out);
   waiting.Put(out);
+  communicating.Put(out);
   length.Put(out);
 }
 
@@ -231,12 +241,14 @@ Workload Workload::Get(ByteReader& in) {
     Row& row = load.rows[file::GetText(in)];
     row.total = RankSpread::Get(in);
     row.work = RankSpread::Get(in);
-    for (bool* mark : {&row.waits, &row.is_shown, &row.leads}) *mark = in.Varint() != 0;
+    for (bool* mark : {&row.waits, &row.communicates, &row.is_shown, &row.leads})
+      *mark = in.Varint() != 0;
   }
   load.rows_left_out = in.Varint();
   load.all = Effort::Get(in);
   load.leading = Effort::Get(in);
   load.waiting = RankSpread::Get(in);
+  load.communicating = RankSpread::Get(in);
   load.length = RankSpread::Get(in);
   return load;
 }

@@ -17,6 +17,7 @@ struct Workload {
     RankSpread total;
     RankSpread work;
     bool waits = false;
+    bool communicates = false;
     bool is_shown = false;  // Narrowing by name or type hides rows, and changes no figure.
     bool leads = false;     // Whether a leading thread runs it.
   };
@@ -53,7 +54,8 @@ struct Workload {
   // threads may just be sleeping inside their scopes.
   Effort leading;
   RankSpread waiting;
-  RankSpread length;  // Of the recordings.
+  RankSpread communicating;  // The part of `waiting` that is known to be for other ranks.
+  RankSpread length;         // Of the recordings.
 };
 
 }  // namespace stint

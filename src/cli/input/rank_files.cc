@@ -47,6 +47,19 @@ RankFile SurveyOne(const InputFile& input, Survey survey) {
   return file;
 }
 
+// "rank" has other meanings, as in lora_rank8 beside lora_rank16. So names alone make a job only if
+// they count from 0, or without a gap.
+void ForgetUnlikelyRanks(std::vector<RankFile>& files) {
+  std::set<uint32_t> ranks;
+  for (const RankFile& file : files) {
+    if (file.info.rank) return;
+    if (file.rank) ranks.insert(*file.rank);
+  }
+  if (ranks.empty() || *ranks.begin() == 0 || *ranks.rbegin() - *ranks.begin() < ranks.size())
+    return;
+  for (RankFile& file : files) file.rank.reset();
+}
+
 }  // namespace
 
 std::optional<uint32_t> RankInFileName(const std::string& path) {
@@ -69,7 +82,10 @@ bool RankFile::is_lost_recording() const {
 }
 
 void SurveyToEnd(RankFile& file) {
-  if (!file.has_tally) file = SurveyOne(file.input, Survey::kToEnd);
+  if (file.has_tally) return;
+  const std::optional<uint32_t> rank = file.rank;
+  file = SurveyOne(file.input, Survey::kToEnd);
+  file.rank = rank;
 }
 
 std::optional<std::string> FindPipe(const std::vector<std::string>& paths) {
@@ -87,6 +103,7 @@ std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Sur
   MakeInParallel(
       inputs.size(), [&](size_t i) { return SurveyOne(inputs[i], survey); },
       [&files](size_t /*i*/, RankFile& file) { files.push_back(std::move(file)); });
+  ForgetUnlikelyRanks(files);
   const auto order = [](const RankFile& file) {
     return std::tuple(!file.rank, file.rank.value_or(0), file.info.start_wall_ns);
   };

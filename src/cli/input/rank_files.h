@@ -15,6 +15,9 @@ struct RankFile {
   bool is_readable() const { return error.empty(); }
   // JSON that has no rank and is no trace, such as a job's settings, is not a loss.
   bool is_lost_recording() const;
+  int64_t end_wall_ns() const {  // Only after a survey to the end.
+    return SaturatingAdd(info.start_wall_ns, Elapsed(info.start_ns, tally.end_ns));
+  }
 
   InputFile input;
   std::optional<uint32_t> rank = {};  // As stored, or else as in a name like "run.rank3.stint".

@@ -34,10 +34,6 @@ auto ProcessOf(const RankFile& file) {
   return std::tuple(file.rank, file.info.host, file.info.pid, file.info.process_key);
 }
 
-int64_t EndOnWallClock(const RankFile& file) {
-  return SaturatingAdd(file.info.start_wall_ns, Elapsed(file.info.start_ns, file.tally.end_ns));
-}
-
 void MarkOtherWorlds(const std::vector<RankFile>& files, StrayMarks& is_stray) {
   const auto world_size = [](const RankFile& file) {
     return file.info.rank ? file.info.rank->world_size : 0;
@@ -63,7 +59,7 @@ void MarkEndedProcesses(std::vector<RankFile>& files, const std::vector<size_t>&
   std::map<decltype(ProcessOf(files[0])), int64_t> ends;
   for (const size_t i : of_rank) {
     SurveyToEnd(files[i]);
-    ends[ProcessOf(files[i])] = std::max(ends[ProcessOf(files[i])], EndOnWallClock(files[i]));
+    ends[ProcessOf(files[i])] = std::max(ends[ProcessOf(files[i])], files[i].end_wall_ns());
   }
   size_t last_run = 0;
   int64_t reach_ns = INT64_MIN;

@@ -64,28 +64,33 @@ Table SpreadTable(const JobSummary& job, JobSide side, const ReportOptions& opti
   return table;
 }
 
-std::string VerdictWithoutStraggler(const Workload& host) {
+std::string VerdictWithoutStraggler(const Workload& host, std::string_view among) {
   if (host.all.work.count() < 2) return "No verdict on a straggler: that takes two whole ranks.";
   const RankSpread& work = host.leading.work.max().value != 0 ? host.leading.work : host.all.work;
   const bool is_uneven = work.max().value - work.min().value > work.min().value / 20;
-  return fmt::format("{}. Apart from waiting, they work from {} (rank {}) to {} (rank {}).",
-                     is_uneven ? "No single rank stands out, but the ranks are uneven"
-                               : "No rank stands out as a straggler",
-                     FormatDuration(work.min().value), work.min().rank,
-                     FormatDuration(work.max().value), work.max().rank);
+  return fmt::format(
+      "No {}rank{} stands out{}. Apart from waiting, they work from {} (rank {}) to {} (rank {}).",
+      is_uneven ? "single " : "", among,
+      is_uneven ? ", but the ranks are uneven" : " as a straggler",
+      FormatDuration(work.min().value), work.min().rank, FormatDuration(work.max().value),
+      work.max().rank);
 }
 
 std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& straggler) {
-  if (!straggler) return VerdictWithoutStraggler(job.host);
+  const Roll& roll = job.roll;
+  // The true straggler may be a rank that could not be judged.
+  const bool has_all = roll.missing.empty() && roll.damaged.empty() &&
+                       job.host.all.work.count() >= std::max(roll.world_size, roll.present.count());
+  const std::string_view among = has_all ? "" : " among these";
+  if (!straggler) return VerdictWithoutStraggler(job.host, among);
   std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
   constexpr size_t kLongestName = 120;
   place = Abbreviate(Printable(place), kLongestName);
   if (straggler->is_known_by_waiting) {
     return fmt::format(
-        "The straggler is rank {}: the others wait for it in {}, for {} against its {}. No scope "
-        "of "
-        "its own shows where it loses that time.",
-        straggler->rank, place, FormatDuration(straggler->typical_ns),
+        "The straggler{} is rank {}: the others wait for it in {}, for {} against its {}. No scope "
+        "of its own shows where it loses that time.",
+        among, straggler->rank, place, FormatDuration(straggler->typical_ns),
         FormatDuration(straggler->own_ns));
   }
   if (straggler->device_op && !straggler->scope.empty()) {
@@ -96,9 +101,10 @@ std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& str
           ? ""
           : fmt::format(" ({})", FormatShare(straggler->excess_ns, straggler->typical_work_ns));
   return fmt::format(
-      "The straggler is rank {}: {} works {}{} longer than the median of the others. It loses most "
+      "The straggler{} is rank {}: {} works {}{} longer than the median of the others. It loses "
+      "most "
       "in {}: {} against {}.",
-      straggler->rank, straggler->device_op ? "its device" : "it",
+      among, straggler->rank, straggler->device_op ? "its device" : "it",
       FormatDuration(straggler->excess_ns), share, place, FormatDuration(straggler->own_ns),
       FormatDuration(straggler->typical_ns));
 }
