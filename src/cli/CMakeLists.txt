@@ -29,6 +29,7 @@ add_library(stint_tools STATIC
   input/opened_input.cc
   output/progress_bar.cc
   input/rank_files.cc
+  input/run_files.cc
   input/stray_files.cc
   ../import/producers/categories.cc
   ../import/producers/xla.cc
@@ -57,6 +58,7 @@ add_library(stint_tools STATIC
   ../analysis/stacks/launch_stacks.cc
   ../analysis/narrowing/narrowed_summary.cc
   ../analysis/diff/noise_model.cc
+  ../analysis/diff/run_figures.cc
   ../analysis/narrowing/slowest_calls.cc
   ../analysis/stacks/stack_tree.cc
   ../analysis/diff/statistics.cc

@@ -35,7 +35,8 @@ int Run(int argc, char** argv) {
   app.footer(
       "To record, run a program that uses Stint with STINT_OUTPUT=run.stint.\n"
       "`stint COMMAND --help` lists a command's options.\n"
-      "The exit status is 0 for success, 1 for a failed diff gate, and 2 for bad input or usage.");
+      "The exit status is 0 for success, 1 for a failed diff gate, 2 for bad input or usage,\n"
+      "and 3 for an inconclusive gate.");
   try {
     app.parse(TakeProgram(argc, argv, program), argv);
   } catch (const CLI::ParseError& error) {
@@ -57,8 +58,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   } catch (const stint::CannotRun& refusal) {
     stint::Complain(refusal.message);
     return refusal.exit_status;
-  } catch (const stint::GateFailed&) {
-    return 1;
+  } catch (const stint::GateNotPassed& gate) {
+    return gate.exit_status;
   } catch (const stint::ReaderGone&) {
     return 0;
   } catch (const std::exception& error) {

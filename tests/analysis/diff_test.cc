@@ -167,6 +167,162 @@ TEST(Diff, ARunWithoutARowHasNoCallsOfIt) {
   EXPECT_EQ(row.after.calls, 1);
 }
 
+// Calls of "op", one after another.
+Summary RunOfCalls(const std::vector<int64_t>& durations, uint64_t overwritten = 0,
+                   const std::string& name = "op") {
+  return Summarized(Script([&](Stage& stage) {
+    int64_t now_ns = 0;
+    for (const int64_t ns : durations) {
+      stage.Call(name, now_ns, now_ns + ns);
+      now_ns += ns;
+    }
+    stage.ending.tally.dropped = stage.ending.tally.overwritten = overwritten;
+  }));
+}
+
+// Five runs a side at a threshold of 5%. `run_of` gets the numbers 0 to 4, and then 5 to 9.
+Diff GateOn(const std::function<Summary(int64_t)>& run_of, DiffFigure figure = DiffFigure::kTotal) {
+  DiffBuilder builder({figure, 0.05});
+  for (int64_t run = 0; run < 10; ++run) {
+    builder.AddRun(run < 5 ? DiffBuilder::kBefore : DiffBuilder::kAfter, run_of(run));
+  }
+  return builder.Compare();
+}
+
+// Ten calls a run before the change. In each run the last is held up, by 0 to 4,000 ns.
+Diff GateOnSharedRunner(size_t calls_after, int64_t ns_after, int64_t tail_after = 0) {
+  return GateOn([=](int64_t run) {
+    std::vector<int64_t> calls(run < 5 ? 10 : calls_after, run < 5 ? 100 : ns_after);
+    calls.back() += run % 5 * 1000 + (run < 5 ? 0 : tail_after);
+    return RunOfCalls(calls);
+  });
+}
+
+TEST(Diff, TheFastestCallsDecideWhereTotalsAreTooNoisy) {
+  const Diff slower = GateOnSharedRunner(10, 110);
+  EXPECT_TRUE(slower.FailsGate());
+  const Diff::Fastest fastest = slower.tables[0].rows.at(0).fastest.value_or(Diff::Fastest{});
+  EXPECT_EQ(fastest.before, 1000);
+  EXPECT_EQ(fastest.after, 1100);
+  EXPECT_TRUE(GateOnSharedRunner(11, 100).FailsGate());
+  for (const Diff& same : {GateOnSharedRunner(10, 104), GateOnSharedRunner(9, 110)}) {
+    EXPECT_FALSE(same.FailsGate());
+    EXPECT_FALSE(same.IsInconclusive());
+  }
+}
+
+TEST(Diff, TheFastestCallsDoNotExcuseRunsThatAreAllSlower) {
+  const Diff diff = GateOnSharedRunner(10, 100, /*tail_after=*/4500);
+  EXPECT_TRUE(diff.FailsGate() || diff.IsInconclusive());
+}
+
+TEST(Diff, OneRunThatWasSlowThroughoutHidesNoSlowdown) {
+  EXPECT_TRUE(GateOn([](int64_t run) {
+                return RunOfCalls(std::vector<int64_t>(10, run == 2 ? 150 : run < 5 ? 100 : 110));
+              }).FailsGate());
+}
+
+TEST(Diff, FastestCallsSettleNothingIfTheyAreCoarseOrUnlikeTheRest) {
+  EXPECT_TRUE(GateOn([](int64_t run) {
+                return RunOfCalls({run < 5 ? 1000 : 2000, 2000, 2000, 2000, 2000 + run % 5 * 9000});
+              }).IsInconclusive());
+  EXPECT_TRUE(GateOn([](int64_t run) {
+                return RunOfCalls({101, 101, 901, 901, 901 + run % 5 * 900});
+              }).IsInconclusive());
+}
+
+TEST(Diff, NoiseInWholeRunsThatCouldHideASlowdownIsInconclusive) {
+  EXPECT_TRUE(
+      NoisyRuns(1, {0.001, 0.2}).Trial({0.05}, [](size_t) { return 1.0; })[0].IsInconclusive());
+  EXPECT_FALSE(
+      NoisyRuns(1, {0.001, 0.005}).Trial({0.05}, [](size_t) { return 1.0; })[0].IsInconclusive());
+}
+
+TEST(Diff, AWrappedRingIsJudgedOnlyByItsSingleCalls) {
+  const auto wrapped_after = [](int64_t ns) {
+    return [ns](int64_t run) {
+      return run < 5 ? RunOfCalls(std::vector<int64_t>(10, 100))
+                     : RunOfCalls(std::vector<int64_t>(6, ns), /*overwritten=*/14);
+    };
+  };
+  const Diff totals = GateOn(wrapped_after(100));
+  EXPECT_TRUE(totals.IsInconclusive());
+  EXPECT_EQ(totals.tables[0].rows.at(0).verdict, Diff::kInconclusive);
+  EXPECT_EQ(GateOn(wrapped_after(100), DiffFigure::kMean).tables[0].rows.at(0).verdict,
+            Diff::kUnchanged);
+  EXPECT_TRUE(GateOn(wrapped_after(120)).FailsGate());
+}
+
+TEST(Diff, ARowThatMayHaveBeenFoldedIsInconclusive) {
+  const Diff diff =
+      GateOn([](int64_t run) { return RunOfCalls({100}, 0, run < 5 ? "op" : "(other)"); });
+  EXPECT_TRUE(diff.IsInconclusive());
+  ASSERT_EQ(diff.tables[0].rows.size(), 2U);
+  for (const Diff::Row& row : diff.tables[0].rows) EXPECT_EQ(row.doubt, Diff::Doubt::kFolded);
+}
+
+class DiffRuns : public ProcessTest {
+ protected:
+  // A process with one call of 100 ns. Its recording lasts a second.
+  void Write(const std::string& file, uint32_t pid, int64_t start_ms,
+             std::optional<JobRank> rank = {}) {
+    RecordingInfo info = {Mode::kTrace, pid, "host", "app", 0, start_ms * 1'000'000};
+    info.rank = rank;
+    StringOutput output;
+    FileWriter writer(output);
+    Stage stage(writer, info);
+    stage.Call("op", 0, 100);
+    stage.ending.tally.end_ns = 1'000'000'000;
+    stage.stream.Finish(stage.ending);
+    WriteFile(dir_ / file, output.text());
+  }
+
+  // As "RUNS of NANOSECONDS".
+  std::string Runs() {
+    const Json diff = Json::Parse(MustRun("stint diff . . --format json; rm *").out);
+    return fmt::format("{} of {}", diff["before"].items.size(),
+                       diff["scopes"].Named("op")["before"].integer);
+  }
+};
+
+TEST_F(DiffRuns, ARunHasAllItsWorkersAndRanks) {
+  for (const uint32_t run : {1, 2, 7}) {
+    Write(fmt::format("{}.stint", run), 7, 5);
+    Write(fmt::format("{}.81.stint", run), 81, 5);
+    Write(fmt::format("{}.81.1.stint", run), 81, 6);
+  }
+  EXPECT_EQ(Runs(), "3 of 300");
+  for (const uint32_t rank : {0, 1}) {
+    for (const uint32_t run : {0, 1, 2}) {
+      Write(fmt::format("{}.rank{}.stint", run, rank), 50 + rank, 5, JobRank{rank, 2});
+      Write(fmt::format("{}.rank{}.6{}.stint", run, rank, rank), 60 + rank, 5, JobRank{rank, 2});
+    }
+  }
+  EXPECT_EQ(Runs(), "3 of 400");
+}
+
+TEST_F(DiffRuns, FilesThatAreNamedApartAreJoinedByTimeOrRank) {
+  for (const uint32_t pid : {10, 11, 20, 21})
+    Write(fmt::format("run.{}.stint", pid), pid, pid * 200);
+  EXPECT_EQ(Runs(), "2 of 200");
+  Write("ant.stint", 1, 1000, JobRank{0, 2});
+  Write("bee.stint", 2, 9000, JobRank{0, 2});
+  Write("cat.stint", 3, 9001, JobRank{1, 2});
+  Write("dog.stint", 4, 1001, JobRank{1, 2});
+  EXPECT_EQ(Runs(), "2 of 200");
+  for (const uint32_t run : {1, 2, 3}) Write(fmt::format("run.{}.stint", run), 40 + run, 5);
+  EXPECT_EQ(Runs(), "3 of 100");
+}
+
+TEST_F(DiffRuns, ARunThatLacksARankIsInconclusive) {
+  for (const uint32_t rank : {0, 1})
+    Write(fmt::format("a.rank{}.stint", rank), 9, 5, JobRank{rank, 2});
+  Write("b.rank0.stint", 9, 5, JobRank{0, 2});
+  const Result result = Run("stint diff --before a.* --after b.* --threshold 5%");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.out, HasSubstr("a run has fewer ranks than another"));
+}
+
 class DiffCommand : public ProcessTest {
  protected:
   using Times = std::vector<std::pair<std::string, int64_t>>;
@@ -231,13 +387,39 @@ TEST_F(DiffCommand, GatesOnWhatIsOverTheThreshold) {
   const Result failed = Run("stint diff old new --threshold 10%");
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.out, ContainsRegex("\nparse [^\n]*FAILS: slower\n.*\nGate failed: 1 row"));
-  EXPECT_EQ(StatusOf("old new --threshold 60"), 0);
-  EXPECT_EQ(StatusOf("old new --threshold 10% --min-change 1us"), 0);
-  EXPECT_EQ(StatusOf("old new --threshold 10% --name '!parse'"), 0);
+  EXPECT_EQ(StatusOf("old new --threshold 60 --name '!noisy'"), 0);
+  EXPECT_EQ(StatusOf("old new --threshold 10% --min-change 1us --name '!noisy'"), 0);
+  EXPECT_EQ(StatusOf("old new --threshold 10% --name '!parse' --name '!noisy'"), 0);
   EXPECT_EQ(StatusOf("old new --threshold 10% --name '!parse' --gate-counters"), 1);
   EXPECT_EQ(StatusOf("old new --threshold 4% --type Kernel"), 0);
   EXPECT_EQ(StatusOf("old new --threshold 3.9% --type Kernel"), 1);
-  EXPECT_EQ(StatusOf("old old --threshold 0%"), 0);
+  EXPECT_EQ(StatusOf("old old --threshold 0% --name emit"), 0);
+}
+
+TEST_F(DiffCommand, NoiseAboveTheThresholdIsInconclusive) {
+  const Result result = Run("stint diff old new --threshold 60%");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.out,
+              HasSubstr("Gate inconclusive: it could have missed a slowdown of more than 60%.\n"
+                        "For \"noisy\", the noise is larger than the threshold."));
+  const Json diff = Json::Parse(Run("stint diff old new --threshold 60% --format json").out);
+  EXPECT_EQ(diff["gate"].text, "inconclusive");
+  EXPECT_EQ(diff["reasons"].items.size(), 1U);
+  EXPECT_EQ(diff["scopes"].Named("noisy")["verdict"].text, "inconclusive");
+  EXPECT_THAT(Run("stint diff old new --threshold 60% --format csv").err, HasSubstr("the noise"));
+  EXPECT_EQ(StatusOf("old new --threshold 60% --min-change 1ms"), 0);
+}
+
+TEST_F(DiffCommand, NamesMatchWhateverTheirAddresses) {
+  Write("a.stint",
+        {{"<mm at 0x7f10aa001230>", 40}, {"<mm at 0x55d0c0ffee00>", 60}, {"tile 0x10", 5}}, 1, 1);
+  Write("b.stint", {{"<mm at 0x7fe3bb004560>", 300}, {"tile 0x20", 5}}, 1, 1);
+  const Result result = Run("stint diff a.stint b.stint --threshold 10% --format json");
+  EXPECT_EQ(result.status, 1);
+  const Json scopes = Json::Parse(result.out)["scopes"];
+  EXPECT_EQ(scopes.Named("<mm at 0x...>")["before"].integer, 100);
+  EXPECT_EQ(scopes.Named("<mm at 0x...>")["after"].integer, 300);
+  EXPECT_EQ(scopes.Named("tile 0x20")["verdict"].text, "appeared");
 }
 
 TEST_F(DiffCommand, OneRunASideIsTakenAtItsWord) {
@@ -255,9 +437,11 @@ TEST_F(DiffCommand, ComparesTheFigureThatIsAskedFor) {
 
 TEST_F(DiffCommand, FlagsAnIncompleteRecording) {
   Write("new/1.stint", {{"parse", 1501}}, 520, 15, /*dropped=*/4);
-  const std::string text = MustRun("stint diff old new --threshold 90%").out;
+  const Result result = Run("stint diff old new --threshold 90%");
+  EXPECT_EQ(result.status, 3);
+  const std::string& text = result.out;
   EXPECT_THAT(text, HasSubstr("\nnew/1.stint: Incomplete: dropped 4 scopes."));
-  EXPECT_THAT(text, HasSubstr("But a recording is incomplete."));
+  EXPECT_THAT(text, HasSubstr("a recording is incomplete, so"));
   const Json diff = Json::Parse(MustRun("stint diff old new --format json").out);
   EXPECT_TRUE(diff["incomplete"].truth);
   EXPECT_EQ(diff["after"].items.at(1)["dropped"].integer, 4);

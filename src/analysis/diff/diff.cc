@@ -5,9 +5,8 @@
 #include <limits>
 #include <tuple>
 
-#include "analysis/attribution/device_rows.h"
 #include "analysis/diff/statistics.h"
-#include "analysis/summary/call_tree.h"
+#include "base/text/text.h"
 
 namespace stint {
 namespace {
@@ -15,20 +14,11 @@ namespace {
 // The chances that noise alone makes any row look slower, and the median row.
 constexpr double kAnyRowChance = 0.015;
 constexpr double kCommonChance = 0.005;
-
-bool IsPerCall(DiffFigure figure) { return figure >= DiffFigure::kMean; }
-
-// `amount_ns` is for the figures that are not of one call.
-template <typename Stats>
-double FigureOf(const Stats& stats, DiffFigure figure, int64_t amount_ns) {
-  if (figure == DiffFigure::kMean) {
-    return static_cast<double>(stats.sum_ns) / static_cast<double>(stats.calls);
-  }
-  return static_cast<double>(figure == DiffFigure::kP50   ? stats.p50_ns
-                             : figure == DiffFigure::kP90 ? stats.p90_ns
-                             : figure == DiffFigure::kP99 ? stats.p99_ns
-                                                          : amount_ns);
-}
+constexpr double kAnyFastestChance = 0.01;
+// With fewer in a run, even the fastest may all have been delayed.
+constexpr double kFewestCallsForFastest = 5;
+// A row that stays under this part of the largest, whatever its noise, leaves no doubt.
+constexpr double kNegligibleShare = 0.01;
 
 double RelativeChange(double before, double after) {
   if (before == after) return 0;
@@ -39,8 +29,20 @@ double RelativeChange(double before, double after) {
 // Rounding must not decide a change that is exactly the threshold.
 bool IsOver(double change, double threshold) { return change > threshold + 1e-12; }
 
-bool IsGated(size_t table, const DiffOptions& options) {
-  return static_cast<DiffTable>(table) != DiffTable::kCounters || options.gates_counters;
+// The drift may have been a real gain in the other rows, so the plain change must reach half the
+// threshold too.
+bool StandsOut(double change, const NoiseTest& test, double threshold) {
+  return test.direction > 0 && IsOver(test.LessDrift(change), threshold) &&
+         IsOver(change, threshold / 2);
+}
+
+// The largest slowdown that the test could have missed.
+double BlindSpot(double change, const NoiseTest& test) {
+  return std::max(test.margin.value_or(0), test.drift_margin) + std::min(change, 0.0);
+}
+
+bool IsGated(DiffTable table, const DiffOptions& options) {
+  return options.threshold && (table != DiffTable::kCounters || options.gates_counters);
 }
 
 bool IsListedFirst(const Diff::Row& a, const Diff::Row& b) {
@@ -50,7 +52,200 @@ bool IsListedFirst(const Diff::Row& a, const Diff::Row& b) {
   return rank(a) < rank(b);
 }
 
+// Load can slow a whole run, but never speeds one up. So a fifth of the runs are left out.
+void DropSlowestRuns(std::vector<double>& values) {
+  std::sort(values.begin(), values.end());
+  values.resize(values.size() - (values.size() + 1) / 5);
+}
+
 }  // namespace
+
+// Compares one table of the runs.
+class DiffBuilder::Comparison {
+ public:
+  Comparison(const DiffBuilder& builder, DiffTable kind)
+      : options_(builder.options_),
+        runs_(builder.runs_),
+        kind_(kind),
+        all_(builder.tables_[static_cast<size_t>(kind)]),
+        is_per_call_(kind != DiffTable::kCounters && IsPerCall(options_.figure)) {
+    for (const Side side : {kBefore, kAfter}) {
+      lacks_[side] = all_.lacks_events[side] ||
+                     (!is_per_call_ && builder.fewest_ranks_[side] < builder.most_ranks_);
+    }
+  }
+
+  Diff::Table Run(double row_chance, double common_chance) {
+    Diff::Table table;
+    std::vector<size_t> joint_rows;
+    std::vector<RunSamples> joint_samples;
+    for (const auto& [key, series] : all_.rows) {
+      Diff::Row& row = table.rows.emplace_back();
+      std::tie(row.name, row.kind) = key;
+      RunSamples samples{ValuesOf(series, kBefore), ValuesOf(series, kAfter)};
+      row.before = SumUp(series, kBefore, samples.before);
+      row.after = SumUp(series, kAfter, samples.after);
+      largest_ns_ = std::max(largest_ns_, TimeIn(row.before));
+      if (row.before.runs == 0 || row.after.runs == 0) continue;
+      row.change = RelativeChange(row.before.value, row.after.value);
+      all_fastest_ns_ += FastestTotalOf(series);
+      if (kind_ != DiffTable::kCounters && IsInAll(row) && CanTestJointly(samples)) {
+        joint_rows.push_back(table.rows.size() - 1);
+        joint_samples.push_back(std::move(samples));
+      } else {
+        row.test = TestAlone(samples, row_chance);
+      }
+    }
+    const JointTest joint = TestJointly(joint_samples, row_chance, common_chance);
+    for (size_t i = 0; i < joint_rows.size(); ++i) table.rows[joint_rows[i]].test = joint.rows[i];
+    table.common = joint.common;
+
+    auto series = all_.rows.begin();
+    for (Diff::Row& row : table.rows) Judge((series++)->second, row);
+    table.common_fails_gate =
+        !lacks_[kBefore] && IsOverThreshold(table.common) &&
+        std::any_of(table.rows.begin(), table.rows.end(), [this](const Diff::Row& row) {
+          const bool is_cleared = row.fastest && row.verdict == Diff::kUnchanged;
+          return row.change && !is_cleared && IsOver(*row.change, *options_.threshold) &&
+                 Matters(row.after.value - row.before.value);
+        });
+    std::stable_sort(table.rows.begin(), table.rows.end(), IsListedFirst);
+    return table;
+  }
+
+ private:
+  bool IsInAll(const Diff::Row& row) const {
+    return row.before.runs == runs_[kBefore] && row.after.runs == runs_[kAfter];
+  }
+  bool Matters(double rise) const {
+    return kind_ == DiffTable::kCounters || rise >= static_cast<double>(options_.min_change_ns);
+  }
+  bool IsOverThreshold(const std::optional<CommonChange>& common) const {
+    return options_.threshold && common && common->test.direction > 0 &&
+           IsOver(common->change, *options_.threshold);
+  }
+  double TimeIn(const Diff::Side& side) const {
+    return side.value * (is_per_call_ ? side.calls : 1);
+  }
+
+  // A run without the row spent no time in it, but says nothing of how long a call takes.
+  std::vector<double> ValuesOf(const Series& series, Side side) const {
+    std::vector<double> values;
+    for (const RunFigures::Row& run : series[side]) values.push_back(run.value);
+    if (!is_per_call_) values.resize(runs_[side]);
+    return values;
+  }
+
+  Diff::Side SumUp(const Series& series, Side side, const std::vector<double>& values) const {
+    double calls = 0;
+    for (const RunFigures::Row& run : series[side]) calls += run.calls;
+    return {series[side].size(), values.empty() ? 0 : MeanOf(values),
+            calls / static_cast<double>(runs_[side])};
+  }
+
+  static double FastestTotalOf(const Series& series) {
+    const RunFigures::Row& run = series[kBefore].front();
+    return std::max(run.fastest_ns * run.calls, 1.0);
+  }
+
+  // Tests what the figure would have been, had all of a run's calls been as fast as its fastest.
+  // Where events are lacking, the number of calls is unknown, so the test is of one call.
+  std::optional<Diff::Fastest> TestFastest(const Series& series) const {
+    const bool is_total = options_.figure == DiffFigure::kTotal;
+    if ((!is_total && options_.figure != DiffFigure::kMean) ||
+        runs_[kBefore] + runs_[kAfter] == 2) {
+      return std::nullopt;
+    }
+    const bool counts_calls = is_total && !lacks_[kBefore] && !lacks_[kAfter];
+    RunSamples samples;
+    double grain = 0;
+    for (const Side side : {kBefore, kAfter}) {
+      std::vector<double>& values = side == kBefore ? samples.before : samples.after;
+      for (const RunFigures::Row& run : series[side]) {
+        if (run.calls < kFewestCallsForFastest || run.fastest_ns == 0) return std::nullopt;
+        values.push_back(run.fastest_ns * (counts_calls ? run.calls : 1));
+        grain = std::max(grain, run.grain_ns / run.fastest_ns);
+      }
+      DropSlowestRuns(values);
+    }
+    // Rows share the chance of a false alarm by size, so that many tiny ones hide no large one.
+    const double chance = kAnyFastestChance * FastestTotalOf(series) / all_fastest_ns_;
+    Diff::Fastest fastest{MeanOf(samples.before), MeanOf(samples.after), 0,
+                          TestAlone(samples, chance)};
+    fastest.change = RelativeChange(fastest.before, fastest.after);
+    fastest.test.margin = std::max(fastest.test.margin.value_or(0), grain);
+    if (!IsOver(std::abs(fastest.change), grain)) fastest.test.direction = 0;
+    return fastest;
+  }
+
+  void Judge(const Series& series, Diff::Row& row) const {
+    if (!row.change) {
+      row.verdict = row.before.runs == 0 ? Diff::kAppeared : Diff::kVanished;
+    } else if (*row.change * row.test.direction > 0) {
+      // Without that check, a row that only failed to drift with the others would have changed.
+      row.verdict = row.test.direction > 0 ? Diff::kSlower : Diff::kFaster;
+    }
+    const bool is_gated = IsGated(kind_, options_);
+    const bool may_be_folded = all_.has_folded_names && !IsInAll(row);
+    // A loss in the later runs can only hide a slowdown, so one that shows is real.
+    row.fails_gate = is_gated && row.change && !lacks_[kBefore] && !may_be_folded &&
+                     StandsOut(*row.change, row.test, *options_.threshold) &&
+                     Matters(row.after.value - row.before.value);
+    if (row.fails_gate) return;
+
+    const bool is_noisy = is_gated && row.change && IsTooNoisy(row);
+    const bool lacks_events = lacks_[kBefore] || lacks_[kAfter];
+    // The fastest calls count only where the figure itself gives no answer.
+    if (is_gated && IsInAll(row) && (is_noisy || lacks_events)) row.fastest = TestFastest(series);
+    row.fails_gate = row.fastest && Matters(row.fastest->after - row.fastest->before) &&
+                     StandsOut(row.fastest->change, row.fastest->test, *options_.threshold);
+    if (row.fails_gate) {
+      row.verdict = Diff::kSlower;
+      return;
+    }
+    if (may_be_folded || row.name == kOtherName) {
+      row.doubt = Diff::Doubt::kFolded;
+    } else if (lacks_events) {
+      row.doubt = Diff::Doubt::kLostEvents;
+    } else if (is_noisy && !IsClearedByFastest(series, row)) {
+      row.doubt = Diff::Doubt::kNoise;
+    }
+    if (row.doubt != Diff::Doubt::kNone) row.verdict = Diff::kInconclusive;
+  }
+
+  bool IsTooNoisy(const Diff::Row& row) const {
+    const double blind = BlindSpot(*row.change, row.test);
+    if (!IsOver(blind, *options_.threshold)) return false;
+    if (kind_ == DiffTable::kCounters) return true;
+    const double most_ns = std::max(TimeIn(row.before), TimeIn(row.after)) * (1 + blind);
+    return Matters(row.before.value * (std::max(*row.change, 0.0) + blind)) &&
+           most_ns >= kNegligibleShare * largest_ns_;
+  }
+
+  // If every later run is slower than every earlier one, the slow calls may have got slower.
+  bool IsClearedByFastest(const Series& series, const Diff::Row& row) const {
+    const auto has_like_calls = [](const RunFigures::Row& run) { return run.has_like_calls; };
+    if (!row.fastest ||
+        std::none_of(series[kAfter].begin(), series[kAfter].end(), has_like_calls)) {
+      return false;
+    }
+    const std::vector<double> before = ValuesOf(series, kBefore);
+    const std::vector<double> after = ValuesOf(series, kAfter);
+    const double gap = RelativeChange(*std::max_element(before.begin(), before.end()),
+                                      *std::min_element(after.begin(), after.end()));
+    return !IsOver(std::max(gap, BlindSpot(row.fastest->change, row.fastest->test)),
+                   *options_.threshold);
+  }
+
+  const DiffOptions& options_;
+  std::array<size_t, 2> runs_;
+  DiffTable kind_;
+  const AllRuns& all_;
+  bool is_per_call_;
+  std::array<bool, 2> lacks_{};  // By side: whether a run lacks events or ranks.
+  double largest_ns_ = 0;
+  double all_fastest_ns_ = 0;
+};
 
 bool Diff::FailsGate() const {
   return CountFailedRows() != 0 ||
@@ -58,44 +253,38 @@ bool Diff::FailsGate() const {
                      [](const Table& table) { return table.common_fails_gate; });
 }
 
+bool Diff::IsInconclusive() const {
+  const std::vector<const Row*> rows = GatedRows();
+  return !FailsGate() && std::any_of(rows.begin(), rows.end(),
+                                     [](const Row* row) { return row->verdict == kInconclusive; });
+}
+
 size_t Diff::CountFailedRows() const {
   size_t count = 0;
-  for (const Table& table : tables) {
-    for (const Row& row : table.rows) count += row.fails_gate ? 1 : 0;
-  }
+  for (const Row* row : GatedRows()) count += row->fails_gate ? 1 : 0;
   return count;
 }
 
-bool Diff::HasGatedRow() const {
+std::vector<const Diff::Row*> Diff::GatedRows() const {
+  std::vector<const Row*> rows;
   for (size_t table = 0; table < tables.size(); ++table) {
+    if (!IsGated(static_cast<DiffTable>(table), options)) continue;
     for (const Row& row : tables[table].rows) {
-      if (row.change && IsGated(table, options)) return true;
+      if (row.change || row.verdict == kInconclusive) rows.push_back(&row);
     }
   }
-  return false;
+  return rows;
 }
 
-void DiffBuilder::AddRun(Side side, const Summary& summary) {
-  ++runs_[side];
-  const auto add = [&](DiffTable table, const std::string& name, std::string_view kind,
-                       double value, uint64_t calls) {
-    Series& series = tables_[static_cast<size_t>(table)][{name, kind}];
-    series.values[side].push_back(value);
-    series.calls[side] += static_cast<double>(calls);
-  };
-  const DiffFigure figure = options_.figure;
-  for (const Row& row : CallTree(summary, nullptr, {}).FlatRows(CallTree::Steps::kTogether).rows) {
-    const int64_t amount_ns = figure == DiffFigure::kSelf  ? row.self_ns
-                              : figure == DiffFigure::kGpu ? row.gpu_ns
-                                                           : row.total_ns;
-    add(DiffTable::kScopes, row.name, "", FigureOf(row, figure, amount_ns), row.calls);
-  }
-  for (const OpRow& row : OpRows(summary, SortKey::kName, /*by_launcher=*/false)) {
-    add(DiffTable::kDeviceOps, row.name, KindName(row.kind), FigureOf(row, figure, row.sum_ns),
-        row.calls);
-  }
-  for (const auto& [name, value] : summary.readings.counters) {
-    add(DiffTable::kCounters, name, "", static_cast<double>(value), 0);
+void DiffBuilder::AddRun(Side side, const Summary& summary, size_t ranks) {
+  fewest_ranks_[side] = runs_[side]++ == 0 ? ranks : std::min(fewest_ranks_[side], ranks);
+  most_ranks_ = std::max(most_ranks_, ranks);
+  const std::array<RunFigures, kDiffTableCount> figures = FiguresOfRun(summary, options_.figure);
+  for (size_t table = 0; table < kDiffTableCount; ++table) {
+    AllRuns& all = tables_[table];
+    for (const auto& [key, row] : figures[table].rows) all.rows[key][side].push_back(row);
+    all.lacks_events[side] |= figures[table].lacks_events;
+    all.has_folded_names |= figures[table].has_folded_names;
   }
 }
 
@@ -104,8 +293,9 @@ Diff DiffBuilder::Compare() const {
   double tested_rows = 0;
   double tested_tables = 0;
   for (size_t table = 0; table < kDiffTableCount; ++table) {
-    const auto count = std::count_if(tables_[table].begin(), tables_[table].end(), [](auto& each) {
-      return !each.second.values[kBefore].empty() && !each.second.values[kAfter].empty();
+    const auto& rows = tables_[table].rows;
+    const auto count = std::count_if(rows.begin(), rows.end(), [](const auto& each) {
+      return !each.second[kBefore].empty() && !each.second[kAfter].empty();
     });
     tested_rows += static_cast<double>(count);
     if (count != 0 && static_cast<DiffTable>(table) != DiffTable::kCounters) ++tested_tables;
@@ -113,83 +303,11 @@ Diff DiffBuilder::Compare() const {
   Diff diff;
   diff.options = options_;
   for (size_t table = 0; table < kDiffTableCount; ++table) {
-    diff.tables[table] =
-        CompareTable(static_cast<DiffTable>(table), kAnyRowChance / std::max(tested_rows, 1.0),
-                     kCommonChance / std::max(tested_tables, 1.0));
+    diff.tables[table] = Comparison(*this, static_cast<DiffTable>(table))
+                             .Run(kAnyRowChance / std::max(tested_rows, 1.0),
+                                  kCommonChance / std::max(tested_tables, 1.0));
   }
   return diff;
-}
-
-// A run without the row spent no time in it, but says nothing of how long a call takes.
-RunSamples DiffBuilder::SamplesOf(DiffTable table, const Series& series) const {
-  RunSamples samples{series.values[kBefore], series.values[kAfter]};
-  if (table == DiffTable::kCounters || !IsPerCall(options_.figure)) {
-    samples.before.resize(runs_[kBefore]);
-    samples.after.resize(runs_[kAfter]);
-  }
-  return samples;
-}
-
-Diff::Table DiffBuilder::CompareTable(DiffTable table, double row_chance,
-                                      double common_chance) const {
-  Diff::Table result;
-  std::vector<size_t> joint_rows;
-  std::vector<RunSamples> joint_samples;
-  for (const auto& [key, series] : tables_[static_cast<size_t>(table)]) {
-    Diff::Row& row = result.rows.emplace_back();
-    std::tie(row.name, row.kind) = key;
-    RunSamples samples = SamplesOf(table, series);
-    const auto sum_up = [this](const Series& own, Side side, const std::vector<double>& values) {
-      return Diff::Side{own.values[side].size(), values.empty() ? 0 : MeanOf(values),
-                        own.calls[side] / static_cast<double>(runs_[side])};
-    };
-    row.before = sum_up(series, kBefore, samples.before);
-    row.after = sum_up(series, kAfter, samples.after);
-    if (row.before.runs == 0 || row.after.runs == 0) continue;
-    row.change = RelativeChange(row.before.value, row.after.value);
-    const bool is_in_all = row.before.runs == runs_[kBefore] && row.after.runs == runs_[kAfter];
-    if (table != DiffTable::kCounters && is_in_all && CanTestJointly(samples)) {
-      joint_rows.push_back(result.rows.size() - 1);
-      joint_samples.push_back(std::move(samples));
-    } else {
-      row.test = TestAlone(samples, row_chance);
-    }
-  }
-
-  const JointTest joint = TestJointly(joint_samples, row_chance, common_chance);
-  for (size_t i = 0; i < joint_rows.size(); ++i) result.rows[joint_rows[i]].test = joint.rows[i];
-  for (Diff::Row& row : result.rows) Judge(table, row);
-  result.common = joint.common;
-  if (options_.threshold && joint.common && joint.common->test.direction > 0 &&
-      IsOver(joint.common->change, *options_.threshold)) {
-    result.common_fails_gate = std::any_of(joint_rows.begin(), joint_rows.end(), [&](size_t i) {
-      const Diff::Row& row = result.rows[i];
-      return IsOver(*row.change, *options_.threshold) &&
-             row.after.value - row.before.value >= static_cast<double>(options_.min_change_ns);
-    });
-  }
-  std::stable_sort(result.rows.begin(), result.rows.end(), IsListedFirst);
-  return result;
-}
-
-void DiffBuilder::Judge(DiffTable table, Diff::Row& row) const {
-  if (!row.change) {
-    row.verdict = row.before.runs == 0 ? Diff::kAppeared : Diff::kVanished;
-    return;
-  }
-  // A row that only failed to drift with the others has not changed.
-  if (row.test.direction == 0 || *row.change * row.test.direction <= 0) return;
-  row.verdict = row.test.direction > 0 ? Diff::kSlower : Diff::kFaster;
-  if (row.verdict == Diff::kFaster || !options_.threshold) return;
-  // The drift may have been a real gain in the other rows, so the plain change must reach half the
-  // threshold too.
-  const bool is_over = IsOver(row.ChangeLessDrift(), *options_.threshold) &&
-                       IsOver(*row.change, *options_.threshold / 2);
-  const bool matters =
-      table == DiffTable::kCounters
-          ? options_.gates_counters
-          : row.after.value - row.before.value >= static_cast<double>(options_.min_change_ns);
-  row.fails_gate = is_over && matters;
 }
 
 }  // namespace stint

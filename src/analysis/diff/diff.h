@@ -7,17 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "analysis/diff/noise_model.h"
-#include "analysis/summary/summary.h"
+#include "analysis/diff/run_figures.h"
 
 namespace stint {
-
-enum class DiffFigure : uint8_t { kTotal, kSelf, kGpu, kMean, kP50, kP90, kP99 };
-enum class DiffTable : uint8_t { kScopes, kDeviceOps, kCounters };
-inline constexpr size_t kDiffTableCount = 3;
 
 struct DiffOptions {
   DiffFigure figure = DiffFigure::kTotal;
@@ -29,7 +24,9 @@ struct DiffOptions {
 // Its lists are in the order that a report shows them.
 struct Diff {
   // For a counter, the first two are a rise and a fall.
-  enum Verdict : uint8_t { kSlower, kFaster, kAppeared, kVanished, kUnchanged };
+  enum Verdict : uint8_t { kSlower, kFaster, kAppeared, kVanished, kInconclusive, kUnchanged };
+  // Why a row is inconclusive.
+  enum class Doubt : uint8_t { kNone, kLostEvents, kFolded, kNoise };
 
   struct Side {
     size_t runs = 0;   // That have the row.
@@ -37,9 +34,17 @@ struct Diff {
     double calls = 0;
   };
 
+  // The figure as it would be if every call were as fast as its run's fastest.
+  struct Fastest {
+    double before = 0;
+    double after = 0;
+    double change = 0;
+    NoiseTest test;
+  };
+
   struct Row {
     // Only for a row that both sides have.
-    double ChangeLessDrift() const { return (*change - test.drift) / (1 + test.drift); }
+    double ChangeLessDrift() const { return test.LessDrift(*change); }
 
     std::string name;
     std::string_view kind;  // Of a device operation.
@@ -47,7 +52,9 @@ struct Diff {
     Side after;
     std::optional<double> change;  // A fraction, unless a side lacks the row. Infinite from 0.
     NoiseTest test;
+    std::optional<Fastest> fastest;  // Only where the gate had to go by it.
     Verdict verdict = kUnchanged;
+    Doubt doubt = Doubt::kNone;
     bool fails_gate = false;
   };
 
@@ -58,9 +65,11 @@ struct Diff {
   };
 
   bool FailsGate() const;
+  // Whether a gate that did not fail could have missed a slowdown.
+  bool IsInconclusive() const;
   size_t CountFailedRows() const;
-  // Whether any row that the gate looks at is on both sides.
-  bool HasGatedRow() const;
+  // Those that the gate looks at and that are, or may be, on both sides.
+  std::vector<const Row*> GatedRows() const;
 
   DiffOptions options;
   std::array<Table, kDiffTableCount> tables;
@@ -73,25 +82,26 @@ class DiffBuilder {
 
   explicit DiffBuilder(const DiffOptions& options) : options_(options) {}
 
-  void AddRun(Side side, const Summary& summary);
+  void AddRun(Side side, const Summary& summary, size_t ranks = 1);
   // Each side must have a run.
   Diff Compare() const;
 
  private:
-  // From the runs that have the row.
-  struct Series {
-    std::array<std::vector<double>, 2> values;
-    std::array<double, 2> calls{};
-  };
-  using SeriesByRow = std::map<std::pair<std::string, std::string_view>, Series>;
+  class Comparison;
 
-  Diff::Table CompareTable(DiffTable table, double row_chance, double common_chance) const;
-  RunSamples SamplesOf(DiffTable table, const Series& series) const;
-  void Judge(DiffTable table, Diff::Row& row) const;
+  // By side, from the runs that have the row.
+  using Series = std::array<std::vector<RunFigures::Row>, 2>;
+  struct AllRuns {
+    std::map<RunFigures::Key, Series> rows;
+    std::array<bool, 2> lacks_events{};
+    bool has_folded_names = false;
+  };
 
   DiffOptions options_;
   std::array<size_t, 2> runs_{};
-  std::array<SeriesByRow, kDiffTableCount> tables_;
+  std::array<size_t, 2> fewest_ranks_{};
+  size_t most_ranks_ = 0;
+  std::array<AllRuns, kDiffTableCount> tables_;
 };
 
 }  // namespace stint

@@ -163,6 +163,7 @@ JointTest TestJointly(const std::vector<RunSamples>& rows, double row_chance,
   std::vector<double> variances = RowVariances(contrasts, layout, nullptr);
 
   double drift = 0;
+  double drift_margin = 0;
   double common_doubt = 0;
   if (rows.size() >= kFewestSharingRows) {
     const Contrast common = MedianContrast(contrasts);
@@ -177,6 +178,7 @@ JointTest TestJointly(const std::vector<RunSamples>& rows, double row_chance,
       // A common change that noise can explain is taken out of every row. One that it cannot is
       // left in, but is known only to within its margin.
       drift = direction == 0 ? common.difference : 0;
+      drift_margin = direction == 0 ? margin : 0;
       common_doubt = direction == 0 ? 0 : margin;
     }
   }
@@ -185,7 +187,7 @@ JointTest TestJointly(const std::vector<RunSamples>& rows, double row_chance,
   for (size_t row = 0; row < rows.size(); ++row) {
     const double margin = margins[row] + common_doubt;
     result.rows.push_back({DirectionOf(contrasts[row].difference - drift, margin),
-                           std::expm1(drift), std::expm1(margin)});
+                           std::expm1(drift), std::expm1(margin), std::expm1(drift_margin)});
   }
   return result;
 }

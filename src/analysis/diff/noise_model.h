@@ -14,10 +14,13 @@ struct RunSamples {
 
 // Changes are fractions: 0.2 is 20% more.
 struct NoiseTest {
+  double LessDrift(double change) const { return (change - drift) / (1 + drift); }
+
   int direction = 0;  // 1 for a rise beyond the noise, -1 for such a fall.
   double drift = 0;   // The change that is put down to noise in whole runs.
   // How much of a rise, beyond the drift, noise could explain. Unknown with one run a side.
   std::optional<double> margin;
+  double drift_margin = 0;  // How much of a rise in all rows would have been taken for drift.
 };
 
 // The change of the median row.

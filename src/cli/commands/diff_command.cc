@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
+#include "cli/input/run_files.h"
 #include "cli/output/console.h"
 #include "render/diff/diff_report.h"
 #include "render/diff/diff_table.h"
@@ -63,16 +64,17 @@ DiffReport CompareSides(const DiffArguments& arguments) {
   }
   bool has_rows = false;
   for (const DiffBuilder::Side side : {DiffBuilder::kBefore, DiffBuilder::kAfter}) {
-    for (const InputFile& input : InputFile::Group(sides[side])) {
-      const Summary summary = SummarizeInputs({input}, arguments.narrowing, kCommandSummaryBytes);
+    for (const RunFiles& run : GroupIntoRuns(sides[side])) {
+      const Summary summary =
+          SummarizeInputs(run.inputs, arguments.narrowing, kCommandSummaryBytes);
       has_rows = has_rows || !SelectsNoRow(summary);
-      builder.AddRun(side, summary);
-      report.runs[side].emplace_back(NameOfInput(input), summary);
+      builder.AddRun(side, summary, run.ranks);
+      report.runs[side].emplace_back(NameOfInput(run.inputs.front()), summary);
     }
   }
   if (!has_rows) throw Failure(NoRowMessage(arguments.narrowing));
   report.diff = builder.Compare();
-  if (options.threshold && !report.diff.HasGatedRow()) {
+  if (options.threshold && report.diff.GatedRows().empty()) {
     throw Failure("the gate has nothing to judge: no row that it looks at is on both sides");
   }
   return report;
@@ -85,7 +87,12 @@ void RunDiff(const DiffArguments& arguments) {
   } catch (const ReaderGone&) {
     if (!arguments.diff.threshold) throw;  // A gate's status must outlast `| head`.
   }
-  if (report.diff.FailsGate()) throw GateFailed();
+  if (report.diff.FailsGate()) throw GateNotPassed{GateNotPassed::kFailed};
+  if (!report.diff.IsInconclusive()) return;
+  if (arguments.options.format == ReportFormat::kCsv) {
+    for (const std::string& doubt : report.Doubts()) Complain("inconclusive: " + doubt);
+  }
+  throw GateNotPassed{GateNotPassed::kInconclusive};
 }
 
 }  // namespace
@@ -97,7 +104,7 @@ void AddDiffCommand(CLI::App& app) {
   command
       .add_option("BEFORE_AND_AFTER", arguments->pair,
                   "Two of: a recording, a Chrome trace, a folder\n"
-                  "with one for each run, or - for standard input")
+                  "with those of each run, or - for standard input")
       ->type_name("");
   command
       .add_option("--before", arguments->sides[DiffBuilder::kBefore], "Or list each side's runs")
@@ -105,11 +112,13 @@ void AddDiffCommand(CLI::App& app) {
   command.add_option("--after", arguments->sides[DiffBuilder::kAfter])->type_name("FILE");
   AddChoice(command, "--figure", kFigures, arguments->diff.figure,
             "The time to compare: total (the default), self\n"
-            "or gpu for a run; mean, p50, p90 or p99 for a call");
+            "or gpu for a run; mean, p50, p90, p99 or fastest\n"
+            "for a call");
   AddParsed(command, "--threshold", arguments->diff.threshold, &ParsePercentage,
             "be a percentage, such as 5%",
             "Exit with status 1 if something is slower by\n"
-            "more than this, and beyond the noise")
+            "more than this, and beyond the noise; with 3 if\n"
+            "such a slowdown could have been missed")
       ->type_name("PERCENT");
   AddDuration(command, "--min-change", arguments->min_change_ns,
               "The gate lets smaller slowdowns pass")

@@ -9,8 +9,13 @@ namespace stint {
 // Thrown when the reader of standard output has had enough, as `head` does. That is no error.
 struct ReaderGone {};
 
-// Thrown once `stint diff` has printed a regression that is over its threshold.
-struct GateFailed {};
+// Thrown once `stint diff` has printed why its gate did not pass.
+struct GateNotPassed {
+  static constexpr int kFailed = 1;
+  static constexpr int kInconclusive = 3;
+
+  int exit_status;
+};
 
 class StandardOutput final : public ByteOutput {
  public:

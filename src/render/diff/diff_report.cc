@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/csv/csv_table.h"
 #include "render/diff/diff_table.h"
@@ -56,8 +57,8 @@ std::string RenderDiffJson(const DiffReport& report, const ReportOptions& option
   json.Member("incomplete", report.TallyOfAll().incomplete());
   json.Member("figure", FigureName(diff.options.figure));
   json.Member("threshold", RoundedFraction(diff.options.threshold));
-  json.Member("gate", ValueOrNull(diff.options.threshold.has_value(),
-                                  diff.FailsGate() ? "failed" : "passed"));
+  json.Member("gate", ValueOrNull(diff.options.threshold.has_value(), report.GateWord()));
+  json.NewLine().List("reasons", report.Doubts());
   PutNarrowing(report.narrowing, json);
   json.NewLine().List("notices", report.Notices());
   for (const DiffBuilder::Side side : {DiffBuilder::kBefore, DiffBuilder::kAfter}) {
@@ -127,6 +128,40 @@ std::vector<std::string> DiffReport::Notices() const {
     notices.emplace_back("With so few runs, only a very large change stands out from the noise.");
   }
   return notices;
+}
+
+std::string_view DiffReport::GateWord() const {
+  return diff.FailsGate() ? "failed" : diff.IsInconclusive() ? "inconclusive" : "passed";
+}
+
+std::vector<std::string> DiffReport::Doubts() const {
+  std::vector<std::string> doubts;
+  if (!diff.IsInconclusive()) return doubts;
+  const std::vector<const Diff::Row*> rows = diff.GatedRows();
+  const auto add = [&](Diff::Doubt doubt, std::string_view why) {
+    const auto has_it = [doubt](const Diff::Row* row) { return row->doubt == doubt; };
+    const auto first = std::find_if(rows.begin(), rows.end(), has_it);
+    if (first == rows.end()) return;
+    constexpr size_t kLongestName = 60;
+    const auto others = static_cast<uint64_t>(std::count_if(first + 1, rows.end(), has_it));
+    doubts.push_back(
+        fmt::format("For \"{}\"{}, {}", Abbreviate(Printable((*first)->name), kLongestName),
+                    others == 0 ? "" : " and " + FormatQuantity(others, "other row"), why));
+  };
+  const Tally tally = TallyOfAll();
+  add(Diff::Doubt::kLostEvents,
+      tally.incomplete() ? "a recording is incomplete, so its times are too low."
+      : tally.has_overwritten()
+          ? "a ring has overwritten part of a run, so its totals are too low. "
+            "Record in summary mode, or compare single calls with --figure mean."
+          : "a run has fewer ranks than another, so its totals are too low.");
+  add(Diff::Doubt::kFolded,
+      "a run had no room for all its names, and counted some under (other). Give the recording "
+      "more memory, or use fewer names.");
+  add(Diff::Doubt::kNoise,
+      "the noise is larger than the threshold. Add runs, raise the threshold, or leave rows out "
+      "with --name or --min-change.");
+  return doubts;
 }
 
 std::string RenderDiff(const DiffReport& report, const ReportOptions& options) {

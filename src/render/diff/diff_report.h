@@ -23,6 +23,9 @@ struct DiffReport {
   Tally TallyOfAll() const;
   // Any narrowing, then the runs' notices, then what the diff cannot tell.
   std::vector<std::string> Notices() const;
+  std::string_view GateWord() const;  // "passed", "failed" or "inconclusive".
+  // A sentence for each reason why the gate is inconclusive, with what to do about it.
+  std::vector<std::string> Doubts() const;
 
   Diff diff;
   std::array<std::vector<DiffRun>, 2> runs;  // By DiffBuilder::Side.

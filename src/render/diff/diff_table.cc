@@ -77,6 +77,24 @@ Table ChangeTable(std::vector<const Diff::Row*> listed, DiffTable kind, DiffFigu
       .Spell(rows.Each([](Change row) { return FormatMargin(row->test.margin); }))
       .Spare(3)
       .InTextIf(rows.Any([](Change row) { return row->test.margin.has_value(); }));
+  const bool has_fastest = rows.Any([](Change row) { return row->fastest.has_value(); });
+  const auto add_fastest = [&](std::string_view key, auto figure_of, auto format) -> Column& {
+    return add(key,
+               [=](Change row) {
+                 return row->fastest ? RoundedFraction(figure_of(*row->fastest)) : std::nullopt;
+               })
+        .Spell(rows.Each(
+            [=](Change row) { return row->fastest ? format(figure_of(*row->fastest)) : "-"; }))
+        .NotIn(Column::kCsv)
+        .InTextIf(has_fastest);
+  };
+  add_fastest(
+      "fastest_change", [](const Diff::Fastest& calls) { return calls.change; }, &FormatChange)
+      .Show("Fastest calls");
+  add_fastest(
+      "fastest_noise", [](const Diff::Fastest& calls) { return calls.test.margin; }, &FormatMargin)
+      .Show("Their noise")
+      .Spare(3);
   add("before_calls", [=](Change row) { return ValueOrNull(has_calls, row->before.calls); });
   add("after_calls", [=](Change row) { return ValueOrNull(has_calls, row->after.calls); });
   add("before_runs", [](Change row) { return row->before.runs; });
@@ -89,8 +107,8 @@ std::string_view FigureName(DiffFigure figure) {
 }
 
 std::string_view VerdictName(Diff::Verdict verdict, DiffTable table) {
-  static constexpr std::array<std::string_view, 5> kNames = {"slower", "faster", "appeared",
-                                                             "vanished", "unchanged"};
+  static constexpr std::array<std::string_view, 6> kNames = {
+      "slower", "faster", "appeared", "vanished", "inconclusive", "unchanged"};
   if (table == DiffTable::kCounters && verdict <= Diff::kFaster) {
     return verdict == Diff::kSlower ? "higher" : "lower";
   }

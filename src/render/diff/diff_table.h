@@ -13,7 +13,7 @@
 
 namespace stint {
 
-inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 7> kDiffFigures = {{
+inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 8> kDiffFigures = {{
     {"total", DiffFigure::kTotal},
     {"self", DiffFigure::kSelf},
     {"gpu", DiffFigure::kGpu},
@@ -21,6 +21,7 @@ inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 7> kDiffFig
     {"p50", DiffFigure::kP50},
     {"p90", DiffFigure::kP90},
     {"p99", DiffFigure::kP99},
+    {"fastest", DiffFigure::kFastest},
 }};
 // By DiffTable.
 inline constexpr std::array<std::string_view, kDiffTableCount> kDiffKeys = {"scopes", "device_ops",

@@ -82,15 +82,15 @@ class DiffText {
     const std::string culprit = rows != 0           ? FormatQuantity(rows, "row")
                                 : diff_.FailsGate() ? "the median row"
                                                     : "no row";
-    const Tally tally = report_.TallyOfAll();
-    const std::string_view doubt = tally.incomplete() ? " But a recording is incomplete."
-                                   : tally.has_overwritten()
-                                       ? " But a ring has overwritten part of a run."
-                                       : "";
+    const double percent = 100 * *diff_.options.threshold;
     text_ += '\n';
-    AddLine(fmt::format("Gate {}: {} stood out by more than {:g}%.{}",
-                        diff_.FailsGate() ? "failed" : "passed", culprit,
-                        100 * *diff_.options.threshold, doubt));
+    AddLine(
+        diff_.IsInconclusive()
+            ? fmt::format("Gate inconclusive: it could have missed a slowdown of more than {:g}%.",
+                          percent)
+            : fmt::format("Gate {}: {} stood out by more than {:g}%.", report_.GateWord(), culprit,
+                          percent));
+    for (const std::string& doubt : report_.Doubts()) AddLine(doubt);
   }
 
   const DiffReport& report_;

@@ -1,0 +1,42 @@
+// What a diff keeps of one run.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "analysis/summary/summary.h"
+
+namespace stint {
+
+enum class DiffFigure : uint8_t { kTotal, kSelf, kGpu, kMean, kP50, kP90, kP99, kFastest };
+enum class DiffTable : uint8_t { kScopes, kDeviceOps, kCounters };
+inline constexpr size_t kDiffTableCount = 3;
+
+inline bool IsPerCall(DiffFigure figure) { return figure >= DiffFigure::kMean; }
+
+// One table of one run.
+struct RunFigures {
+  using Key = std::pair<std::string, std::string_view>;  // A name, and a device operation's kind.
+
+  struct Row {
+    double value = 0;
+    double calls = 0;
+    double fastest_ns = 0;  // How long a call takes when nothing else on the machine delays it.
+    double grain_ns = 0;    // How finely that is known.
+    bool has_like_calls = false;  // Whether the fastest can speak for most of the others.
+  };
+
+  std::map<Key, Row> rows;
+  bool lacks_events = false;  // Enough of them to change the figure.
+  bool has_folded_names = false;
+};
+
+// By DiffTable. Names that differ only in an address share a row.
+std::array<RunFigures, kDiffTableCount> FiguresOfRun(const Summary& summary, DiffFigure figure);
+
+}  // namespace stint
