@@ -33,7 +33,8 @@ bool IsWithinSlips(std::string_view typed, std::string_view known, size_t slips)
 std::optional<std::string> VariableMeantBy(std::string_view name) {
   if (AsciiLower(name.substr(0, kVariablePrefix.size())) != kVariablePrefix) return std::nullopt;
   std::vector<std::string> variables = {"STINT_CUPTI_LIBRARY", "STINT_CUPTI_FINALIZE",
-                                        "STINT_CUBLAS_LIBRARY", "STINT_CUDNN_LIBRARY"};
+                                        "STINT_CUBLAS_LIBRARY", "STINT_CUDNN_LIBRARY",
+                                        "STINT_COMMUNICATION"};
   for (const OptionSpec& spec : AllOptions()) variables.push_back(spec.Variable());
   if (std::find(variables.begin(), variables.end(), name) != variables.end()) return std::nullopt;
 

@@ -210,7 +210,9 @@ class DiffBuilder::Comparison {
     } else if (is_noisy && !IsClearedByFastest(series, row)) {
       row.doubt = Diff::Doubt::kNoise;
     }
-    if (row.doubt != Diff::Doubt::kNone) row.verdict = Diff::kInconclusive;
+    // A change beyond the noise is real, even if its size is in doubt.
+    const bool stands = row.doubt == Diff::Doubt::kNoise && row.verdict != Diff::kUnchanged;
+    if (row.doubt != Diff::Doubt::kNone && !stands) row.verdict = Diff::kInconclusive;
   }
 
   bool IsTooNoisy(const Diff::Row& row) const {
@@ -256,7 +258,7 @@ bool Diff::FailsGate() const {
 bool Diff::IsInconclusive() const {
   const std::vector<const Row*> rows = GatedRows();
   return !FailsGate() && std::any_of(rows.begin(), rows.end(),
-                                     [](const Row* row) { return row->verdict == kInconclusive; });
+                                     [](const Row* row) { return row->doubt != Doubt::kNone; });
 }
 
 size_t Diff::CountFailedRows() const {
