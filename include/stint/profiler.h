@@ -38,7 +38,7 @@ STINT_EXPORT bool IsRecording();
 // read. Unlike a snapshot, it needs no copy of a ring. The recording goes on.
 STINT_EXPORT Status Dump(const std::string& path);
 
-// In ring mode, saves the ring when a scope of this name takes longer than the limit, or is still
+// Saves the latest events when a scope of this name takes longer than the limit, or is still
 // open past it. Both change the list of --stint_trigger, now and in later recordings.
 STINT_EXPORT Status SetTrigger(std::string_view scope_name, std::chrono::nanoseconds limit);
 STINT_EXPORT void ClearTrigger(std::string_view scope_name);

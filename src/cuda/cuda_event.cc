@@ -1,11 +1,12 @@
 #include <stint/device_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cmath>
 #include <mutex>
 #include <thread>
 
-#include "base/os/uncancellable.h"
 #include "cuda/backends.h"
 #include "cuda/runtime_calls.h"
 
@@ -70,13 +71,15 @@ struct Round {
     constexpr Timeout kLongestNap = std::chrono::milliseconds(1);
     const auto start = std::chrono::steady_clock::now();
     const OnDevice on_device(native->device());
-    const Uncancellable uncancellable;
     while (true) {
       const EventStatus now = PollOnDevice();
       const Timeout waited = std::chrono::steady_clock::now() - start;
       if (now != EventStatus::kScheduled || waited >= timeout) return now;
       if (sleeps || waited > kLongestSpin) {
-        std::this_thread::sleep_for(std::min({waited / 64, kLongestNap, timeout - waited}));
+        const std::chrono::nanoseconds nap = std::min({waited / 64, kLongestNap, timeout - waited});
+        const timespec duration{0, nap.count()};
+        // The C library's sleeps are cancellation points.
+        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &duration, nullptr);
       } else {
         std::this_thread::yield();
       }

@@ -9,6 +9,13 @@ namespace {
 
 using StoredFiles = ProcessTest;
 
+// A scope that was open where a ring had wrapped was given self time that the file cannot show.
+bool WasUnfounded(const std::string& place) {
+  const std::string file = "version-1-wrapped.ring.gz/";
+  return place == file + "threads/0/covered_ns" || place == file + "types/0/self_ns" ||
+         place == file + "tree/1/self_ns" || place == file + "scopes/0/self_ns";
+}
+
 // A later report may have more keys, and reword its sentences. The stored shares left out the time
 // in no scope, which was wrong.
 void ExpectAllOf(const Json& stored, const Json& now, const std::string& file) {
@@ -16,6 +23,10 @@ void ExpectAllOf(const Json& stored, const Json& now, const std::string& file) {
   while (!left.empty()) {
     const auto [old_value, value, place] = left.back();
     left.pop_back();
+    if (WasUnfounded(place)) {
+      EXPECT_EQ(value->integer, old_value->integer - 10) << place;
+      continue;
+    }
     EXPECT_EQ(std::tie(value->text, value->integer, value->number, value->truth),
               std::tie(old_value->text, old_value->integer, old_value->number, old_value->truth))
         << place;

@@ -101,10 +101,11 @@ TEST_F(StintRun, AScopeThatIsAlsoARangeCountsOnce) {
 
 TEST_F(StintRun, PassesSignalsOnAndEndsAsTheProgramDid) {
   const Result result =
-      Run("mkfifo said; stint run -- unmodified wait >said & read -r <said; sleep 1.5; kill -TERM "
+      Run("mkfifo said; stint run -- unmodified wait >said & read -r <said; kill -TERM "
           "$!; wait $!");
   EXPECT_EQ(result.status, 128 + SIGTERM);
-  EXPECT_THAT(result.err, AllOf(ContainsRegex("outer +1 "), HasSubstr("cut short")));
+  EXPECT_THAT(result.err,
+              AllOf(ContainsRegex("outer +1 "), ::testing::Not(HasSubstr("cut short"))));
   EXPECT_EQ(Run("stint run -- sh -c 'trap \"exit 9\" USR1; (kill -USR1 $PPID); for i in $(seq 99); "
                 "do sleep 0.1; done'")
                 .status,

@@ -46,6 +46,27 @@ std::vector<std::string> ColumnsOf(std::string line) {
   return columns;
 }
 
+// Just where a thread's oldest chunk opens is not the program's to know. A scope that may have been
+// open there must never have more self time than it really had.
+void TakeKnownSelfTimes(const std::map<int64_t, const Span*>& spans, const History& whole,
+                        History& kept) {
+  std::map<int64_t, int64_t> true_self_ns;
+  for (const PlacedCall& call : Place(whole)) true_self_ns[call.begin.ns] = call.self_ns;
+  std::map<std::string, int64_t> first_leave_ns;
+  for (const Call& call : kept.calls) {
+    const int64_t ns = call.LeavesThread() ? call.LeavesThread()->ns : whole.end_ns;
+    int64_t& first_ns = first_leave_ns.emplace(call.thread, ns).first->second;
+    first_ns = std::min(first_ns, ns);
+  }
+  for (Call& call : kept.calls) {
+    if (kept.calls.size() == whole.calls.size() || call.begin.ns > first_leave_ns[call.thread])
+      continue;
+    call.known_self_ns = spans.at(call.begin.ns)->self_ns;
+    EXPECT_GE(*call.known_self_ns, 0);
+    EXPECT_LE(*call.known_self_ns, true_self_ns[call.begin.ns]) << call.begin.ns;
+  }
+}
+
 }  // namespace
 
 History KeptIn(const Profile& profile, const History& whole) {
@@ -60,7 +81,14 @@ History KeptIn(const Profile& profile, const History& whole) {
     // Detach() may find no room, and a ring may overwrite the first half of an instant.
     if (!span->second->detached) own.detach.reset();
     own.is_instant &= span->second->instant;
+    if (span->second->thread != "(other)") continue;
+    // A ring has overwritten all that its own thread recorded of it.
+    own.thread = "(other)";
+    own.detach = own.begin;
+    own.began_under_special = false;
+    own.shapes.clear();
   }
+  if (!profile.incomplete()) TakeKnownSelfTimes(spans, whole, kept);
   ReportOptions as_json;
   as_json.format = ReportFormat::kJson;
   kept.overwritten_ns =

@@ -29,6 +29,7 @@ struct Call {
   std::optional<Moment> detach;  // By Detach(), or by its thread's exit.
   bool is_instant = false;
   bool began_under_special = false;
+  std::optional<int64_t> known_self_ns;  // If a ring has overwritten its early life.
 
   std::optional<Moment> LeavesThread() const { return detach ? detach : end; }
 };

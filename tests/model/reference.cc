@@ -246,9 +246,11 @@ std::vector<PlacedCall> Place(const History& history) {
   std::map<std::string, ThreadReplay> threads;
   for (const auto& [order, call] : by_order) {
     ThreadReplay& thread = threads[call->thread];
-    order == call->begin.order ? thread.Begin(*call) : thread.Leave(*call);
+    if (order == call->begin.order) thread.Begin(*call);
+    if (call->LeavesThread() && order == call->LeavesThread()->order) thread.Leave(*call);
   }
   for (auto& [name, thread] : threads) thread.PassTo(history.end_ns);
+  for (PlacedCall& call : calls) call.self_ns = call.known_self_ns.value_or(call.self_ns);
   for (const Kernel& kernel : history.kernels) {
     for (const PlacedCall* call = &calls[kernel.launch]; call != nullptr; call = call->parent)
       calls[static_cast<size_t>(call - calls.data())].kernels.push_back(&kernel);

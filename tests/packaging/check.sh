@@ -75,7 +75,7 @@ build_consumer() {
   for component in $linked; do expect_recording "consumer-build/${component}_consumer"; done
   if [[ $linked == *cuda* ]]; then
     said=$(STINT_CUPTI_LIBRARY=missing.so STINT_GPU=1 "$stint" run -- consumer-build/cuda_consumer 2>&1)
-    [[ $said == *"no GPU data: STINT_CUPTI_LIBRARY"* && $said != *"without the CUDA"* ]] ||
+    [[ $said == *"no GPU data: "* && $said != *"no device tracer"* && $said != *"without the CUDA"* ]] ||
       fail "stint::cuda or the injected library is missing: $said"
   fi
 }

@@ -70,7 +70,8 @@ TEST_P(EndingOtherwise, KeepsEveryScopeAndTheHostsOwnEnd) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EndingOtherwise,
-                         Values("overflow", "_exit", "quick_exit", "exec", "failed_exec", "daemon"),
+                         Values("overflow", "_exit", "quick_exit", "exec", "failed_exec", "daemon",
+                                "sigsuspend", "pointer", "27", "40"),
                          [](const auto& each) { return each.param; });
 
 TEST_F(Ending, ASignalInTheMiddleOfAnythingNeverHangs) {
@@ -91,6 +92,42 @@ TEST_F(Ending, AfterAnExecThatFailsTheRecordingGoesOn) {
                 ElementsAre(Pair("later", 1000), Pair("main", 1000), Pair("other", 1000)));
     MustRun("rm *");
   }
+}
+
+TEST_F(Ending, AfterAnAbortThatTheHostSurvivesTheRecordingGoesOn) {
+  End("STINT_OUTPUT=run.stint", "ending_host plain survived_abort");
+  EXPECT_EQ(CallsIn("run.stint").at("later"), 1000);
+}
+
+TEST_F(Ending, ASignalDuringAnExitLeavesAWholeFile) {
+  for (int trial = 0; trial < 40; ++trial) {
+    End("STINT_OUTPUT=run.stint STINT_MODE=ring", "ending_host plain race");
+    ASSERT_THAT(dir_.Names(), ElementsAre("run.stint"));
+    ASSERT_EQ(CallsIn("run.stint").at("other"), 1000);
+    MustRun("rm *");
+  }
+}
+
+TEST_F(Ending, EachProgramInAChainOfExecsKeepsItsRecording) {
+  MustRun("STINT_OUTPUT=run.stint host scope:a 'exec:host scope:b \"exec:host scope:c\"'");
+  EXPECT_THAT(CallsIn("."), ElementsAre(Pair("a", 1), Pair("b", 1), Pair("c", 1)));
+}
+
+TEST_F(Ending, ALibraryThatLoadsLaterSeesNoHandlerAndIsHeardToo) {
+  if (std::string(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY") GTEST_SKIP() << "it loads the library";
+  WriteFile(dir_ / "job.py", R"(
+import ctypes, signal, sys
+ctypes.CDLL(sys.argv[1]).Record()
+libc = ctypes.CDLL("libc.so.6")
+action = (ctypes.c_size_t * 32)()
+libc.sigaction(signal.SIGTERM, None, action)
+libc._exit(3 if action[0] == 0 else 4)
+)");
+  EXPECT_EQ(End("STINT_OUTPUT=run.stint STINT_MODE=ring",
+                "python3 job.py '" STINT_LIB_DIR "/libplugin_one.so'")
+                .status,
+            3);
+  EXPECT_EQ(CallsIn("run.stint").at("one"), 1);
 }
 
 TEST_F(Ending, ASummaryWithNoOutputIsPrintedOnce) {
@@ -143,7 +180,8 @@ TEST_F(Ending, AfterAKillTheReportSaysWhichRunItShows) {
   EXPECT_THAT(MustRun("stint report run.stint").err, HasSubstr("so this reads run.stint.partial"));
   EXPECT_THAT(CallsIn("run.stint"), ElementsAre(Pair("first", 1)));
 
-  Run("rm *; export STINT_OUTPUT=run.stint; host scope:first; host scope:second sleep:500 kill");
+  Run("rm *; export STINT_OUTPUT=run.stint; host scope:first; host scope:second sleep:500 kill; "
+      "host");
   const Result result = MustRun("stint export run.stint -o run.csv; rm run.csv");
   EXPECT_EQ(CountOf("run.stint is of an earlier run", result.err), 1U);
   WriteFile(dir_ / "run.123.stint.partial", "");

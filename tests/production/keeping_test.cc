@@ -41,8 +41,27 @@ TEST_F(Keeping, TheWorkersOfAnEarlierRunGoWithIt) {
 TEST_F(Keeping, AUsersOwnNumberedRecordingIsNoWorkers) {
   MustRun(
       "STINT_OUTPUT=a.2.stint host scope:mine; sleep 0.02; export STINT_OUTPUT=a.stint;"
-      "host scope:a; host scope:b; host scope:c");
-  EXPECT_THAT(dir_.Names(), ElementsAre("a.2.stint", "a.stint", "a.stint.old"));
+      "host scope:a; cp a.stint a.1.stint; sleep 0.02; host scope:b; host scope:c");
+  EXPECT_THAT(dir_.Names(), ElementsAre("a.1.stint", "a.2.stint", "a.stint", "a.stint.old"));
+}
+
+TEST_F(Keeping, ALinkToAPipeIsNeverReplaced) {
+  const Result result = MustRun(
+      "ln -s /proc/self/fd/1 link.stint; STINT_OUTPUT=a.stint host scope:a;"
+      "stint export a.stint -o link.stint | cat; STINT_OUTPUT=link.stint host scope:b | cat;"
+      "test -L link.stint");
+  EXPECT_EQ(CountOf("link.stint: it is not a regular file", result.err), 2U) << result.err;
+}
+
+TEST_F(Keeping, OneFileUnderTwoSpellingsIsOneFile) {
+  MustRun("host --stint_output=a.stint scope:a set:stint_output=./a.stint scope:b");
+  EXPECT_THAT(dir_.Names(), ElementsAre("a.1.stint", "a.stint"));
+}
+
+TEST_F(Keeping, DeadRingsOfOtherNamesStay) {
+  Run("export STINT_MEMORY_MB=1; for name in 20260131 0 0 0 0 0 0; do sleep 0.02;"
+      "STINT_RING_FILE=r.$name.ring host scope:$name kill; done");
+  EXPECT_THAT(CallsIn("."), ::testing::UnorderedElementsAre(Pair("20260131", 1), Pair("0", 5)));
 }
 
 TEST_F(Keeping, AFileIsNoMoreReadableThanItsSourceOrWhatItReplaces) {

@@ -25,6 +25,8 @@ class WrappedRing : public ProductionTest {
 
 TEST_F(WrappedRing, ADetachedScopeOutlivesItWithItsArguments) {
   StartRing("ring");
+  Helper quiet;
+  quiet.Do([] { Timed("early", 0, 1); });
   At(5);
   RecordEvent slow("request", {{"id", 7}, {"user", "ann"}});
   slow.Detach();
@@ -32,14 +34,14 @@ TEST_F(WrappedRing, ADetachedScopeOutlivesItWithItsArguments) {
   for (const Profile& meanwhile : {Snapshot(), Profile::Load(dir_ / "ring")}) {
     EXPECT_EQ(meanwhile.unfinished(), 1U);
     EXPECT_EQ(Only(meanwhile, "request").args.at("user"), ArgValue(std::string("ann")));
-    EXPECT_EQ(Accounted(meanwhile), 300'001U);
+    EXPECT_EQ(Accounted(meanwhile), 300'002U);
   }
 
-  std::thread([&slow] { slow.End(); }).join();
+  quiet.Do([&slow] { slow.End(); });
   const Profile profile = Stop();
   EXPECT_EQ(profile.Scope("request").max_ns, now_ns - 5);
   EXPECT_EQ(Only(profile, "request").args.at("id"), ArgValue(int64_t{7}));
-  EXPECT_EQ(Accounted(profile), 300'001U);
+  EXPECT_EQ(Accounted(profile), 300'002U);
 }
 
 TEST_F(WrappedRing, DetachedScopesPastTheCapAreCounted) {

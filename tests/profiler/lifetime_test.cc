@@ -79,7 +79,8 @@ TEST_F(Lifetime, AChildNeverTakesItsParentsFile) {
   EXPECT_THAT(dir_.Names(), ::testing::ElementsAre("a.stint"));
 
   MustRun(
-      "STINT_OUTPUT=a.stint host scope:parent child scope:one set:stint_mode=ring scope:two | cat");
+      "rm *; STINT_OUTPUT=a.stint host scope:parent child scope:one set:stint_mode=ring scope:two "
+      "| cat");
   const std::vector<std::string> names = dir_.Names();
   ASSERT_EQ(names.size(), 3U);
   EXPECT_EQ(CallsIn(names[0]), (CallCounts{{"one", 1}}));

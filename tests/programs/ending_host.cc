@@ -73,6 +73,18 @@ size_t Recurse(size_t depth) {     // NOLINT(misc-no-recursion)
   return depth == SIZE_MAX ? 0 : Recurse(depth + 1) + frame[depth % sizeof frame];
 }
 
+void EndInSigsuspend() {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  raise(SIGTERM);
+  sigsuspend(&before);
+  _exit(3);
+}
+
+void (*volatile exit_pointer)(int) = &_Exit;
+
 using Table = std::map<std::string, std::function<void()>>;
 
 const Table& Manners() {
@@ -108,6 +120,21 @@ const Table& Endings() {
        }},
       {"daemon", [] { _exit(daemon(1, 1)); }},
       {"busy", StayBusy},
+      {"sigsuspend", EndInSigsuspend},
+      {"pointer", [] { exit_pointer(3); }},
+      {"survived_abort",
+       [] {
+         signal(SIGABRT, [](int /*number*/) {});
+         raise(SIGABRT);
+         Scopes("later");
+         _exit(3);
+       }},
+      {"race",
+       [] {
+         std::thread([] { raise(SIGTERM); }).detach();
+         usleep(static_cast<useconds_t>(getpid() % 10 * 100));
+         std::exit(0);
+       }},
   };
   return kEndings;
 }

@@ -119,6 +119,8 @@ void Do(const std::string& action) {
       {"snapshot", [](Text) { stint::Snapshot(); }},
       {"reopen", ReplaceDescriptors},
       {"run", RunCommand},
+      {"exec",
+       [](Text command) { execlp("sh", "sh", "-c", ("exec " + command).c_str(), nullptr); }},
       {"chdir", [](Text path) { std::cout << chdir(path.c_str()); }},
       {"sleep",
        [](Text ms) { std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(ms))); }},

@@ -32,14 +32,14 @@ void AddToBenchmark(State& state, const MetricsChanges& changes) {
   }
 }
 
-// The same for a recording's scopes, in nanoseconds. If it lacks any, the result says so and
-// has their number under stint.dropped, in place of figures that would be wrong.
+// The same for a recording's scopes, in nanoseconds. If it lacks any, the result has their number
+// under stint.dropped, in place of figures that would be wrong.
 template <typename State>
 void AddToBenchmark(State& state, const Profile& profile) {
   if (state.thread_index() != 0) return;
   if (profile.dropped() != 0 || profile.incomplete()) {
     state.counters["stint.dropped"] = static_cast<double>(profile.dropped());
-    return state.SetLabel("Stint lacks some scopes: record in summary mode, which drops none");
+    return;
   }
   for (const ScopeStats& scope : profile.Scopes()) {
     state.counters[scope.name + ".count"] = static_cast<double>(scope.calls);

@@ -124,7 +124,7 @@ SlowCall SlowestCalls::MakeCall(const Site& site, int64_t begin_ns, int64_t end_
   call.duration_ns = Elapsed(begin_ns, end_ns);
   size_t room = kMaxArgumentBytes / count_;
   for (const auto& arg : args) {
-    if (arg.first == kNestedKey) continue;  // The importer's mark, not the program's argument.
+    if (arg.first == kNestedKey || arg.first == kSelfOffsetKey) continue;  // They are ours.
     const auto* const text = std::get_if<std::string>(&arg.second);
     const size_t bytes = sizeof arg + arg.first.size() + (text == nullptr ? 0 : text->size());
     if (bytes > room) {

@@ -31,12 +31,13 @@ std::string ResolveOutput(const std::string& path) {
     throw Failure(fmt::format("cannot write {}: its name has a zero byte", Printable(path)));
   }
   std::error_code error;
-  fs::path resolved = fs::absolute(path, error);
-  if (!error && fs::is_symlink(resolved, error)) resolved = fs::weakly_canonical(resolved, error);
-  if (fs::exists(resolved, error) && !fs::is_regular_file(resolved, error)) {
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
     throw Failure(fmt::format("cannot write {}: it is not a regular file", path));
   }
-  return resolved.empty() ? path : resolved.string();
+  fs::path resolved = fs::absolute(path, error);
+  if (!error && fs::is_symlink(resolved, error)) resolved = fs::weakly_canonical(resolved, error);
+  if (resolved.empty()) throw Failure(fmt::format("cannot write {}: {}", path, error.message()));
+  return resolved.string();
 }
 
 void CheckFolderOf(const std::string& path) {
@@ -94,6 +95,8 @@ std::unique_ptr<File> ClaimPartial(const std::string& partial, Access access, Le
 
 bool OutputFile::TryClaim(const std::string& path, Access access) {
   path_ = path;
+  std::error_code error;
+  found_partial_ = fs::file_size(path + ".partial", error) != 0 && !error;
   file_ = ClaimPartial(path + ".partial", access, Leftover::kKeep);
   return file_ != nullptr;
 }
@@ -154,7 +157,10 @@ std::string MoveAside(const std::string& path) {
 }
 
 void OutputFile::Discard() {
-  if (file_->IsAt(file_->path())) unlink(file_->path().c_str());
+  const std::string& partial = file_->path();
+  if (!file_->IsAt(partial)) return;
+  if (!found_partial_ || std::rename((partial + ".old").c_str(), partial.c_str()) != 0)
+    unlink(partial.c_str());
 }
 
 }  // namespace stint

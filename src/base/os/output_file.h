@@ -28,7 +28,7 @@ class OutputFile final : public ByteOutput {
   // Gives it its name while it is still being written, and takes that back.
   void Show() { Rename(file_->path(), path_); }
   void Hide() { Rename(path_, file_->path()); }
-  void Discard();
+  void Discard();  // A dead process's partial file gets its name back.
 
   const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
@@ -41,6 +41,7 @@ class OutputFile final : public ByteOutput {
   void WriteAtEnd(std::string_view bytes);
 
   std::string path_;
+  bool found_partial_ = false;
   std::shared_ptr<File> file_;
   uint64_t size_ = 0;
   std::string provisional_end_;  // The latest, even if it has been overwritten.

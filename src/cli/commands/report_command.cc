@@ -41,7 +41,7 @@ std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequ
   if (const std::optional<size_t> index = slowest.first_summary()) {
     throw Failure(files[*index] +
                   " holds only a summary, which has no single calls. Try --sort max, or record in "
-                  "trace or ring mode");
+                  "trace, ring or ring+summary mode");
   }
   return RenderSlowest(summary, slowest, files, request.options);
 }

@@ -81,9 +81,10 @@ void MergedJob::Admit(std::vector<RankFile> files, Roll& roll) {
     }
   }
   if (members_.empty()) {
-    throw Failure(summaries.empty() ? first_error
-                                    : "a summary has no events to put on a timeline: record in "
-                                      "trace or ring mode, or compare the ranks with stint report");
+    throw Failure(summaries.empty()
+                      ? first_error
+                      : "a summary has no events to put on a timeline: record in "
+                        "trace, ring or ring+summary mode, or compare the ranks with stint report");
   }
   if (!incomplete.empty())
     roll.remarks.push_back(fmt::format("Incomplete: {}.", incomplete.Text()));

@@ -1,6 +1,7 @@
 // Defining these functions ourselves would catch only hosts that link Stint ahead of the C library,
 // and so neither Python nor a program that gets Stint through its framework. Instead each module's
-// table of imported functions is pointed here, and only once a recording has something to lose.
+// table of imported functions is pointed here, and so are the C library's symbols for the modules
+// that load later. That happens only once a recording has something to lose.
 
 #include "profiler/endings/hooks.h"
 
@@ -73,31 +74,37 @@ sighandler_t Signal(int number, sighandler_t handler) {
 struct Hook {
   const char* name;
   uintptr_t ours;
+  uintptr_t theirs;
+  uintptr_t own_slot;  // Which must keep `theirs`.
 };
 
-template <typename Function>
+template <auto kFunction, typename Function>
 Hook MakeHook(const char* name, Function* ours) {
-  return {name, reinterpret_cast<uintptr_t>(ours)};
+  return {name, reinterpret_cast<uintptr_t>(ours), reinterpret_cast<uintptr_t>(real<kFunction>),
+          reinterpret_cast<uintptr_t>(&real<kFunction>)};
 }
 
 const auto& AllHooks() {
   using Words = char* const*;
   static const std::array kHooks = {
-      MakeHook("_exit", &Exit<&_exit>),
-      MakeHook("_Exit", &Exit<&_Exit>),
-      MakeHook("quick_exit", &Exit<&quick_exit>),
-      MakeHook("daemon", &Exec<&daemon, int, int>),
-      MakeHook("execv", &Exec<&execv, const char*, Words>),
-      MakeHook("execvp", &Exec<&execvp, const char*, Words>),
-      MakeHook("execve", &Exec<&execve, const char*, Words, Words>),
-      MakeHook("execvpe", &Exec<&execvpe, const char*, Words, Words>),
-      MakeHook("fexecve", &Exec<&fexecve, int, Words, Words>),
-      MakeHook("execl", &ExecList<&execve, false>),
-      MakeHook("execle", &ExecList<&execve, true>),
-      MakeHook("execlp", &ExecList<&execvpe, false>),
-      MakeHook("sigaction", &Sigaction),
-      MakeHook("signal", &Signal<&signal>),
-      MakeHook("__sysv_signal", &Signal<&__sysv_signal>),
+    MakeHook<&_exit>("_exit", &Exit<&_exit>),
+    MakeHook<&_Exit>("_Exit", &Exit<&_Exit>),
+    MakeHook<&quick_exit>("quick_exit", &Exit<&quick_exit>),
+    MakeHook<&daemon>("daemon", &Exec<&daemon, int, int>),
+    MakeHook<&execv>("execv", &Exec<&execv, const char*, Words>),
+    MakeHook<&execvp>("execvp", &Exec<&execvp, const char*, Words>),
+    MakeHook<&execve>("execve", &Exec<&execve, const char*, Words, Words>),
+    MakeHook<&execvpe>("execvpe", &Exec<&execvpe, const char*, Words, Words>),
+    MakeHook<&fexecve>("fexecve", &Exec<&fexecve, int, Words, Words>),
+#if __GLIBC_PREREQ(2, 34)
+    MakeHook<&execveat>("execveat", &Exec<&execveat, int, const char*, Words, Words, int>),
+#endif
+    MakeHook<&execl>("execl", &ExecList<&execve, false>),
+    MakeHook<&execle>("execle", &ExecList<&execve, true>),
+    MakeHook<&execlp>("execlp", &ExecList<&execvpe, false>),
+    MakeHook<&sigaction>("sigaction", &Sigaction),
+    MakeHook<&signal>("signal", &Signal<&signal>),
+    MakeHook<&__sysv_signal>("__sysv_signal", &Signal<&__sysv_signal>),
   };
   return kHooks;
 }
@@ -107,68 +114,89 @@ const T* At(uintptr_t address) {
   return reinterpret_cast<const T*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-bool IsImport(const ElfW(Rela) & relocation) {
-  const uint64_t type = ELF64_R_TYPE(relocation.r_info);
-  return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
-         type == R_AARCH64_GLOB_DAT;
-}
-
-// `memory` is /proc/self/mem, through which a read-only table can be written.
-int HookModule(dl_phdr_info* module, size_t /*size*/, void* memory) {
-  std::array<uintptr_t, DT_NUM> values{};
-  size_t relative_count = 0;
-  for (size_t index = 0; index < module->dlpi_phnum; ++index) {
-    if (module->dlpi_phdr[index].p_type != PT_DYNAMIC) continue;
-    for (const auto* entry = At<ElfW(Dyn)>(module->dlpi_addr + module->dlpi_phdr[index].p_vaddr);
-         entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag < DT_NUM) values[entry->d_tag] = entry->d_un.d_val;
-      if (entry->d_tag == DT_RELACOUNT) relative_count = entry->d_un.d_val;
-    }
-  }
-  // The loader makes these addresses only where the entries are writable.
-  const auto address = [&](int tag) {
-    return values[tag] + (values[tag] < module->dlpi_addr ? module->dlpi_addr : 0);
-  };
-  const auto hook_table = [&](int tag, size_t first, size_t bytes) {
-    for (size_t index = first; index < bytes / sizeof(ElfW(Rela)); ++index) {
-      const ElfW(Rela)& relocation = At<ElfW(Rela)>(address(tag))[index];
-      if (!IsImport(relocation)) continue;
-      const ElfW(Sym)& symbol = At<ElfW(Sym)>(address(DT_SYMTAB))[ELF64_R_SYM(relocation.r_info)];
-      // One with a value is the module's own, or a stub by which `real` would lead back to the
-      // hook.
-      if (symbol.st_value != 0) continue;
-      const uintptr_t slot = module->dlpi_addr + relocation.r_offset;
-      for (const Hook& hook : AllHooks()) {
-        if (std::strcmp(At<char>(address(DT_STRTAB) + symbol.st_name), hook.name) != 0) continue;
-        // A module that another thread is still loading has only a small offset there.
-        const bool is_ready = module->dlpi_addr == 0 || *At<uintptr_t>(slot) >> 32 != 0;
-        if (is_ready && *At<uintptr_t>(slot) != hook.ours &&
-            pwrite(*static_cast<int*>(memory), &hook.ours, sizeof hook.ours,
-                   static_cast<off_t>(slot)) < 0) {
-          return;
-        }
+// A loaded program or library. Its tables are written through /proc/self/mem, being read-only.
+class Module {
+ public:
+  Module(const dl_phdr_info& info, int memory) : base_(info.dlpi_addr), memory_(memory) {
+    for (size_t index = 0; index < info.dlpi_phnum; ++index) {
+      const ElfW(Phdr)& segment = info.dlpi_phdr[index];
+      if (segment.p_type == PT_LOAD) end_ = base_ + segment.p_vaddr + segment.p_memsz;
+      if (segment.p_type != PT_DYNAMIC) continue;
+      for (const auto* entry = At<ElfW(Dyn)>(base_ + segment.p_vaddr); entry->d_tag != DT_NULL;
+           ++entry) {
+        if (entry->d_tag < DT_NUM) values_[entry->d_tag] = entry->d_un.d_val;
+        if (entry->d_tag == DT_RELACOUNT) relative_count_ = entry->d_un.d_val;
       }
     }
+  }
+
+  void HookExports() const {
+    for (const Hook& hook : AllHooks()) {
+      if (hook.theirs < base_ || hook.theirs >= end_) continue;
+      // The C library's symbols are followed by their names.
+      for (const auto* symbol = Symbols(); symbol + 1 <= At<ElfW(Sym)>(Address(DT_STRTAB));
+           ++symbol) {
+        if (base_ + symbol->st_value == hook.theirs && symbol->st_shndx != SHN_UNDEF)
+          Store(reinterpret_cast<uintptr_t>(&symbol->st_value), hook.ours - base_);
+      }
+    }
+  }
+
+  void HookImports() const {
+    HookTable(DT_JMPREL, 0, values_[DT_PLTRELSZ]);
+    HookTable(DT_RELA, relative_count_, values_[DT_RELASZ]);
+  }
+
+ private:
+  // The loader makes these addresses only where the entries are writable.
+  uintptr_t Address(int tag) const { return values_[tag] + (values_[tag] < base_ ? base_ : 0); }
+  const ElfW(Sym) * Symbols() const { return At<ElfW(Sym)>(Address(DT_SYMTAB)); }
+  bool Store(uintptr_t address, uintptr_t value) const {
+    return pwrite(memory_, &value, sizeof value, static_cast<off_t>(address)) > 0;
+  }
+
+  void HookTable(int tag, size_t first, size_t bytes) const {
+    for (size_t index = first; index < bytes / sizeof(ElfW(Rela)); ++index) {
+      const ElfW(Rela)& relocation = At<ElfW(Rela)>(Address(tag))[index];
+      const ElfW(Sym)& symbol = Symbols()[ELF64_R_SYM(relocation.r_info)];
+      // One with a value is the module's own, or a stub by which `real` would lead back here.
+      if (symbol.st_value != 0 || symbol.st_name == 0) continue;
+      const uintptr_t slot = base_ + relocation.r_offset;
+      for (const Hook& hook : AllHooks()) {
+        if (std::strcmp(At<char>(Address(DT_STRTAB) + symbol.st_name), hook.name) != 0) continue;
+        // A function that has yet to be called leads back into the module, and so to the loader.
+        const uintptr_t now = *At<uintptr_t>(slot);
+        const bool is_lazy = tag == DT_JMPREL && now >= base_ && now < end_;
+        if (slot != hook.own_slot && (now == hook.theirs || is_lazy)) Store(slot, hook.ours);
+      }
+    }
+  }
+
+  uintptr_t base_;
+  uintptr_t end_ = 0;
+  int memory_;
+  std::array<uintptr_t, DT_NUM> values_{};
+  size_t relative_count_ = 0;
+};
+
+template <auto kAction>
+void ForEachModule(int memory) {
+  const auto visit = [](dl_phdr_info* info, size_t /*size*/, void* descriptor) {
+    (Module(*info, *static_cast<int*>(descriptor)).*kAction)();
+    return 0;
   };
-  hook_table(DT_JMPREL, 0, values[DT_PLTRELSZ]);
-  hook_table(DT_RELA, relative_count, values[DT_RELASZ]);
-  return 0;
+  dl_iterate_phdr(visit, &memory);
 }
 
 }  // namespace
 
 void HookCLibrary() {
-  static uint64_t hooked_at = 0;
-  uint64_t modules_loaded = 0;
-  const auto count = [](dl_phdr_info* module, size_t /*size*/, void* loaded) {
-    *static_cast<uint64_t*>(loaded) = module->dlpi_adds;
-    return 1;
-  };
-  dl_iterate_phdr(count, &modules_loaded);
-  if (std::exchange(hooked_at, modules_loaded) == modules_loaded) return;
-  int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+  static bool has_hooked = false;
+  if (std::exchange(has_hooked, true)) return;
+  const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
   if (memory < 0) return;
-  dl_iterate_phdr(&HookModule, &memory);
+  ForEachModule<&Module::HookExports>(memory);
+  ForEachModule<&Module::HookImports>(memory);
   close(memory);
 }
 

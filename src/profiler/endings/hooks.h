@@ -5,8 +5,7 @@
 namespace stint {
 
 // From now on, the last act comes before _exit, exec and daemon, and sigaction and signal go
-// through AfterHostsCall(). That holds for the program and for the libraries that it has loaded by
-// now.
+// through AfterHostsCall().
 void HookCLibrary();
 
 // The one that the host would call without the hook.

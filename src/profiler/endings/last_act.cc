@@ -23,6 +23,7 @@ std::atomic<Doorbell*> offered_bell{nullptr};
 std::atomic<int> ringing{0};
 std::atomic<clockid_t> collector_clock{0};
 std::atomic<pid_t> finishing_thread{0};
+std::atomic<pid_t> asking_thread{0};  // The latest.
 std::atomic<Cause> asked_cause{Cause::kEnd};
 std::atomic<uint64_t> asked{0};
 std::atomic<uint64_t> served{0};
@@ -55,6 +56,7 @@ bool RunLastAct(Cause cause, int64_t patience_ns) noexcept {
   if (owner != getpid() || finishing_thread == gettid()) return true;
   const int saved_errno = errno;
   asked_cause = cause;
+  asking_thread = gettid();
   const uint64_t ticket = ++asked;
   ++ringing;
   if (Doorbell* const bell = offered_bell) bell->Ring();
@@ -94,12 +96,16 @@ bool LastActOffer::IsAsked(const Doorbell& bell, Cause& cause) {
 }
 
 void LastActOffer::Conclude() {
-  // A second signal, or a second thread's crash, finds it done already.
-  for (const int64_t end_ns = MonotonicNs() + kLongestHoldNs;; Nap(kPollNs)) {
+  if (finishing_thread != 0) return;  // The askers wait for that thread instead.
+  const pid_t first_asker = asking_thread;
+  served = asked.load();
+  for (const int64_t end_ns = MonotonicNs() + kLongestHoldNs; MonotonicNs() < end_ns;
+       Nap(kPollNs)) {
+    // To take the output back is safe only once the first asker shows that it has gone on.
     const uint64_t ticket = asked;
-    if (goes_on) return;
-    served = ticket;
-    if (finishing_thread != 0 || MonotonicNs() > end_ns) return;
+    if (goes_on || finishing_thread == first_asker) return;
+    if (ticket != served && asking_thread == first_asker) return;
+    served = ticket;  // Another thread's signal or crash finds it done already.
   }
 }
 

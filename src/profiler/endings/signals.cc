@@ -1,5 +1,6 @@
 #include "profiler/endings/signals.h"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,8 +17,9 @@ namespace stint {
 namespace {
 
 constexpr std::array kCrashes = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-constexpr std::array kRequests = {SIGTERM, SIGINT,  SIGHUP,  SIGQUIT, SIGPIPE,
-                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+// They cannot be caught, or by default do not end a process.
+constexpr std::array kOthers = {SIGKILL, SIGSTOP, SIGCHLD, SIGCONT, SIGTSTP,
+                                SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH};
 
 std::atomic<pid_t> guarded_process{0};  // A child of vfork shares this, and must change nothing.
 // What the host takes each disposition to be, while the real one is ours.
@@ -28,7 +30,7 @@ bool IsCrash(int number) { return std::count(kCrashes.begin(), kCrashes.end(), n
 // Signals that are not crashes never end a container's first process.
 bool MayEndProcess(int number) {
   return IsCrash(number) ||
-         (std::count(kRequests.begin(), kRequests.end(), number) != 0 && getpid() != 1);
+         (std::count(kOthers.begin(), kOthers.end(), number) == 0 && getpid() != 1);
 }
 
 void OnSignal(int number, siginfo_t* info, void* context);
@@ -40,11 +42,17 @@ struct sigaction DispositionOf(int number) {
   return action;
 }
 
-// The same signal comes again as the handler returns, so a core has the same registers and cause.
+// A crash comes again as the handler returns, so its core has the same registers and cause. Any
+// other signal must come at once, since the return from one in ppoll() or sigsuspend() blocks it.
 void EndBy(int number, siginfo_t* info) {
   const struct sigaction by_default {};
   RealSigaction(number, &by_default, nullptr);
   if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) != 0) raise(number);
+  if (IsCrash(number)) return;
+  sigset_t own;
+  sigemptyset(&own);
+  sigaddset(&own, number);
+  pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
 }
 
 // The collector may want a lock, as of the allocator, that this thread held when the signal came.
@@ -95,7 +103,7 @@ void Guard(int number) {
   ours.sa_sigaction = &OnSignal;
   ours.sa_flags = static_cast<int>(host.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
   if (is_default) {
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    ours.sa_flags = SA_SIGINFO | SA_RESTART | (number == SIGSEGV ? SA_ONSTACK : 0);
     sigfillset(&ours.sa_mask);
   }
   struct sigaction replaced {};
@@ -104,14 +112,19 @@ void Guard(int number) {
   if (replaced.sa_handler != host.sa_handler) RealSigaction(number, &replaced, nullptr);
 }
 
-// No handler could run once the stack has overflowed. Its pages cost nothing until then.
+// No handler could run once the stack has overflowed. Its pages cost nothing until then. It is
+// large because the host's handlers with SA_ONSTACK now run on it too.
 void GiveMainThreadSpareStack() {
-  static std::array<char, size_t{256} << 10> spare;
+  constexpr size_t kBytes = size_t{2} << 20;
+  constexpr size_t kGuardBytes = size_t{64} << 10;
   stack_t stack{};
   if (gettid() != getpid() || sigaltstack(nullptr, &stack) != 0 || stack.ss_flags != SS_DISABLE)
     return;
-  stack = {spare.data(), 0, spare.size()};
-  sigaltstack(&stack, nullptr);
+  static void* const spare =
+      mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  stack = {spare, 0, kBytes};
+  if (spare != MAP_FAILED && mprotect(spare, kGuardBytes, PROT_NONE) == 0)
+    sigaltstack(&stack, nullptr);
 }
 
 }  // namespace

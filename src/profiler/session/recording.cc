@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/os/output_path.h"
@@ -28,6 +29,11 @@ class CutAtStart final : public Source {
  private:
   const RecordingInfo& info_;
 };
+
+std::string OneSpelling(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(path, ignored);
+}
 
 }  // namespace
 
@@ -232,7 +238,7 @@ Ended Recording::Write(Claim claim, UnclaimedOutputs& unclaimed) {
   output_->Settle();
   const std::string path = output_->status().ok() ? output_->final_path() : "";
   if (!path.empty()) MakeWay(unclaimed);
-  if (claim != Claim::kProfileAndFile && !path.empty()) unclaimed.insert(path);
+  if (claim != Claim::kProfileAndFile && !path.empty()) unclaimed.insert(OneSpelling(path));
   output_->Commit();
   return {MakeProfile(kept, output_->status()), path};
 }
@@ -268,7 +274,8 @@ bool Recording::WouldReplaceWithNothing(bool is_empty) const {
 
 void Recording::MakeWay(UnclaimedOutputs& unclaimed) const {
   const std::string& path = output_->final_path();
-  unclaimed.erase(path) != 0 ? static_cast<void>(MoveAside(path)) : RetireEarlierRun(path);
+  unclaimed.erase(OneSpelling(path)) != 0 ? static_cast<void>(MoveAside(path))
+                                          : RetireEarlierRun(path);
 }
 
 // After an exec that has failed, it is printed again only if there is more to say.

@@ -51,7 +51,7 @@ void RecordingOutput::Open() {
   if (is_in_parts() && parts_.emplace(path_, "part").IsInUse()) {
     parts_.emplace(WithInfix(path_, std::to_string(getpid())), "part");
   }
-  if (IsFromSameCompile(path_)) path_ = WithInfix(path_, std::to_string(getpid()));
+  path_ = UnusedInThisRun(path_);
   OpenFile(parts_ ? parts_->NextPath() : path_);
   Retry();
   if (!held_end_.empty()) WriteProvisionalEnd(std::exchange(held_end_, {}));

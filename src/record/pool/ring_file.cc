@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -72,15 +73,15 @@ void CheckFileSystem(const File& file, const std::string& path) {
   }
 }
 
-// Returns whether it is a dead process's ring.
-bool TrimIfDead(const std::string& path) {
+// Returns its process id if it is a dead process's ring, and otherwise 0.
+uint64_t TrimIfDead(const std::string& path) {
   const File file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
   ring::Header header{};
   if (!IsRingFile(file) || file.IsLocked() ||
       file.ReadAt(0, reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
       header.version > ring::kVersion || header.checksum != header.Checksum() ||
       kill(static_cast<pid_t>(header.pid), 0) == 0 || errno != ESRCH) {
-    return false;
+    return 0;
   }
   // Chunks are first used in order.
   const ring::Layout layout(header.shape, header.version);
@@ -92,29 +93,46 @@ bool TrimIfDead(const std::string& path) {
   }
   const uint64_t end = layout.chunks.offset + used * header.shape.chunk_bytes;
   file.Release(end, layout.chunks.end() - end);
-  return true;
+  return header.pid;
 }
 
-// The oldest first. Beside server.ring they are such as server.1.ring and server.PID.ring.
+std::string WithoutPid(std::string name, uint64_t pid) {
+  const std::string digits = std::to_string(pid);
+  const size_t at = name.rfind(digits);
+  if (at == std::string::npos) return name;
+  const size_t dot = at != 0 && name[at - 1] == '.' ? 1 : 0;
+  return name.erase(at - dot, digits.size() + dot);
+}
+
+std::string WithoutNumbers(std::string name) {
+  const auto is_numeric = [](char c) { return c == '.' || (c >= '0' && c <= '9'); };
+  name.erase(std::remove_if(name.begin(), name.end(), is_numeric), name.end());
+  return name;
+}
+
+// The oldest first. Beside server.ring they are server.PID.ring, and such as server.1.ring, but not
+// a user's server.20260131.ring.
 std::vector<std::string> TrimDeadRings(const std::filesystem::path& path) {
-  const auto family_of = [](std::string name) {
-    for (size_t dot = name.rfind('.'); dot != std::string::npos && dot != 0;
-         dot = name.rfind('.', dot - 1)) {
-      const size_t end = std::min(name.find('.', dot + 1), name.size());
-      if (name.find_first_not_of("0123456789", dot + 1) >= end) name.erase(dot, end - dot);
-    }
-    return name;
-  };
+  std::set<std::string> family;
+  for (const std::string& name :
+       {path.filename().string(), WithoutPid(path.filename(), getpid())}) {
+    family.insert(name);
+    for (int number = 1; number < 100; ++number)
+      family.insert(WithInfix(name, std::to_string(number)));
+  }
   std::vector<std::pair<std::filesystem::file_time_type, std::string>> dead;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path.parent_path(), error), end;
        !error && entry != end; entry.increment(error)) {
     try {
-      if (family_of(entry->path().filename()) != family_of(path.filename())) continue;
+      const std::string name = entry->path().filename();
+      if (WithoutNumbers(name) != WithoutNumbers(path.filename())) continue;
       const auto written = entry->last_write_time();
-      if (!TrimIfDead(entry->path())) continue;
+      const uint64_t pid = TrimIfDead(entry->path());
+      if (pid == 0) continue;
       std::filesystem::last_write_time(entry->path(), written);  // Trimming it has changed that.
-      dead.emplace_back(written, entry->path());
+      if (family.count(name) + family.count(WithoutPid(name, pid)) != 0)
+        dead.emplace_back(written, entry->path());
     } catch (const std::exception&) {
       // It is another user's, or has just gone.
     }

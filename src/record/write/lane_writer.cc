@@ -100,7 +100,8 @@ bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks, std::string_view re
   // A chunk takes twice its size in positions. So a scope that has lasted for an eighth of the ring
   // is restated, and any other is lost only from the ring's oldest eighth.
   const ChunkPool& pool = workspace_.pool;
-  if (start_ > token && start_ - token >= pool.capacity() * pool.chunk_bytes() / 4) {
+  const uint64_t now = ChunkPool::NextPosition();
+  if (now > token && now - token >= pool.capacity() * pool.chunk_bytes() / 4) {
     chunk::ForEach<chunk::RestatedDetach>(restated, [this](const auto& record, auto arguments) {
       Append(record, {arguments, arguments.size()});
     });

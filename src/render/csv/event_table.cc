@@ -25,7 +25,7 @@ class EventTable final : public AttributingSink {
   void OnStart(const RecordingInfo& info) override {
     if (info.mode == Mode::kSummary) {
       throw Failure(
-          "a summary has no events to list: record in trace or ring mode, or use "
+          "a summary has no events to list: record in trace, ring or ring+summary mode, or use "
           "stint report --format csv");
     }
     info_ = info;

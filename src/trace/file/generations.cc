@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/os/output_file.h"
 #include "base/text/text.h"
 #include "trace/file/file_reader.h"
 
@@ -33,19 +35,35 @@ std::string StartOf(const std::string& path) {
   return start;
 }
 
-RecordingInfo InfoIn(std::string_view start) {
+bool IsOfProcess(const std::string& path, std::string_view pid) {
+  const std::string start = StartOf(path);
   StringInput input(start);
-  const std::optional<file::BlockHeader> header = PeekBlockHeader(input);
-  return header ? header->info : RecordingInfo{};
+  if (const std::optional<file::BlockHeader> header = PeekBlockHeader(input))
+    return std::to_string(header->info.pid) == pid;
+  return start.find(fmt::format("\"pid\":{},", pid)) != std::string::npos;
 }
 
-// The name alone does not show that: a user may keep run.2.stint beside run.stint.
-bool IsWorkersFile(const std::string& path, std::string_view number, uint64_t process_key) {
-  const std::string start = StartOf(path);
-  const RecordingInfo info = InfoIn(start);
-  if (info.pid == 0) return start.find(fmt::format("\"pid\":{},", number)) != std::string::npos;
-  return std::to_string(info.pid) == number ||
-         (process_key != 0 && info.process_key == process_key);
+// To a hundredth of a second, rounded down. An exec does not change it.
+int64_t ProcessStartNs(pid_t pid) {
+  std::string word;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), word);
+  // It is the 20th field after the name, in ticks since the machine began.
+  std::istringstream fields(word.substr(word.rfind(')') + 1));
+  for (int field = 1; field < 20; ++field) fields >> word;
+  int64_t ticks = 0;
+  timespec uptime{};
+  if (!(fields >> ticks) || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0) return WallNs();
+  return WallNs() - (uptime.tv_sec * 1'000'000'000 + uptime.tv_nsec) +
+         ticks * (1'000'000'000 / sysconf(_SC_CLK_TCK));
+}
+
+bool IsJobOfClang() {
+  std::string word;
+  std::ifstream command("/proc/self/cmdline");
+  std::getline(std::getline(command, word, '\0'), word, '\0');
+  std::error_code error;
+  return word == "-cc1" &&
+         fs::equivalent(fmt::format("/proc/{}/exe", getppid()), "/proc/self/exe", error);
 }
 
 }  // namespace
@@ -66,8 +84,6 @@ void RetireEarlierRun(const std::string& path) {
   const fs::path whole = fs::absolute(path);
   const std::string prefix = whole.stem().string() + '.';
   std::error_code error;
-  const uint64_t key = InfoIn(StartOf(path)).process_key;
-  const uint64_t old_key = InfoIn(StartOf(path + ".old")).process_key;
   for (fs::directory_iterator entry(whole.parent_path(), error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
@@ -77,34 +93,34 @@ void RetireEarlierRun(const std::string& path) {
     const std::string ending = name.substr(rest - 1);
     const std::string number =
         name.substr(prefix.size(), name.find('.', prefix.size()) - prefix.size());
+    // The name alone does not show a worker's file: a user may keep run.2.stint beside run.stint.
+    const auto is_workers = [&] {
+      return IsOfProcess(entry->path(), number) && !IsOfProcess(path, number);
+    };
     if (ending == whole.extension().string() + ".old") {
-      if (IsWorkersFile(entry->path(), number, old_key)) unlink(entry->path().c_str());
+      if (is_workers()) unlink(entry->path().c_str());
     } else if (ending == whole.extension() && WrittenAtNs(entry->path()) < RunStartNs() &&
-               IsWorkersFile(entry->path(), number, key)) {
+               is_workers()) {
       retired.push_back(entry->path());
     }
   }
   for (const std::string& each : retired) std::rename(each.c_str(), (each + ".old").c_str());
 }
 
-bool IsFromSameCompile(const std::string& path) {
-  std::string word;
-  std::ifstream command("/proc/self/cmdline");
-  std::getline(std::getline(command, word, '\0'), word, '\0');
-  const std::string parent = fmt::format("/proc/{}/", getppid());
-  if (std::error_code error;
-      word != "-cc1" || !fs::equivalent(parent + "exe", "/proc/self/exe", error))
-    return false;
-  // When the driver began is the 20th field after its name, in ticks since the machine did.
-  std::getline(std::ifstream(parent + "stat"), word);
-  std::istringstream fields(word.substr(word.rfind(')') + 1));
-  for (int field = 1; field < 20; ++field) fields >> word;
-  int64_t ticks = 0;
-  timespec uptime{};
-  if (!(fields >> ticks) || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0) return false;
-  const int64_t age_ns = uptime.tv_sec * 1'000'000'000 + uptime.tv_nsec -
-                         (ticks + 1) * (1'000'000'000 / sysconf(_SC_CLK_TCK));
-  return WrittenAtNs(path) > WallNs() - age_ns;
+std::string UnusedInThisRun(const std::string& path) {
+  constexpr int64_t kTickNs = 10'000'000;
+  // What a later recording finds may be this program's own.
+  static std::atomic<bool> is_first{true};
+  const std::string pid = std::to_string(getpid());
+  if (!is_first.exchange(false) || WrittenAtNs(path) == 0) return path;
+  const bool is_this_runs =
+      IsJobOfClang()
+          ? WrittenAtNs(path) > ProcessStartNs(getppid()) + kTickNs
+          : WrittenAtNs(path) > ProcessStartNs(getpid()) - kTickNs && IsOfProcess(path, pid);
+  std::string unused = path;
+  for (int more = 0; is_this_runs && WrittenAtNs(unused) != 0; ++more)
+    unused = WithInfix(path, more == 0 ? pid : fmt::format("{}.{}", pid, more));
+  return unused;
 }
 
 }  // namespace stint

@@ -13,8 +13,8 @@ int64_t RunStartNs();
 // same run's workers wrote beside it, and the generation before them is removed.
 void RetireEarlierRun(const std::string& path);
 
-// Whether an earlier job of the same compiler command has just written this file. clang compiles
-// each of several sources in a process of its own, one after another.
-bool IsFromSameCompile(const std::string& path);
+// The path, or one beside it if an earlier part of this run has just written that: the program that
+// this process was before an exec, or clang for an earlier source of the same command.
+std::string UnusedInThisRun(const std::string& path);
 
 }  // namespace stint

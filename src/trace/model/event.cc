@@ -35,7 +35,8 @@ RecordingInfo StartingAt(RecordingInfo info, int64_t start_ns) {
 
 void RequireEvents(const RecordingInfo& info) {
   if (info.has_events()) return;
-  throw Failure("a summary has no events to put on a timeline: record in trace or ring mode");
+  throw Failure(
+      "a summary has no events to put on a timeline: record in trace, ring or ring+summary mode");
 }
 
 void Tally::Add(const Tally& other) {
