@@ -60,7 +60,7 @@ EventRows::EventRows(ByteOutput& output) : output_(output) {
 }
 
 std::string EventRows::ThreadColumns(const ThreadInfo& thread, std::string_view process) {
-  if (thread.id == 0) return fmt::format(",,,{},,", thread.os_id);
+  if (thread.id == 0 && thread.name.empty()) return fmt::format(",,,{},,", thread.os_id);
   return fmt::format("{},{},{},{},{},", thread.pid, QuotedCsvText(process), thread.id, thread.os_id,
                      QuotedCsvText(thread.name));
 }

@@ -21,10 +21,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// 0 if it is not there.
+// 0 unless it is a regular file, which can be read without waiting.
 int64_t WrittenAtNs(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return 0;
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
@@ -36,6 +36,7 @@ std::string StartOf(const std::string& path) {
 }
 
 bool IsOfProcess(const std::string& path, std::string_view pid) {
+  if (WrittenAtNs(path) == 0) return false;
   const std::string start = StartOf(path);
   StringInput input(start);
   if (const std::optional<file::BlockHeader> header = PeekBlockHeader(input))
