@@ -133,8 +133,9 @@ void AddTables(Figures& figures, const std::string& prefix, const CallList& call
   }
   int64_t recorded_ns = 0;
   for (const auto& [thread, covered_ns] : covered_by_thread) {
-    if (thread != "(other)" || covered_ns != 0) recorded_ns += std::max(kept_ns, covered_ns);
+    if (covered_ns != 0) recorded_ns += std::max(kept_ns, covered_ns);
   }
+  if (recorded_ns == 0) recorded_ns = kept_ns;
   AddTable(figures, prefix + "scopes", by_name, &PlacedCall::name_total_ns, recorded_ns);
   AddTable(figures, prefix + "types", by_type, &PlacedCall::type_total_ns, recorded_ns);
   AddTable(figures, prefix + "tree", by_path, &PlacedCall::duration_ns, recorded_ns);

@@ -179,7 +179,8 @@ TEST(Report, EachThreadCountsForTheTimeOfItsOwnRecording) {
     stage.Call("work", 50, 100);
     stage.track = &stage.stream.AddThread({2, 43, "helper"});
     stage.Call("work", 0, 10);
-    stage.stream.AddThread({3, 44, "not shown"});
+    stage.track = &stage.stream.AddThread({3, 44, "only marks"});
+    stage.Call("mark", 5, 5);
   }).Replay(builder);
   Script([](Stage& stage) { stage.Call("work", 760, 800); }).Replay(builder);
   const Json report = Json::Parse(RenderJson(builder.Take(), {}));

@@ -23,6 +23,7 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
                    const ReportOptions& options)
     : summary_(summary), options_(options), nodes_(1) {
   if (thread == nullptr) FindAdopters();
+  int64_t longest_ns = 0;
   for (const Summary::Thread& each : summary.threads()) {
     if (thread != nullptr && thread != &each) continue;
     const size_t earlier_cells = cells_.size();
@@ -32,12 +33,14 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
       cells_.push_back(&summary.cell(index));
       own_ns = SaturatingAdd(own_ns, cells_.back()->stats.self_ns);
     }
-    // "(other)" is no thread while it only holds detached calls whose begins a ring overwrote.
-    if (cells_.size() == earlier_cells || (each.info.id == 0 && own_ns == 0)) continue;
+    if (cells_.size() != earlier_cells) longest_ns = std::max(longest_ns, each.recorded_ns);
+    // A thread with only instants or asynchronous spans, such as Kineto's markers, does not count.
+    if (own_ns == 0) continue;
     covered_ns_ = SaturatingAdd(covered_ns_, own_ns);
     // Calls cover more where threads are folded together, or where they began before the start.
     recorded_ns_ = SaturatingAdd(recorded_ns_, std::max(each.recorded_ns, own_ns));
   }
+  if (recorded_ns_ == 0) recorded_ns_ = longest_ns;
   std::stable_sort(cells_.begin(), cells_.end(),
                    [](const auto* a, const auto* b) { return a->path < b->path; });
   for (const Summary::Cell* cell : cells_) AddCell(*cell);
