@@ -205,13 +205,13 @@ void ChromeImporter::AddDeviceRecord(const RawEvent& event, const Category& cate
   if (category.use == Category::kRuntimeCall) {
     return trace.calls.push_back({begin_ns, end_ns, correlation, site, threads_.ThreadOf(event)});
   }
-  const JsonToken& id = event.args["device"].is_present() ? event.args["device"] : event.main.pid;
-  const Site& name = xla_process.empty() ? trace.SiteOf(threads_.TextOf(threads_.LabelOf(id)))
-                                         : trace.SiteOf(XlaDeviceIn(xla_process));
+  const JsonToken& given = event.args["device"];
+  const JsonToken& id = given.is_present() && xla_process.empty() ? given : event.main.pid;
   // In Stint's own traces, a device's name is enough.
   const ThreadTable::Label pid = facts_.is_own() ? 0 : threads_.LabelOf(event.main.pid);
-  PutOpDetails(devices_.DeviceOf(name, pid, IsWork(category.op_kind)),
-               OpDetailsOf(event, category.op_kind, keeps_arguments_, trace),
+  const uint32_t device = devices_.DeviceOf(threads_.LabelOf(id), pid, XlaDeviceIn(xla_process),
+                                            IsWork(category.op_kind));
+  PutOpDetails(device, OpDetailsOf(event, category.op_kind, keeps_arguments_, trace),
                trace.details.fields());
   trace.ops.push_back({begin_ns, end_ns, correlation, site, trace.details.Keep()});
 }

@@ -7,9 +7,13 @@
 
 namespace stint {
 
-uint32_t DeviceTable::DeviceOf(const Site& name, ThreadTable::Label pid, bool does_work) {
-  const auto [entry, is_new] = indexes_.try_emplace({name.index, pid}, devices_.size());
-  if (is_new) devices_.push_back({name.index, pid, false});
+uint32_t DeviceTable::DeviceOf(ThreadTable::Label id, ThreadTable::Label pid, std::string_view name,
+                               bool does_work) {
+  const auto [entry, is_new] = indexes_.try_emplace({id, pid}, devices_.size());
+  if (is_new) {
+    const Site& site = name.empty() ? trace_.SiteOf(threads_.TextOf(id)) : trace_.SiteOf(name);
+    devices_.push_back({site.index, pid, false});
+  }
   devices_[entry->second].does_work |= does_work;
   return entry->second;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -17,8 +18,9 @@ class DeviceTable {
   DeviceTable(ImportedTrace& trace, const ThreadTable& threads)
       : trace_(trace), threads_(threads) {}
 
-  // An index in the trace's devices.
-  uint32_t DeviceOf(const Site& name, ThreadTable::Label pid, bool does_work);
+  // An index in the trace's devices. Without a name, its id is its name.
+  uint32_t DeviceOf(ThreadTable::Label id, ThreadTable::Label pid, std::string_view name,
+                    bool does_work);
 
   // Names the devices, and takes the correlation from each operation whose launch may be that of
   // several processes. Returns how many those are.
@@ -37,7 +39,7 @@ class DeviceTable {
 
   ImportedTrace& trace_;
   const ThreadTable& threads_;
-  std::map<std::pair<uint32_t, ThreadTable::Label>, uint32_t> indexes_;
+  std::map<std::pair<ThreadTable::Label, ThreadTable::Label>, uint32_t> indexes_;
   std::vector<Device> devices_;
 };
 

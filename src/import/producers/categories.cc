@@ -79,6 +79,7 @@ Category CategoryOf(const RawEvent& event) {
 TracerEventType TypeOf(const Category& category, std::string_view name) {
   // PyTorch without Kineto writes no categories.
   if (!category.is_kinetos && category.is_known) return category.type;
+  if (category.type == Type::PythonOp) return category.type;
   if (StartsWith(name, "aten::")) return category.is_known ? category.type : Type::Operator;
   if (name == "ProfilerStep" || StartsWith(name, "ProfilerStep#")) return Type::ProfileStep;
   if (StartsWith(name, "autograd::engine::evaluate_function")) return Type::Backward;
