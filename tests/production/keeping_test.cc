@@ -88,6 +88,7 @@ TEST_F(Keeping, SavingALoadedProfileKeepsItsPermissions) {
 }
 
 TEST_F(Keeping, AHostThatClosesEveryDescriptorLosesNothing) {
+  if (kIsSanitized) GTEST_SKIP() << "to a sanitizer, closing another thread's descriptor is a race";
   for (const std::string mode : {"trace", "summary", "ring"}) {
     const Result result = MustRun("rm -f *; STINT_OUTPUT=a.stint STINT_MODE=" + mode +
                                   " host scope:a sleep:50 reopen:precious scope:b");
