@@ -160,7 +160,8 @@ constexpr OptionTable kOptions = {{
     Text<&Options::trigger, &Parses<&ParseTriggers>>(
         "stint_trigger",
         "Save the ring when a scope of one of these names takes longer than its limit",
-        "names with limits in ns, us, ms, s, m or h, such as request:20ms,query:1.5s, or nothing"),
+        "names with limits in ns, us, ms, s, min or h, such as request:20ms,query:1.5s, or "
+        "nothing"),
     Text<&Options::dump_output, &IsOutput>(
         "stint_dump_output", "Where triggers save the ring (each dump adds a number)",
         "a path that ends in .stint, .json or .txt", "ring.stint"),
@@ -168,7 +169,7 @@ constexpr OptionTable kOptions = {{
         "stint_dump_files", "How many of the triggers' latest dumps to keep", kOneToAMillion, "8"),
     Text<&Options::dump_interval, &Parses<&ParseDuration>>(
         "stint_dump_interval", "The least time between two triggers' dumps",
-        "a number with ns, us, ms, s, m or h", "10s"),
+        "a number with ns, us, ms, s, min or h", "10s"),
     Switch<&Options::control>("stint_control",
                               "Let the same user control recording with `stint ctl`"),
     Text<&Options::control_dir>("stint_control_dir",

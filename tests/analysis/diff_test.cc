@@ -216,6 +216,16 @@ TEST(Diff, TheFastestCallsDoNotExcuseRunsThatAreAllSlower) {
   EXPECT_TRUE(diff.FailsGate() || diff.IsInconclusive());
 }
 
+TEST(Diff, TheFastestCallsDoNotExcuseASlowerFifthOfTheCalls) {
+  const Diff diff = GateOn([](int64_t run) {
+    std::vector<int64_t> calls(60, 100);
+    if (run >= 5) std::fill_n(calls.begin(), 12, 1000);
+    calls.back() += run % 5 * 20'000;
+    return RunOfCalls(calls);
+  });
+  EXPECT_TRUE(diff.IsInconclusive());
+}
+
 TEST(Diff, OneRunThatWasSlowThroughoutHidesNoSlowdown) {
   EXPECT_TRUE(GateOn([](int64_t run) {
                 return RunOfCalls(std::vector<int64_t>(10, run == 2 ? 150 : run < 5 ? 100 : 110));

@@ -38,6 +38,17 @@ TEST_F(Keeping, TheWorkersOfAnEarlierRunGoWithIt) {
   }
 }
 
+TEST_F(Keeping, TheFirstProcessGetsThePlainNameAlthoughProcessIdsWrap) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers expect the machine's own process ids";
+  const std::string apart = "unshare -rpf --mount-proc bash -ec ";
+  const std::string last_id = " > /proc/sys/kernel/ns_last_pid";
+  if (Run(apart + "'echo 5000" + last_id + "'").status != 0) GTEST_SKIP() << "cannot mount a /proc";
+  WriteFile(dir_ / "job", "host scope:main; echo 400" + last_id + "; host scope:worker; true");
+  MustRun(apart + "'echo 5000" + last_id + "; stint run -o a.stint -- bash job; true'");
+  EXPECT_THAT(CallsIn("a.stint"), ElementsAre(Pair("main", 1)));
+  EXPECT_THAT(CallsIn("a.401.stint"), ElementsAre(Pair("worker", 1)));
+}
+
 TEST_F(Keeping, AUsersOwnNumberedRecordingIsNoWorkers) {
   MustRun(
       "STINT_OUTPUT=a.2.stint host scope:mine; sleep 0.02; export STINT_OUTPUT=a.stint;"

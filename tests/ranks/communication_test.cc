@@ -22,7 +22,7 @@ TEST(Communication, IsKnownByLibraryOrCollective) {
   for (const char* name :
        {"", "broadcast", "small_gather", "compile", "dpsk::gemm::fp8_gemm_kernel",
         "void at::native::reduce_kernel<512, AllReduceOp>(ncclComm*)",
-        "test_allreduce.py(3): main"}) {
+        "triton_poi_fused_all_reduce_add_3", "test_allreduce.py(3): main"}) {
     EXPECT_FALSE(IsCommunication({name})) << name;
   }
   EXPECT_TRUE(IsCommunication({"halo", TracerEventType::Communication}));

@@ -224,7 +224,15 @@ class DiffBuilder::Comparison {
            most_ns >= kNegligibleShare * largest_ns_;
   }
 
-  // If every later run is slower than every earlier one, the slow calls may have got slower.
+  // How far the slow calls lie above the fastest, in the run that was least disturbed.
+  static double LeastTailOf(const std::vector<RunFigures::Row>& runs) {
+    double least = HUGE_VAL;
+    for (const RunFigures::Row& run : runs) least = std::min(least, run.p90_ns / run.fastest_ns);
+    return least;
+  }
+
+  // The slow calls alone may have got slower if every later run has a longer tail, or is slower,
+  // than the earlier ones.
   bool IsClearedByFastest(const Series& series, const Diff::Row& row) const {
     const auto has_like_calls = [](const RunFigures::Row& run) { return run.has_like_calls; };
     if (!row.fastest ||
@@ -235,7 +243,8 @@ class DiffBuilder::Comparison {
     const std::vector<double> after = ValuesOf(series, kAfter);
     const double gap = RelativeChange(*std::max_element(before.begin(), before.end()),
                                       *std::min_element(after.begin(), after.end()));
-    return !IsOver(std::max(gap, BlindSpot(row.fastest->change, row.fastest->test)),
+    const double tail = RelativeChange(LeastTailOf(series[kBefore]), LeastTailOf(series[kAfter]));
+    return !IsOver(std::max({gap, tail, BlindSpot(row.fastest->change, row.fastest->test)}),
                    *options_.threshold);
   }
 

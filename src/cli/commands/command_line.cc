@@ -84,8 +84,8 @@ CLI::Option* AddCount(CLI::App& command, const std::string& flag, size_t& target
 CLI::Option* AddDuration(CLI::App& command, const std::string& flag, std::optional<int64_t>& target,
                          const std::string& help) {
   const auto parse = [](const std::string& word) { return word == "0" ? 0 : ParseDuration(word); };
-  return AddParsed(command, flag, target, parse, "be a time in ns, us, ms, s, m or h, such as 1.5s",
-                   help)
+  return AddParsed(command, flag, target, parse,
+                   "be a time in ns, us, ms, s, min or h, such as 1.5s", help)
       ->type_name("TIME");
 }
 

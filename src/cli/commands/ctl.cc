@@ -23,8 +23,8 @@ namespace {
 int64_t DurationOf(const std::string& text) {
   const std::optional<int64_t> ns = ParseDuration(text);
   if (!ns)
-    throw Failure(
-        fmt::format("\"{}\" is not a time: it must be a number with ns, us, ms, s, m or h", text));
+    throw Failure(fmt::format(
+        "\"{}\" is not a time: it must be a number with ns, us, ms, s, min or h", text));
   return *ns;
 }
 

@@ -36,6 +36,11 @@ long LeadingNumber(const fs::path& path) {
   return std::strtol(path.filename().c_str(), nullptr, 10);
 }
 
+// An id below this command's own comes after all that are above it.
+uint32_t PlaceInLine(const fs::path& recording) {
+  return static_cast<uint32_t>(LeadingNumber(recording) - getpid());
+}
+
 // Each process records to a file of its own here. It is beside the output, to save a copy.
 class Workroom {
  public:
@@ -61,15 +66,15 @@ class Workroom {
   std::string Pattern() const { return EscapePattern(path_.string()) + "/%p.%r.stint"; }
   std::string Keep() { return std::exchange(path_, {}).string(); }
 
-  // By process id. A killed process leaves a partial file, and one that has called exec may have
-  // two.
+  // In the order that the processes began, which is that of their ids until those wrap. A killed
+  // process leaves a partial file, and one that has called exec may have several.
   std::vector<fs::path> Recordings() const {
     std::vector<fs::path> paths;
     for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
       if (entry.file_size() != 0) paths.push_back(entry.path());
     }
     std::sort(paths.begin(), paths.end(), [](const fs::path& a, const fs::path& b) {
-      return std::pair(LeadingNumber(a), a) < std::pair(LeadingNumber(b), b);
+      return std::pair(PlaceInLine(a), a) < std::pair(PlaceInLine(b), b);
     });
     return paths;
   }

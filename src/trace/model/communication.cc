@@ -42,7 +42,9 @@ bool IsAddedByUser(std::string_view name) {
 
 bool IsCommunication(const Site& site) {
   if (site.type == TracerEventType::Communication || IsTorchCollective(site.name)) return true;
-  return IsAddedByUser(site.name) ||
+  if (IsAddedByUser(site.name)) return true;
+  // Inductor names a kernel that only computes after the nodes around it, collectives included.
+  return !StartsWith(site.name, "triton_") &&
          HasAnyPart(
              SpacedWords(FunctionIn(site.name)),
              {// Libraries that do nothing else.
