@@ -179,6 +179,7 @@ TEST_F(GpuProcess, AWorkerIsStillTracedAfterTheThreadThatForkedItHasEnded) {
 }
 
 TEST_F(GpuProcess, WorkersForkedBeforeCudaStartsAreTracedAndSoIsTheirParent) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   EXPECT_EQ(MustRun(kColdCuda + "STINT_OUTPUT=run.stint gpu_host workers").err, "");
   std::vector<std::string> kernels;
   for (const std::string& file : dir_.Names()) {

@@ -144,8 +144,9 @@ uint64_t DecodeRecords(std::string_view pieces) {
     if ((manner & kSetsClockAhead) != 0) cupti_clock_ns += 1000;
     buffer.is_broken = (manner & kBreaksBuffer) != 0;
     const bool discards = (manner & kDiscardsBuffer) != 0;
-    (decoder.*(discards ? &cuda::CuptiDecoder::Discard : &cuda::CuptiDecoder::Decode))(
-        reinterpret_cast<uint8_t*>(&buffer), buffer.size());
+    auto* const bytes = reinterpret_cast<uint8_t*>(&buffer);
+    discards ? decoder.Discard(bytes, buffer.size())
+             : decoder.Decode(bytes, buffer.size(), /*is_old=*/false);
     total += (discards ? buffer.size() : in_buffer) + (buffer.is_broken ? 1 : 0);
     in_buffer = 0;
     buffer = {};

@@ -139,6 +139,7 @@ std::vector<std::string> TrimDeadRings(const std::filesystem::path& path) {
   }
   std::sort(dead.begin(), dead.end());
   std::vector<std::string> paths;
+  paths.reserve(dead.size());
   for (auto& [written, each] : dead) paths.push_back(std::move(each));
   return paths;
 }

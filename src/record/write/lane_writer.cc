@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "trace/chunk/chunk_records.h"
-
 namespace stint {
 namespace {
 
@@ -102,9 +100,9 @@ bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks, std::string_view re
   const ChunkPool& pool = workspace_.pool;
   const uint64_t now = ChunkPool::NextPosition();
   if (now > token && now - token >= pool.capacity() * pool.chunk_bytes() / 4) {
-    chunk::ForEach<chunk::RestatedDetach>(restated, [this](const auto& record, auto arguments) {
-      Append(record, {arguments, arguments.size()});
-    });
+    restated.copy(AddressOf(cursor()), restated.size());
+    long_bytes_ += restated.size();
+    head_.cursor.store(cursor() + restated.size(), std::memory_order_release);
   }
   if (!Write(chunk::DetachedEnd{ticks, token})) return false;
   last_detached_end_ticks_ = std::max<uint64_t>(ticks, 1);
