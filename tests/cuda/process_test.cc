@@ -165,6 +165,7 @@ class GpuProcess : public ProcessTest {
 };
 
 TEST_F(GpuProcess, AWorkerForkedBeforeCudaStartsIsTracedUnderStintRun) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   const Json report = WholeReportOfRun("unmodified gpu fork");
   EXPECT_EQ(report["device_ops"].Named("first act")["sum_ns"].integer, 500);
   EXPECT_EQ(report["scopes"].Named("launcher")["gpu_ns"].integer, 1234);
@@ -193,17 +194,20 @@ TEST_F(GpuProcess, WorkersForkedBeforeCudaStartsAreTracedAndSoIsTheirParent) {
 }
 
 TEST_F(GpuProcess, AChildForkedAfterCudaStartsLeavesCuptiAlone) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   const Json report = WholeReportOfRun("gpu_host late-fork");
   EXPECT_EQ(report["scopes"].Named("child")["calls"].integer, 1);
   EXPECT_EQ(report["device_ops"].Named("parent's")["calls"].integer, 1);
 }
 
 TEST_F(GpuProcess, AnotherDevicesTracerIsNotStartedAgainInAChild) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   EXPECT_EQ(MustRun(kColdCuda + "STINT_OUTPUT=run.stint gpu_host late-fork").out, "started;");
   EXPECT_EQ(dir_.Names().size(), 2);
 }
 
 TEST_F(GpuProcess, OnlyTheParentSaysThatThereIsNoTracer) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
   const Result result = MustRun("STINT_GPU=1 STINT_OUTPUT=run.stint tracerless_fork");
   EXPECT_EQ(CountOf("no device tracer", result.err), 1);
   EXPECT_EQ(dir_.Names().size(), 2);
