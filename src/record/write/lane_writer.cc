@@ -14,7 +14,7 @@ constexpr size_t kWindowBytes = chunk::BytesOf<chunk::Window>();
 LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
     : head_(head), workspace_(workspace), stack_(head) {}
 
-bool LaneWriter::WriteArgument(const chunk::Argument& record, const BoundedText& key,
+bool LaneWriter::WriteArgument(chunk::Argument record, const BoundedText& key,
                                const BoundedText& value) {
   if (!Write(record, key, value)) return false;
   if (record.position >= chunk::Argument::kOperatorType) return true;

@@ -46,8 +46,7 @@ class LaneWriter {
     return true;
   }
 
-  bool WriteArgument(const chunk::Argument& record, const BoundedText& key,
-                     const BoundedText& value);
+  bool WriteArgument(chunk::Argument record, const BoundedText& key, const BoundedText& value);
 
   // Reads the clock last, and returns the scope's token. The text is for a name with no reference.
   uint64_t Begin(NameRef name, const BoundedText& text, uint32_t kind, bool is_instant);

@@ -16,13 +16,12 @@ int64_t BytesOf(size_t entries) {
 
 ScopeStack::ScopeStack(detail::LaneHead& head) : head_(head) { Resize(kFirstSize, 0); }
 
-std::optional<size_t> ScopeStack::Find(uint64_t token) const {
-  if (head_.top->token == token) return depth() - 1;
+size_t ScopeStack::Search(uint64_t token) const {
   // Tokens rise from the oldest to the newest.
   const detail::OpenScope* const oldest = entries_.data() + 1;
   const detail::OpenScope* const found = std::partition_point(
       oldest, oldest + depth(), [token](const auto& scope) { return scope.token < token; });
-  if (found == oldest + depth() || found->token != token) return std::nullopt;
+  if (found == oldest + depth() || found->token != token) return depth();
   return static_cast<size_t>(found - oldest);
 }
 

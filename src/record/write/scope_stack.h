@@ -18,7 +18,12 @@ class ScopeStack {
   size_t depth() const { return static_cast<size_t>(head_.top - entries_.data()); }
   // Positions count from the oldest, at 0.
   detail::OpenScope& operator[](size_t position) { return entries_[position + 1]; }
-  std::optional<size_t> Find(uint64_t token) const;
+  // Inline, since an optional that a call returns goes through memory, and stalls the processor.
+  STINT_INLINE std::optional<size_t> Find(uint64_t token) const {
+    const size_t position = head_.top->token == token ? depth() - 1 : Search(token);
+    if (position == depth()) return std::nullopt;
+    return position;
+  }
 
   // Makes room for one more, taking any new memory from `allowance`.
   bool Reserve(std::atomic<int64_t>& allowance) noexcept;
@@ -27,6 +32,7 @@ class ScopeStack {
   void Clear(std::atomic<int64_t>& allowance) noexcept;
 
  private:
+  size_t Search(uint64_t token) const;  // The depth if it is not there.
   void Resize(size_t size, size_t kept_depth);
 
   detail::LaneHead& head_;
