@@ -51,6 +51,7 @@ add_library(stint_core OBJECT
   trace/file/generations.cc
   trace/model/open_scopes.cc
   trace/model/readings.cc
+  trace/model/request.cc
   trace/ring/ring_layout.cc
   trace/ring/ring_reader.cc
   trace/model/site_table.cc

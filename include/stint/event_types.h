@@ -27,6 +27,7 @@ enum class TracerEventType : uint8_t {
   Pass,
   Compile,
   Instruction,
+  Request,  // See <stint/request.h>.
 };
 
 // How reports treat a scope.

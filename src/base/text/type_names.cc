@@ -27,7 +27,8 @@ std::string_view TypeName(TracerEventType type) {
                                                                       "StaticKernelLaunch",
                                                                       "Pass",
                                                                       "Compile",
-                                                                      "Instruction"};
+                                                                      "Instruction",
+                                                                      "Request"};
   return kNames.at(static_cast<size_t>(type));
 }
 

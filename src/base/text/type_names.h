@@ -9,7 +9,7 @@
 
 namespace stint {
 
-inline constexpr size_t kTypeCount = static_cast<size_t>(TracerEventType::Instruction) + 1;
+inline constexpr size_t kTypeCount = static_cast<size_t>(TracerEventType::Request) + 1;
 std::string_view TypeName(TracerEventType type);
 
 // A bit for each type, by its value.

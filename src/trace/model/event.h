@@ -62,10 +62,17 @@ inline constexpr std::string_view kCulpritKey = "stint_culprit";
 inline constexpr std::string_view kNestedKey = "stint_nested";
 // Nanoseconds to add to the self time that a scope's events give it, some of which are elsewhere.
 inline constexpr std::string_view kSelfOffsetKey = "stint_self_offset_ns";
+// A request's number, on it and on each stretch of work on it. See request.h.
+inline constexpr std::string_view kRequestKey = "stint_request";
+// On work for several requests, their numbers as "7,8,9". A long list goes on in "stint_batch2"...
+inline constexpr std::string_view kBatchKey = "stint_batch";
+// A request ends with these: how many stretches of work it had, and for how long it had none.
+inline constexpr std::string_view kStretchesKey = "stint_stretches";
+inline constexpr std::string_view kQueuedKey = "stint_queued_ns";
 
 inline bool StatisticsDependOn(std::string_view key) {
   return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey ||
-         key == kSelfOffsetKey;
+         key == kSelfOffsetKey || key == kQueuedKey;
 }
 
 // What only some scopes have.
