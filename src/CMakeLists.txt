@@ -42,6 +42,7 @@ add_library(stint_core OBJECT
   trace/chunk/chunk_decoder.cc
   trace/chunk/chunk_recording.cc
   trace/chunk/chunk_records.cc
+  trace/model/call_states.cc
   trace/model/communication.cc
   trace/model/device_record.cc
   trace/model/event.cc

@@ -75,11 +75,18 @@ class TimelineJoiner::Relay final : public Sink {
       return;
     }
     record.Visit([this, track = record.track()](const auto& given) {
-      if constexpr (!Record::kIsTotals<std::decay_t<decltype(given)>>) {
+      using Kind = std::decay_t<decltype(given)>;
+      if constexpr (!Record::kIsTotals<Kind>) {
         auto own = given;
         Mover mover{*this};
         VisitFields(mover, own);
-        out_.OnRecord({own, track == nullptr ? nullptr : tracks_[*track]});
+        if constexpr (std::is_same_v<Kind, StateReading>) {
+          stream_.AddReading(*tracks_[*track], own);
+        } else if constexpr (std::is_same_v<Kind, StackSample>) {
+          stream_.AddSample(*tracks_[*track], own);
+        } else {
+          out_.OnRecord({own, track == nullptr ? nullptr : tracks_[*track]});
+        }
       }
     });
     names_.clear();
@@ -117,6 +124,9 @@ class TimelineJoiner::Relay final : public Sink {
     }
     void OptionalSite(const Site*& site) {
       if (site != nullptr) SiteRef(site);
+    }
+    void Path(CallPath& path) {
+      for (PathLink& link : path) SiteRef(link.site);
     }
     void Device(const Site*& device) {
       Site& labelled = relay.spare_sites_.emplace_back(Site{device->name});

@@ -140,7 +140,13 @@ template <typename Kind>
 void BlockDecoder::Deliver(Kind value, const Track* track) {
   VisitFields(in_, value);
   if constexpr (std::is_same_v<Kind, PathTotals>) scopes_ += value.stats.calls();
-  if (!in_.is_unknown) stream_.sink().OnRecord({value, track});
+  if constexpr (std::is_same_v<Kind, StateReading>) {
+    if (!in_.is_unknown) stream_.AddReading(*current_, value);
+  } else if constexpr (std::is_same_v<Kind, StackSample>) {
+    stream_.AddSample(*current_, value);
+  } else if (!in_.is_unknown) {
+    stream_.sink().OnRecord({value, track});
+  }
   if (!in_.texts.empty()) in_.texts.clear();
 }
 
@@ -195,6 +201,14 @@ void BlockDecoder::DecodeFields(uint64_t kind) {
       return Deliver(FlowPoint{}, &Current());
     case file::kPathTotals:
       return Deliver(PathTotals{}, &Current());
+    case file::kStateReading:
+      return Deliver(StateReading{}, &Current());
+    case file::kStackSample:
+      return Deliver(StackSample{}, &Current());
+    case file::kWaitTotals:
+      return Deliver(WaitTotals{});
+    case file::kSampleTotals:
+      return Deliver(SampleTotals{});
     case file::kProcess:
       return Deliver(ProcessInfo{});
     case file::kShapeTotals:

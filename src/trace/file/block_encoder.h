@@ -41,6 +41,10 @@ class BlockEncoder {
   void Choice(Enum value, Enum /*last*/) {
     Count(value);
   }
+  template <typename List>
+  void Size(const List& list, size_t /*most*/) {
+    Count(list.size());
+  }
   void Id(uint64_t id) { Count(id); }
   void OsThread(uint32_t id) { Count(id); }
   void StreamNumber(uint64_t stream) { Count(stream + 1); }  // So that kNoStream is 0.

@@ -36,6 +36,10 @@ struct FieldReader {
     is_unknown |= number > static_cast<uint64_t>(last);
     value = is_unknown ? last : static_cast<Enum>(number);
   }
+  template <typename List>
+  void Size(List& list, size_t most) {
+    list.resize(ops.VarintBelow(most + 1));
+  }
   void Id(uint64_t& id) { Count(id); }
   void OsThread(uint32_t& id) { Count(id); }
   void StreamNumber(uint64_t& stream) { stream = ops.Varint() - 1; }

@@ -64,6 +64,10 @@ enum Kind : uint8_t {
   kProcess,
   kThread,
   kFlow,
+  kStateReading,
+  kStackSample,
+  kWaitTotals,
+  kSampleTotals,
 };
 
 inline Kind KindOf(const ProcessInfo&) { return kProcess; }
@@ -80,6 +84,10 @@ inline Kind KindOf(const ShapeTotals&) { return kShapeTotals; }
 inline Kind KindOf(const PlaceTotals&) { return kPlaceTotals; }
 inline Kind KindOf(const OpGroupTotals&) { return kOpGroupTotals; }
 inline Kind KindOf(const DeviceStats&) { return kDeviceTotals; }
+inline Kind KindOf(const StateReading&) { return kStateReading; }
+inline Kind KindOf(const StackSample&) { return kStackSample; }
+inline Kind KindOf(const WaitTotals&) { return kWaitTotals; }
+inline Kind KindOf(const SampleTotals&) { return kSampleTotals; }
 
 struct BlockHeader {
   uint64_t sequence = 0;

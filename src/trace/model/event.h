@@ -18,6 +18,7 @@
 #include "stint/event_types.h"
 #include "stint/options.h"
 #include "stint/span.h"
+#include "trace/model/call_states.h"
 
 namespace stint {
 
@@ -81,6 +82,7 @@ struct Details {
   bool instant = false;
   std::string own_name;  // With `own_site`, the copy of a transient site.
   Site own_site;
+  CallStates states;  // See ScopeEnd::states().
 };
 
 // An open scope.
@@ -248,7 +250,12 @@ struct Tally {
   uint64_t overwritten_device_records = 0;
   uint64_t overwritten_ns = 0;  // From this long after the start, nothing has been overwritten.
   uint64_t handed_over = 0;     // Open scopes that the next recording has taken over.
-  int64_t end_ns = 0;           // When the recording ended, or the last that is known of it.
+  // Readings of a thread's state for which the system hid a figure.
+  uint64_t hidden_cpu_time = 0;
+  uint64_t hidden_run_queue = 0;
+  uint64_t hidden_page_faults = 0;
+  uint64_t dropped_samples = 0;
+  int64_t end_ns = 0;  // When the recording ended, or the last that is known of it.
   ClockAlignment alignment;
 };
 
@@ -274,6 +281,10 @@ inline constexpr std::array kTallyCounters = {
     &Tally::overwritten_device_records,
     &Tally::overwritten_ns,
     &Tally::handed_over,
+    &Tally::hidden_cpu_time,
+    &Tally::hidden_run_queue,
+    &Tally::hidden_page_faults,
+    &Tally::dropped_samples,
 };
 
 }  // namespace stint

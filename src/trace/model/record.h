@@ -10,6 +10,7 @@
 #include "trace/model/device_record.h"
 #include "trace/model/event.h"
 #include "trace/model/readings.h"
+#include "trace/model/state_records.h"
 #include "trace/model/totals.h"
 
 namespace stint {
@@ -21,10 +22,12 @@ class Record {
       std::variant<const ProcessInfo*, const MemoryEvent*, const FlowPoint*, const CallRecord*,
                    const OpRecord*, const GraphNodeRecord*, const Point*, const CounterValue*,
                    const MetricData*, const PathTotals*, const ShapeTotals*, const PlaceTotals*,
-                   const OpGroupTotals*, const DeviceStats*>;
+                   const OpGroupTotals*, const DeviceStats*, const StateReading*,
+                   const StackSample*, const WaitTotals*, const SampleTotals*>;
 
  public:
-  // A MemoryEvent, a FlowPoint and PathTotals belong to a thread, and must have its track.
+  // A MemoryEvent, a FlowPoint, a StateReading, a StackSample and PathTotals belong to a thread,
+  // and must have its track.
   template <typename Kind>
   Record(const Kind& value, const Track* track = nullptr) : value_(&value), track_(track) {}
 
@@ -60,7 +63,8 @@ class Record {
   static constexpr bool kIsTotals =
       std::is_same_v<Kind, PathTotals> || std::is_same_v<Kind, ShapeTotals> ||
       std::is_same_v<Kind, PlaceTotals> || std::is_same_v<Kind, OpGroupTotals> ||
-      std::is_same_v<Kind, DeviceStats>;
+      std::is_same_v<Kind, DeviceStats> || std::is_same_v<Kind, WaitTotals> ||
+      std::is_same_v<Kind, SampleTotals>;
 
  private:
   template <typename Kind, typename = decltype(Kind::time_ns)>

@@ -23,7 +23,7 @@ struct FieldSkipper {
   static constexpr auto kSkip = [](const auto&... /*values*/) {};
   static constexpr auto Count = kSkip, Signed = kSkip, Choice = kSkip, StreamNumber = kSkip,
                         Text = kSkip, Double = kSkip, DoubleBits = kSkip, OrderedDouble = kSkip,
-                        Buckets = kSkip;
+                        Buckets = kSkip, Size = kSkip;
 };
 
 template <typename V>
@@ -110,6 +110,63 @@ void VisitFields(V& v, Visited<V, MetricData> data) {
   v.Buckets(data.buckets);
 }
 
+// All but the time on the CPU.
+template <typename V>
+void VisitFields(V& v, Visited<V, StateTimes> times) {
+  v.Count(times.runnable_ns);
+  v.Count(times.blocked_ns);
+  v.Count(times.unsplit_ns);
+  v.Count(times.page_faults);
+  v.Count(times.hides_page_faults);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, Wait> wait) {
+  v.Choice(wait.kind, WaitKind::kOther);
+  if (wait.kind == WaitKind::kLock) v.OptionalSite(wait.holder);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, StateReading> reading) {
+  v.ThreadTime(reading.time_ns);
+  v.Count(reading.length_ns);
+  VisitFields(v, reading.times);
+  VisitFields(v, reading.wait);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, SampleTotals> stack) {
+  v.Count(stack.ns);
+  v.Path(stack.scopes);
+  v.Size(stack.frames, kMaxSampleFrames);
+  for (auto& frame : stack.frames) {
+    v.SiteRef(frame.module);
+    v.Count(frame.address);
+  }
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, StackSample> sample) {
+  v.ThreadTime(sample.time_ns);
+  VisitFields(v, sample.stack);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, WaitTotals> totals) {
+  v.SiteRef(totals.scope);
+  VisitFields(v, totals.wait);
+  v.Count(totals.count);
+  v.Count(totals.ns);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, StateTotals> totals) {
+  v.Count(totals.calls);
+  if (totals.calls == 0) return;
+  v.Count(totals.times.on_cpu_ns);
+  VisitFields(v, totals.times);
+}
+
 template <typename V>
 void VisitFields(V& v, Visited<V, CallStats> stats) {
   v.Count(stats.sum_ns);
@@ -131,6 +188,8 @@ void VisitFields(V& v, Visited<V, PathTotals> totals) {
   v.Path(totals.path);
   VisitFields(v, totals.stats);
   if (v.HasMore()) v.Count(totals.failures);
+  if (v.HasMore()) VisitFields(v, totals.stats.states);
+  if (v.HasMore()) VisitFields(v, totals.stats.outer_states);
 }
 
 template <typename V>

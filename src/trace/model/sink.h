@@ -15,6 +15,12 @@ struct ScopeEnd {
   // For whoever passes it on to another stream.
   Outcome exact_outcome() const { return is_handed_over ? Outcome::kHandedOver : outcome; }
   int64_t duration_ns() const { return Elapsed(scope.begin_ns, end_ns); }
+  // Null unless the call was long, and its thread's state is known for all of it. Such a call never
+  // ends as an edge.
+  const CallStates* states() const {
+    const bool has_states = scope.details != nullptr && scope.details->states.covered_ns != 0;
+    return has_states ? &scope.details->states : nullptr;
+  }
 
   const Scope& scope;
   const ThreadInfo& thread;  // The one on which it began.

@@ -13,6 +13,18 @@ size_t BytesOf(const std::string& key, const ArgValue& value) {
   return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
 }
 
+// After a call's last reading comes less than a period, which counts as on the CPU. Any more means
+// that readings are missing, or that the call left its thread.
+void SettleStates(CallStates& states, int64_t duration_ns) {
+  constexpr int64_t kLongestRestNs = kReadingPeriodNs + kReadingPeriodNs / 8;
+  const int64_t rest_ns = duration_ns - states.covered_ns;
+  if (duration_ns < kReadingPeriodNs || rest_ns < 0 || rest_ns > kLongestRestNs) {
+    states.covered_ns = 0;
+  } else {
+    states.times.on_cpu_ns += rest_ns;
+  }
+}
+
 }  // namespace
 
 const Site Stream::kUnknownSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 0};
@@ -157,7 +169,35 @@ void Stream::Deliver(ScopeEnd end) {
   if (end.outcome == Outcome::kLost) ++lost_scopes_;
   end.is_handed_over = end.outcome == Outcome::kHandedOver;
   if (end.is_handed_over) end.outcome = Outcome::kLost;
+  if (end.scope.details != nullptr) SettleStates(end.scope.details->states, end.duration_ns());
   sink_.OnEnd(end);
+}
+
+void Stream::AddReading(Track& track, StateReading reading) {
+  const Site*& holder = reading.wait.holder;
+  if (holder != nullptr && holder->index == Site::kTransient) holder = nullptr;
+  for (size_t position = 0; position < std::min(track.open.size(), kMaxMeasuredDepth); ++position) {
+    Scope& scope = track.open[position];
+    const StateTimes part = reading.Since(scope.begin_ns);
+    CallStates& states = DetailsOf(scope).states;
+    states.times.Add(part);
+    states.covered_ns = SaturatingAdd(states.covered_ns, part.on_cpu_ns + part.off_cpu_ns());
+    states.AddWait(reading.wait, part.blocked_ns);
+  }
+  sink_.OnRecord({reading, &track});
+}
+
+void Stream::AddSample(Track& track, const StackSample& sample) {
+  const SampleTotals& stack = sample.stack;
+  const size_t depth = stack.scopes.size() - (stack.scopes.front().adopts ? 1 : 0);
+  const bool has_code = !stack.frames.empty() && stack.frames[0].module->index != Site::kTransient;
+  for (size_t position = 0; position < std::min({track.open.size(), depth, kMaxMeasuredDepth});
+       ++position) {
+    Scope& scope = track.open[position];
+    if (has_code && scope.begin_ns <= sample.time_ns)
+      DetailsOf(scope).states.AddSample({stack.frames[0], stack.ns, position + 1 == depth});
+  }
+  sink_.OnRecord({sample, &track});
 }
 
 bool Stream::MayHaveEnded(const Scope& detached, const Ending& ending) const {
@@ -260,6 +300,7 @@ void Stream::CopyDetails(Scope& scope) {
   if (original == nullptr) return;
   DetailsOf(scope).args = original->args;
   scope.details->instant = original->instant;
+  scope.details->states = original->states;
   for (const auto& [key, value] : original->args) detail_bytes_ += BytesOf(key, value);
   if (scope.site == &original->own_site) OwnSite(scope);
 }
@@ -274,6 +315,7 @@ void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details->args.capacity() > 4) scope.details->args.shrink_to_fit();
   if (scope.details->own_name.capacity() > 64) scope.details->own_name.shrink_to_fit();
   scope.details->instant = false;
+  scope.details->states.Clear();
   free_details_.push_back(scope.details);
 }
 

@@ -45,6 +45,7 @@ class Stream {
  public:
   static constexpr size_t kMaxArguments = 256;
   static constexpr size_t kMaxDetailBytes = size_t{8} << 20;  // Over all open scopes.
+  static constexpr size_t kMaxMeasuredDepth = 256;  // Calls inside more scopes have no states.
 
   // Past `max_detached` open detached scopes, the oldest is lost.
   Stream(Sink& sink, const RecordingInfo& info, size_t max_detached);
@@ -93,6 +94,9 @@ class Stream {
   }
   void AddArgument(Scope& scope, std::string key, ArgValue value);
   void MarkInstant(Scope& scope) { DetailsOf(scope).instant = true; }
+  // These credit the thread's open scopes, and pass the record on.
+  void AddReading(Track& track, StateReading reading);
+  void AddSample(Track& track, const StackSample& sample);
 
   // What Finish() would hand over with this ending, and how the next recording's stream takes it
   // up.

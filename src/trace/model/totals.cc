@@ -16,6 +16,11 @@ void GpuStats::Merge(const GpuStats& other) {
   type_total_ns = SaturatingAdd(type_total_ns, other.type_total_ns);
 }
 
+void StateTotals::Merge(const StateTotals& other) {
+  calls = SaturatingAdd(calls, other.calls);
+  times.Add(other.times);
+}
+
 void CallStats::Merge(const CallStats& other) {
   if (other.calls() == 0) return;
   sum_ns = SaturatingAdd(sum_ns, other.sum_ns);
@@ -24,6 +29,8 @@ void CallStats::Merge(const CallStats& other) {
   type_total_ns = SaturatingAdd(type_total_ns, other.type_total_ns);
   first_end_ns = std::min(first_end_ns, other.first_end_ns);
   gpu.Merge(other.gpu);
+  states.Merge(other.states);
+  outer_states.Merge(other.outer_states);
   durations.Merge(other.durations);
 }
 

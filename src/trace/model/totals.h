@@ -23,6 +23,14 @@ struct GpuStats {
   int64_t max_ns = 0;
 };
 
+// What the threads did in the calls that were long enough to be measured.
+struct StateTotals {
+  void Merge(const StateTotals& other);
+
+  int64_t calls = 0;
+  StateTimes times;
+};
+
 struct CallStats {
   uint64_t calls() const { return durations.count(); }
   void Merge(const CallStats& other);
@@ -35,6 +43,8 @@ struct CallStats {
   int64_t first_end_ns = std::numeric_limits<int64_t>::max();
   Histogram durations;
   GpuStats gpu;
+  StateTotals states;
+  StateTotals outer_states;  // Of the calls inside no other of the same name.
 };
 
 struct PathLink {
