@@ -38,6 +38,7 @@ add_library(stint_core OBJECT
   trace/file/block_encoder.cc
   trace/file/block_reader.cc
   trace/file/block_writer.cc
+  trace/file/call_packer.cc
   trace/chunk/chunk_check.cc
   trace/chunk/chunk_decoder.cc
   trace/chunk/chunk_recording.cc
@@ -75,6 +76,7 @@ add_library(stint_core OBJECT
   analysis/summary/row.cc
   analysis/attribution/scope_history.cc
   analysis/summary/span_list.cc
+  analysis/ranks/steady_time.cc
   analysis/ranks/straggler.cc
   analysis/summary/summary.cc
   analysis/summary/summary_builder.cc
@@ -144,6 +146,7 @@ add_library(stint_runtime OBJECT
   profiler/profile.cc
   profiler/profile_data.cc
   profiler/readers/decoding_reader.cc
+  profiler/readers/packing_crew.cc
   profiler/readers/metric_tracks.cc
   profiler/readers/triggers.cc
   profiler/session/collector.cc

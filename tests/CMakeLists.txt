@@ -113,6 +113,7 @@ add_executable(product_tests
   profiler/memory_test.cc
   profiler/output_faults_test.cc
   profiler/settings_test.cc
+  record/arguments_test.cc
   record/inline_path_test.cc
   record/modes_test.cc
   record/nesting_test.cc
@@ -123,12 +124,12 @@ add_executable(product_tests
 target_link_libraries(product_tests PRIVATE conformance recording_support toy_backend stint::testing)
 stint_optimise(product_tests RELEASE 1 TSAN 1)
 add_dependencies(product_tests test_programs stint_command pipeline toy_device)
-set(heavy_tests "Memory.EveryScopeHasANewName*:Threads.TenThousand*")
+set(heavy_tests "Memory.EveryScopeHasANewName*")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "-${heavy_tests}")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "${heavy_tests}" PROPERTIES LABELS heavy)
-also_inline(product_tests "InlinePath.*:Annotations.*:Nesting.*:Modes.*")
+also_inline(product_tests "InlinePath.*:ScopeArguments.*:Annotations.*:Nesting.*:Modes.*")
 
 # Stands for tests that cannot be built here.
 function(skipped_test name why)

@@ -64,6 +64,8 @@ enum Kind : uint8_t {
   kProcess,
   kThread,
   kFlow,
+  kValues,
+  kLateArgument,
   kStateReading,
   kStackSample,
   kWaitTotals,

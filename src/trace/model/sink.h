@@ -2,12 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "trace/model/event.h"
 #include "trace/model/record.h"
 
 namespace stint {
+
+class CallWalk;
 
 // The end of a scope, however and wherever it came.
 struct ScopeEnd {
@@ -37,7 +40,9 @@ struct ScopeEnd {
 //  - OnStart comes first and OnFinish last.
 //  - One thread's events are in time order. Different threads' are interleaved anyhow.
 //  - Every begin gets one end, as an edge or by OnEnd.
-//  - A scope's arguments are complete by OnEnd or OnDetach.
+//  - A scope's arguments are complete by OnEnd, and but for its late_args() by OnDetach. From the
+//  log, those that it began with
+//    are there by the next BeforeEdges, and so before any scope inside it.
 //  - Device records come in any order, but after the begins of the scopes around their calls.
 //  - A process comes before its threads, and the last values of counters after their points.
 class Sink {
@@ -47,8 +52,9 @@ class Sink {
   // A ring+summary recording is two in turn, each from OnStart to OnFinish. A sink gets only the
   // half that it reads, and so counts nothing twice. Every sink must read Half::kWhole.
   virtual bool Reads(Half half) const { return half != Half::kStatistics; }
-  // If not, a source may leave out all arguments but those that statistics depend on.
-  virtual bool ReadsArguments() const { return true; }
+  // If not, a source may leave out the arguments with this key, where that saves it work. Those of
+  // unfinished scopes are still worth giving. The empty key asks whether it reads them all.
+  virtual bool ReadsArgument(std::string_view /*key*/) const { return true; }
 
   virtual void OnStart(const RecordingInfo& /*info*/) {}
 
@@ -59,6 +65,9 @@ class Sink {
   // These two come as a pair: the track is as it was before the edges, then as it is after them.
   virtual void BeforeEdges(const Track& /*track*/) {}
   virtual void OnEdges(const Track& /*track*/, Edges /*edges*/) {}
+  // A sink whose speed matters most may take calls straight from the log, by running the walk. It
+  // then gets no edges for them. Returns whether it works that way now.
+  virtual bool TakeCalls(const Track& /*track*/, CallWalk& /*walk*/) { return false; }
   // track.open[position] is about to leave its thread. Its OnEnd comes later.
   virtual void OnDetach(const Track& /*track*/, size_t /*position*/) {}
   // Any end that is not an edge.
