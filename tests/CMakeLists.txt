@@ -87,6 +87,7 @@ else()
     import/text_test.cc
     analysis/diff_test.cc
     analysis/narrowing_test.cc
+    analysis/why_test.cc
     render/html_test.cc
     render/perfetto_test.cc
     render/table_exports_test.cc

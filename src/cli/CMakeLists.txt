@@ -79,7 +79,19 @@ add_library(stint_tools STATIC
   ../render/perfetto/perfetto_writer.cc
   ../render/html/report_html.cc
   ../render/slowest/slowest_report.cc
-  ../render/stacks/stack_exports.cc)
+  ../render/stacks/stack_exports.cc
+  ../analysis/why/call_sampler.cc
+  ../analysis/why/condition.cc
+  ../analysis/why/difference.cc
+  ../analysis/why/duration_census.cc
+  ../analysis/why/request_parts.cc
+  ../analysis/why/sampled_call.cc
+  ../analysis/why/slow_calls.cc
+  ../analysis/why/state_slices.cc
+  ../analysis/why/subject.cc
+  ../analysis/why/tail_findings.cc
+  ../analysis/why/tail_rule.cc
+  ../render/why/why_report.cc)
 # import/json/json_reader.h says why.
 set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
                             PROPERTIES COMPILE_OPTIONS -fwrapv)
@@ -100,7 +112,8 @@ add_executable(stint_command
   commands/report_command.cc
   commands/report_request.cc
   run/run.cc
-  run/run_command.cc)
+  run/run_command.cc
+  commands/why_command.cc)
 set_target_properties(stint_command PROPERTIES OUTPUT_NAME stint)
 target_include_directories(stint_command SYSTEM PRIVATE "${STINT_CLI11_DIR}")
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

@@ -27,6 +27,7 @@ int Run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   std::vector<std::string> program;
   AddReportCommand(app);
+  AddWhyCommand(app);
   AddDiffCommand(app);
   AddExportCommand(app);
   AddMergeCommand(app);

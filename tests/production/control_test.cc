@@ -354,6 +354,21 @@ TEST_F(Control, ReportsAsTheCommandDoesOnADump) {
   EXPECT_THAT(Refusal("report --last 1s"), HasSubstr("holds only a summary"));
 }
 
+TEST_F(Control, ExplainsSlowCallsWithACommandThatShowsOne) {
+  MustStart(Injected(Mode::kRingAndSummary));
+  for (int64_t i = 1; i <= 20; ++i) Timed("work", 10'000 * i, 10'000 * i + (i == 7 ? 5100 : 100));
+  const Json finding = Json::Parse(Say("why --format json"))["findings"].items.at(0);
+  EXPECT_EQ(finding["where"].text, "work");
+  EXPECT_EQ(finding["ns"].integer, 5000);
+  const Json shown =
+      Json::Parse(MustRun(finding["example"]["command"].text + " --format json").out);
+  EXPECT_EQ(shown["scopes"].Named("work")["total_ns"].integer, 5100);
+
+  Stop();
+  MustStart(Injected(Mode::kSummary));
+  EXPECT_THAT(Refusal("why"), HasSubstr("holds only a summary"));
+}
+
 TEST_F(Control, ReportsTheWholeRunFromStatisticsAndAWindowFromTheRing) {
   constexpr int64_t kCalls = 200'000;
   Options options = Injected(Mode::kRingAndSummary);

@@ -16,11 +16,13 @@ namespace stint {
 
 struct Narrowing;
 struct ReportRequest;
+struct WhyRequest;
 
 // Each adds a subcommand, whose callback does the work and throws Failure.
 void AddReportCommand(CLI::App& app);
 void AddExportCommand(CLI::App& app);
 void AddDiffCommand(CLI::App& app);
+void AddWhyCommand(CLI::App& app);
 void AddMergeCommand(CLI::App& app);
 // `program` is what followed --, and must outlive the parsing.
 void AddRunCommand(CLI::App& app, const std::vector<std::string>& program);
@@ -83,5 +85,6 @@ void AddFormatOption(CLI::App& command, ReportFormat& format);
 void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor);
 // All that `stint report` takes, but for its files.
 void AddReportOptions(CLI::App& command, ReportRequest& request);
+void AddWhyOptions(CLI::App& command, WhyRequest& request);
 
 }  // namespace stint

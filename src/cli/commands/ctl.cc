@@ -109,9 +109,19 @@ std::string_view NeedOf(const ReportRequest& report) {
                                                 : control::kPrefersStatistics;
 }
 
+void AskWhy(const ControlRequest& request) {
+  std::vector<std::string> report = {"stint", "ctl", std::to_string(request.pid)};
+  if (!request.folder.empty()) report.insert(report.end(), {"--dir", request.folder});
+  report.emplace_back("report");
+  std::string recording = Ask(request, {"recording", std::string(control::kNeedsEvents)});
+  PrintWhy({InputFile::OfBytes(std::move(recording), fmt::format("process {}", request.pid))},
+           {report}, request.why);
+}
+
 }  // namespace
 
 void RunControl(const ControlRequest& request) {
+  if (request.command == "why") return AskWhy(request);
   if (request.command != "report" && request.command != "threads") {
     return StandardOutput().Write(Ask(request, MessageOf(request)));
   }

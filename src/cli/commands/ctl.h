@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/commands/report_request.h"
+#include "cli/commands/why_request.h"
 
 namespace stint {
 
@@ -20,6 +21,7 @@ struct ControlRequest {
   std::string output;
   std::vector<std::string> settings;  // NAME=VALUE
   ReportRequest report;
+  WhyRequest why;
 };
 
 // Throws Failure.

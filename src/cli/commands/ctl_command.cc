@@ -46,6 +46,7 @@ void AddControlCommand(CLI::App& app) {
   AddFormatOption(add("threads", "Show each thread's open scopes"), request.report.options.format);
   AddReportOptions(add("report", "Show where the time has gone so far, as `stint report` does"),
                    request.report);
+  AddWhyOptions(add("why", "Explain its slow calls so far, as `stint why` does"), request.why);
   add("metrics", "Show its counters and metrics");
   ctl.footer(
       "Examples:\n"

@@ -30,6 +30,7 @@ class InputFile final : public Source {
   static std::vector<std::string> ExpandFolders(const std::vector<std::string>& paths);
 
   const std::string& path() const { return paths_.front(); }
+  const std::vector<std::string>& paths() const { return paths_; }  // Of all its parts.
   // Call it before the first of several replays. A pipe's content, and a Chrome trace's events,
   // are then kept in memory until Release().
   void KeepForReplay() const { keeps_ = true; }

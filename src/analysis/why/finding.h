@@ -1,0 +1,75 @@
+// What `stint why` has to say, whichever analysis found it out.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stint {
+
+// Where time went. render/why has each one's name and wording.
+enum class Cause : uint8_t {
+  kCompute,
+  kMoreCalls,
+  kPageFaults,
+  kNoCpu,
+  kLock,
+  kIo,
+  kSleep,
+  kBlocked,
+  kQueued,
+};
+
+// One call, which a report can be narrowed to.
+struct Example {
+  size_t recording = 0;            // From 0, in the order that they were read.
+  std::optional<uint64_t> thread;  // Its number. Absent for a call that may cross threads.
+  int64_t start_ns = 0;            // Since its recording's start.
+  int64_t duration_ns = 0;
+  bool is_finished = true;
+};
+
+struct Finding {
+  Cause cause = Cause::kCompute;
+  std::string where;      // The scope in which the time went.
+  std::string location;   // That scope's "server.cc:88", or "".
+  std::string detail;     // Such as `held in "reload index"`, or "".
+  std::string condition;  // What the calls have in common, such as "tenant=t7", or "".
+  // The condition is the cause, and `cause` only says how those calls spent the time.
+  bool blames_argument = false;
+  // If not, kCompute may as well have been a wait, and kBlocked a wait for a core.
+  bool is_measured = true;
+  int64_t ns = 0;
+  Example example;
+};
+
+// How a subject's slow calls compare with its typical ones.
+struct Tail {
+  uint64_t calls = 0;
+  uint64_t slow_calls = 0;
+  int64_t slow_ns = 0;     // The mean of those.
+  int64_t typical_ns = 0;  // The mean of the middle half of the others.
+};
+
+// Something that was slow, and why.
+struct Explanation {
+  int64_t unexplained_ns() const {
+    int64_t rest = ns;
+    for (const Finding& finding : findings) rest -= finding.ns;
+    return rest;
+  }
+
+  std::string subject;
+  Tail tail;
+  int64_t ns = 0;                 // All that there is to explain.
+  std::vector<Finding> findings;  // The costliest first.
+};
+
+struct Diagnosis {
+  std::vector<Explanation> explanations;  // The costliest first.
+  std::vector<std::string> notices;       // Sentences on what it could not see.
+};
+
+}  // namespace stint

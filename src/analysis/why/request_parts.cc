@@ -1,0 +1,63 @@
+#include "analysis/why/request_parts.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/arithmetic.h"
+
+namespace stint {
+namespace {
+
+// Each moment of a request goes to one stretch: the latest to have begun, since an earlier one that
+// is still open is often just waiting for it.
+std::vector<int64_t> NsOfEachStretch(const PartsJoiner::Joined& request) {
+  const auto& stretches = request.stretches;
+  std::vector<int64_t> ns(stretches.size());
+  std::vector<size_t> open;
+  int64_t now_ns = request.begin_ns;
+  for (size_t next = 0; next <= stretches.size(); ++next) {
+    const int64_t until_ns = next == stretches.size()
+                                 ? request.end_ns
+                                 : std::min(stretches[next].begin_ns, request.end_ns);
+    while (!open.empty() && now_ns < until_ns) {
+      const int64_t end_ns = std::clamp(stretches[open.back()].end_ns, now_ns, until_ns);
+      ns[open.back()] = SaturatingAdd(ns[open.back()], Elapsed(now_ns, end_ns));
+      now_ns = end_ns;
+      if (now_ns < until_ns) open.pop_back();
+    }
+    now_ns = std::max(now_ns, until_ns);
+    open.push_back(next);
+  }
+  return ns;
+}
+
+// The stretch itself has the request's name, and its scopes are in the order that they ended.
+NameId FirstScopeOf(const CallParts& work, NameId request) {
+  for (const ScopeVisits& visits : work.visits) {
+    if (visits.parent == request && visits.scope != request) return visits.scope;
+  }
+  return request;
+}
+
+}  // namespace
+
+CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
+  CallParts parts;
+  parts.visits.push_back({name, NameList::kNone, 1, 0, 0});
+  const std::vector<int64_t> own_ns = NsOfEachStretch(request);
+  for (size_t i = 0; i < own_ns.size(); ++i) {
+    const PartsJoiner::Stretch& stretch = request.stretches[i];
+    const int64_t length_ns = std::max<int64_t>(1, Elapsed(stretch.begin_ns, stretch.end_ns));
+    parts.Append(*stretch.work, {},
+                 static_cast<double>(own_ns[i]) / static_cast<double>(length_ns));
+  }
+  if (!request.is_whole) return parts;
+  for (const PartsJoiner::Wait& wait : request.Waits()) {
+    const NameId next = wait.next == nullptr ? name : FirstScopeOf(*wait.next->work, name);
+    parts.slices.push_back({next, Cause::kQueued, TimeSlice::kMeasured, NameList::kNone,
+                            Elapsed(wait.begin_ns, wait.end_ns)});
+  }
+  return parts;
+}
+
+}  // namespace stint

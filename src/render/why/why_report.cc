@@ -1,0 +1,202 @@
+#include "render/why/why_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/arithmetic.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "render/json/json_writer.h"
+
+namespace stint {
+namespace {
+
+constexpr int kWhySchemaVersion = 1;
+
+struct CauseWords {
+  std::string_view name;
+  std::string_view phrase;  // The scope's name follows it.
+};
+
+CauseWords WordsFor(Cause cause) {
+  switch (cause) {
+    case Cause::kCompute:
+      return {"compute", "computing in"};
+    case Cause::kMoreCalls:
+      return {"more_calls", "more calls of"};
+    case Cause::kPageFaults:
+      return {"page_faults", "page faults in"};
+    case Cause::kNoCpu:
+      return {"no_cpu", "ready to run but without a core, most of all in"};
+    case Cause::kLock:
+      return {"lock", "waiting for a lock in"};
+    case Cause::kIo:
+      return {"io", "waiting for a read or write in"};
+    case Cause::kSleep:
+      return {"sleep", "sleeping in"};
+    case Cause::kBlocked:
+      return {"blocked", "blocked in"};
+    case Cause::kQueued:
+      return {"queued", "queued before"};
+  }
+  return {};
+}
+
+// One word for bash or zsh, on one line and with nothing that a terminal would act on.
+std::string ShellWord(std::string_view word) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
+  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos)
+    return std::string(word);
+  const bool is_printable = Printable(word) == word;
+  std::string quoted = is_printable ? "'" : "$'";
+  for (const char letter : word) {
+    if (is_printable) {
+      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    } else if (kPlain.find(letter) != std::string_view::npos) {
+      quoted += letter;
+    } else {
+      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+    }
+  }
+  return quoted + '\'';
+}
+
+std::string CommandThatShows(const Example& example, const ReportCommands& commands) {
+  std::string command;
+  for (const std::string& word : commands[example.recording]) command += ShellWord(word) + ' ';
+  command += "--tree";
+  if (example.thread) command += fmt::format(" --thread {}", *example.thread);
+  // Rounded outwards to microseconds, so that the call lies strictly inside.
+  if (example.start_ns > 1000)
+    command += fmt::format(" --from {}us", (example.start_ns - 1) / 1000);
+  const int64_t end_ns = SaturatingAdd(example.start_ns, example.duration_ns);
+  if (example.is_finished) command += fmt::format(" --to {}us", end_ns / 1000 + 1);
+  return command;
+}
+
+std::string NameInSentence(std::string_view name) {
+  constexpr size_t kWidestName = 100;
+  return Abbreviate(Printable(name), kWidestName);
+}
+
+std::string_view PhraseOf(const Finding& finding, std::string_view subject) {
+  if (!finding.is_measured && finding.cause == Cause::kCompute) return "computing or waiting in";
+  if (!finding.is_measured && finding.cause == Cause::kBlocked)
+    return "blocked or without a core in";
+  if (finding.cause == Cause::kQueued && finding.where == subject)
+    return "queued, with nobody working on";
+  return WordsFor(finding.cause).phrase;
+}
+
+std::string SentenceOf(const Finding& finding, std::string_view subject) {
+  std::string text =
+      fmt::format("{} \"{}\"", PhraseOf(finding, subject), NameInSentence(finding.where));
+  if (!finding.location.empty()) text += fmt::format(" ({})", NameInSentence(finding.location));
+  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail);
+  if (!finding.condition.empty()) text += ", only where " + NameInSentence(finding.condition);
+  return text;
+}
+
+std::string HeadlineOf(const Explanation& explanation) {
+  const Tail& tail = explanation.tail;
+  const std::string subject = NameInSentence(explanation.subject);
+  if (tail.slow_calls == 0) {
+    return fmt::format("{}: none of its {} is much slower than a typical one, which takes {}.\n",
+                       subject, FormatQuantity(tail.calls, "call"),
+                       FormatDuration(tail.typical_ns));
+  }
+  const bool is_share_clear = tail.slow_calls >= 10 && tail.slow_calls >= tail.calls / 1000;
+  const std::string slowest =
+      is_share_clear
+          ? FormatShare(static_cast<int64_t>(tail.slow_calls), static_cast<int64_t>(tail.calls))
+          : fmt::format("{} of {}", FormatCount(tail.slow_calls), FormatCount(tail.calls));
+  return fmt::format("{}: the slowest {} take{} {}, and a typical one {}. Of the difference:\n",
+                     subject, slowest, tail.slow_calls == 1 ? "s" : "",
+                     FormatDuration(tail.slow_ns), FormatDuration(tail.typical_ns));
+}
+
+std::string ExplanationAsText(const Explanation& explanation, const ReportCommands& commands) {
+  std::string text = HeadlineOf(explanation);
+  if (explanation.ns <= 0) return text;
+  const auto percent = [&](int64_t ns) { return ScaledRatio(ns, explanation.ns, 100); };
+  for (const Finding& finding : explanation.findings) {
+    const Example& example = finding.example;
+    text += fmt::format("{:4}%  {}\n       such as {} {}: {}\n", percent(finding.ns),
+                        SentenceOf(finding, explanation.subject),
+                        example.is_finished ? "this call of" : "this call, still open after",
+                        FormatDuration(example.duration_ns), CommandThatShows(example, commands));
+  }
+  if (const int64_t rest = percent(explanation.unexplained_ns()); rest > 0) {
+    text += fmt::format("{:4}%  not explained{}\n", rest,
+                        explanation.findings.empty() ? ": nothing stands out from noise" : "");
+  }
+  return text;
+}
+
+std::string DetailInJson(const Finding& finding) {
+  if (finding.condition.empty()) return finding.detail;
+  const std::string rest = finding.detail.empty() ? "" : ", " + finding.detail;
+  return (finding.blames_argument ? "" : "only where ") + finding.condition + rest;
+}
+
+void PutFinding(const Explanation& explanation, const Finding& finding,
+                const ReportCommands& commands, JsonWriter& json) {
+  const std::string_view cause = WordsFor(finding.cause).name;
+  json.NewLine().BeginObject().Member("subject", explanation.subject);
+  json.Member("cause", finding.blames_argument ? "argument" : cause);
+  json.Member("where", finding.where).Member("detail", DetailInJson(finding));
+  json.Member("ns", finding.ns).Member("share", Share{finding.ns, explanation.ns});
+  json.Member("how", ValueOrAbsent(finding.blames_argument, cause));
+  json.Member("location", ValueOrAbsent(!finding.location.empty(), finding.location));
+  json.Member("measured", finding.is_measured);
+  const Example& example = finding.example;
+  json.Key("example").BeginObject().Member("start_ns", example.start_ns);
+  json.Member("duration_ns", example.duration_ns).Member("finished", example.is_finished);
+  json.Member("command", CommandThatShows(example, commands)).EndObject().EndObject();
+}
+
+}  // namespace
+
+std::string DiagnosisAsText(const Diagnosis& diagnosis, const ReportCommands& commands) {
+  std::vector<std::string> paragraphs;
+  paragraphs.reserve(diagnosis.explanations.size() + 2);
+  for (const Explanation& explanation : diagnosis.explanations)
+    paragraphs.push_back(ExplanationAsText(explanation, commands));
+  if (paragraphs.empty()) paragraphs.emplace_back("No slow calls stand out from noise.\n");
+  std::string notices;
+  for (const std::string& notice : diagnosis.notices) notices += Printable(notice) + '\n';
+  if (!notices.empty()) paragraphs.push_back(std::move(notices));
+  return fmt::format("{}", fmt::join(paragraphs, "\n"));
+}
+
+std::string DiagnosisAsJson(const Diagnosis& diagnosis, const ReportCommands& commands) {
+  std::vector<std::pair<const Explanation*, const Finding*>> findings;
+  for (const Explanation& explanation : diagnosis.explanations) {
+    for (const Finding& finding : explanation.findings)
+      findings.emplace_back(&explanation, &finding);
+  }
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const auto& a, const auto& b) { return a.second->ns > b.second->ns; });
+
+  JsonWriter json;
+  json.BeginObject().Member("schema_version", kWhySchemaVersion);
+  json.NewLine().Key("findings").BeginArray();
+  for (const auto& [explanation, finding] : findings)
+    PutFinding(*explanation, *finding, commands, json);
+  json.EndArray().NewLine().Key("subjects").BeginArray();
+  for (const Explanation& explanation : diagnosis.explanations) {
+    const Tail& tail = explanation.tail;
+    json.NewLine().BeginObject().Member("name", explanation.subject);
+    json.Member("calls", tail.calls).Member("slow_calls", tail.slow_calls);
+    json.Member("slow_ns", ValueOrAbsent(tail.slow_calls != 0, tail.slow_ns));
+    json.Member("typical_ns", tail.typical_ns).Member("ns", explanation.ns);
+    json.Member("unexplained_ns", explanation.unexplained_ns()).EndObject();
+  }
+  json.EndArray().NewLine().List("notices", diagnosis.notices);
+  return json.EndObject().Take() += '\n';
+}
+
+}  // namespace stint
