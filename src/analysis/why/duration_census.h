@@ -21,7 +21,7 @@ class DurationCensus final : public Sink {
  public:
   explicit DurationCensus(NameList& names) : names_(names) {}
 
-  bool ReadsArguments() const override { return false; }
+  bool ReadsArgument(std::string_view /*key*/) const override { return false; }
   void OnStart(const RecordingInfo& info) override;
   void OnEdges(const Track& track, Edges edges) override;
   void OnEnd(const ScopeEnd& end) override;
