@@ -43,6 +43,7 @@ add_library(stint_core OBJECT
   trace/chunk/chunk_decoder.cc
   trace/chunk/chunk_recording.cc
   trace/chunk/chunk_records.cc
+  trace/model/argument_text.cc
   trace/model/call_states.cc
   trace/model/communication.cc
   trace/model/device_record.cc
@@ -69,8 +70,12 @@ add_library(stint_core OBJECT
   analysis/attribution/device_rows.cc
   analysis/ranks/job_reduction.cc
   analysis/ranks/job_summary.cc
+  analysis/summary/held_time.cc
   analysis/summary/last_calls.cc
+  analysis/narrowing/argument_index.cc
+  analysis/narrowing/labeller.cc
   analysis/narrowing/narrowing.cc
+  analysis/summary/groups.cc
   analysis/ranks/rank_set.cc
   analysis/ranks/rank_spread.cc
   analysis/summary/row.cc
@@ -95,6 +100,7 @@ add_library(stint_core OBJECT
   render/job/job_report.cc
   render/json/json_text.cc
   render/json/json_writer.cc
+  render/table/label_columns.cc
   render/table/metric_tables.cc
   render/table/notices.cc
   render/csv/report_csv.cc
@@ -135,8 +141,11 @@ add_library(stint_runtime OBJECT
   profiler/control/operations.cc
   profiler/controller.cc
   profiler/endings/hooks.cc
+  profiler/endings/import_tables.cc
   profiler/endings/last_act.cc
   profiler/endings/signals.cc
+  profiler/endings/spare_heap.cc
+  base/os/spare_stack.cc
   profiler/environment.cc
   profiler/instruction_options.cc
   profiler/job_calls.cc

@@ -23,7 +23,7 @@ struct FieldSkipper {
   static constexpr auto kSkip = [](const auto&... /*values*/) {};
   static constexpr auto Count = kSkip, Signed = kSkip, Choice = kSkip, StreamNumber = kSkip,
                         Text = kSkip, Double = kSkip, DoubleBits = kSkip, OrderedDouble = kSkip,
-                        Buckets = kSkip, Size = kSkip;
+                        Buckets = kSkip, PathLabels = kSkip, Locations = kSkip, Size = kSkip;
 };
 
 template <typename V>
@@ -188,6 +188,8 @@ void VisitFields(V& v, Visited<V, PathTotals> totals) {
   v.Path(totals.path);
   VisitFields(v, totals.stats);
   if (v.HasMore()) v.Count(totals.failures);
+  if (v.HasMore()) v.Locations(totals.locations);
+  if (v.HasMore()) v.PathLabels(totals.path);
   if (v.HasMore()) VisitFields(v, totals.stats.states);
   if (v.HasMore()) VisitFields(v, totals.stats.outer_states);
 }
