@@ -78,6 +78,7 @@ add_library(stint_core OBJECT
   analysis/summary/groups.cc
   analysis/ranks/rank_set.cc
   analysis/ranks/rank_spread.cc
+  analysis/summary/request_places.cc
   analysis/summary/row.cc
   analysis/attribution/scope_history.cc
   analysis/summary/span_list.cc
@@ -189,6 +190,9 @@ add_library(stint_runtime OBJECT
   record/write/mailbox.cc
   record/write/memory_ledger.cc
   record/write/observers.cc
+  record/write/request_label.cc
+  record/write/request_table.cc
+  record/write/requests.cc
   record/write/scope_stack.cc
   record/write/selection.cc
   record/write/thread_state.cc)

@@ -61,6 +61,7 @@ else()
   add_executable(core_tests
     analysis/attributor_test.cc
     analysis/device_load_test.cc
+    analysis/request_joiner_test.cc
     analysis/summary_test.cc
     base/clock_test.cc
     base/histogram_test.cc

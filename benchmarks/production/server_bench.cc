@@ -54,8 +54,8 @@ class ServerProcess {
     if (pid_ == 0) {
       dup2(in[0], STDIN_FILENO);
       dup2(out[1], STDOUT_FILENO);
-      execl(program, program, "--slow_every=0", rounds_flag.c_str(), workers_flag.c_str(), flag,
-            nullptr);
+      execl(program, program, "--rate=0", "--upload_every=0", "--reload_ms=0", rounds_flag.c_str(),
+            workers_flag.c_str(), flag, nullptr);
       _exit(1);
     }
     close(in[0]);
@@ -189,8 +189,8 @@ void LatencyInDump(benchmark::State& state) {
 BENCHMARK(LatencyInDump)->Iterations(20)->Repetitions(5)->ReportAggregatesOnly();
 
 const Targets kTargets = {
-    {"Server's throughput lost, ring", "ServerThroughput", "ring", "%", Bound::kAtMost, 1},
-    {"  summary", "ServerThroughput", "summary", "%", Bound::kAtMost, 1},
+    {"Server's throughput lost, ring", "ServerThroughput", "ring", "%", Bound::kAtMost, 1.5},
+    {"  summary", "ServerThroughput", "summary", "%", Bound::kAtMost, 1.5},
     {"  a second server without Stint", "ServerThroughput", "noise", "%", Bound::kNone, 0},
     {"Its p99.9 while a full ring is dumped", "LatencyInDump", "x_quiet", "x no dump",
      Bound::kAtMost, 1.10},

@@ -19,7 +19,8 @@ struct Span {
   std::string name;
   TracerEventType type = TracerEventType::UserDefined;
   EventRole role = EventRole::kOrdinary;
-  const Span* parent = nullptr;  // The thread's newest open scope when this one began.
+  // The thread's newest open scope when this one began, or the request that it was working on.
+  const Span* parent = nullptr;
   std::string thread;
   uint64_t thread_id = 0;  // Unique in the recording, unlike the system's id.
   // RecordOpInfoSupplement() adds "op_type", "input_shapes" and its attributes.

@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
 # The folder that implements each public header. Any folder may use the others.
-declare -A owner_of=([record_event]=record [scope_observer]=record [metrics]=metrics
+declare -A owner_of=([record_event]=record [request]=record [scope_observer]=record [metrics]=metrics
   [device_event]=device [device_memory]=device [device_timer]=device [pass]=pass [pass_context]=pass
   [pass_instrument]=pass [pass_profile]=pass [instruction]=instruction [library_call]=instruction
   [tensor]=instruction [profile]=profiler [profiler]=profiler [testing]=profiler

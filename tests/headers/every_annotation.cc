@@ -1,8 +1,9 @@
-// Uses all of <stint/record_event.h> and the macros of <stint/metrics.h>, and includes nothing
-// else.
+// Uses all of <stint/record_event.h> and <stint/request.h>, and the macros of <stint/metrics.h>,
+// and includes nothing else.
 
 #include <stint/metrics.h>
 #include <stint/record_event.h>
+#include <stint/request.h>
 
 int main(int argc, char** argv) {
   stint::SetThreadName("marker thread");
@@ -23,6 +24,10 @@ int main(int argc, char** argv) {
   STINT_FN_COUNTER("marker::");
   STINT_VALUE_METRIC("marker value", argc);
   STINT_TIMED("marker time");
+  stint::Request request("marker request", {{"argc", argc}});
+  const stint::WorkingOn work(request.id());
+  const stint::WorkingOn batch({request.id(), stint::RequestId()});
+  request.AddArgs({{"marker status", 200}});
   event.Detach();
   event.End();
   stint::DisableOpInfoRecorder();

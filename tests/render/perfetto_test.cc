@@ -200,6 +200,28 @@ TEST(Perfetto, ShowsFlowsBetweenProcesses) {
   EXPECT_EQ(trace.TrackNamed("server").pid, 9);
 }
 
+TEST(Perfetto, ArrowsLeadFromEachRequestThroughTheWorkOnIt) {
+  const PerfettoTrace trace = InPerfetto(Script([](Stage& stage) {
+    const auto begin = [&stage](const std::string& name, EventRole role, std::string_view key,
+                                const ArgValue& value, int64_t ns) {
+      stage.Begin(stage.SiteOf(name, TracerEventType::Request, role), ns);
+      stage.stream.AddArgument(stage.track->open.back(), std::string(key), value);
+    };
+    for (const int64_t number : {1, 2}) {
+      begin("r" + std::to_string(number), EventRole::kOrdinary, kRequestKey, number, number);
+      stage.stream.Detach(*stage.track, 0, number, static_cast<uint64_t>(number));
+    }
+    stage.track = &stage.stream.AddThread({2, 43, "worker"});
+    begin("batch", EventRole::kInnerOp, kBatchKey, std::string("1,2"), 10);
+    stage.End(20);
+    begin("reply", EventRole::kInnerOp, kRequestKey, int64_t{2}, 30);
+    stage.End(40);
+    for (const uint64_t key : {1U, 2U}) stage.stream.EndDetached(key, 50, Outcome::kFinished);
+  }));
+  EXPECT_THAT(trace.flows, ::testing::UnorderedElementsAre(Pair("r1", "batch"), Pair("r2", "batch"),
+                                                           Pair("batch", "reply")));
+}
+
 TEST(Perfetto, HasTracksForCountersMetricsAndMemory) {
   const PerfettoTrace trace = InPerfetto(Script([](Stage& stage) {
     Sink& sink = stage.stream.sink();

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/requests/request_joiner.h"
 #include "base/error.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
@@ -48,6 +49,9 @@ class ArgumentIndex::Pass final : public Sink {
     const size_t scope = end.track != nullptr ? Take(*end.track, end.position)
                                               : detached_.extract(end.scope.key).mapped();
     (*own_)[scope] = index_.NumberOf(end.scope.args());
+    if (IsWorkOnRequest(*end.scope.site)) requests_.AddStretch(end, scope);
+    if (IsRequest(*end.scope.site)) requests_.AddRequest(end);
+    PassValuesToWork();
     // In statistics, the arguments of an unfinished scope say nothing of what can be split.
     if (!has_events_) return;
     constexpr size_t kListedKeys = 40;
@@ -56,7 +60,24 @@ class ArgumentIndex::Pass final : public Sink {
     }
   }
 
+  void OnFinish(const Tally& /*tally*/) override {
+    requests_.Finish();
+    PassValuesToWork();
+  }
+
  private:
+  static constexpr size_t kMaxRequestsHeld = 65536;
+
+  // Work has only the arguments that its request had when it began. Now all of them are known.
+  void PassValuesToWork() {
+    while (auto request = requests_.Next()) {
+      request->args.emplace_back(kRequestKey, request->number);
+      for (const auto& stretch : request->stretches) {
+        if (stretch.batch_size == 1) (*own_)[stretch.work] = index_.NumberOf(request->args);
+      }
+    }
+  }
+
   size_t Take(const Track& track, size_t position) {
     std::vector<size_t>& open = open_[track];
     const size_t scope = open[position];
@@ -70,6 +91,7 @@ class ArgumentIndex::Pass final : public Sink {
   bool has_events_ = true;
   PerTrack<std::vector<size_t>> open_;  // Places in `own_`.
   std::unordered_map<uint64_t, size_t> detached_;
+  RequestJoiner<size_t> requests_{kMaxRequestsHeld};
 };
 
 ArgumentIndex::ArgumentIndex(const Narrowing& asked, const Source& source, const Sink& reader,
@@ -115,10 +137,11 @@ uint32_t ArgumentIndex::NumberOf(Set set) {
   return entry->second;
 }
 
-uint32_t ArgumentIndex::ValuesOf(Half half, uint64_t earlier, uint32_t outer) {
+uint32_t ArgumentIndex::ValuesOf(Half half, uint64_t earlier, uint32_t outer, bool outer_wins) {
   // A file that is still being written may have grown since the first pass.
   const std::deque<uint32_t>& of_half = own_[static_cast<size_t>(half)];
-  const uint32_t own = earlier < of_half.size() ? of_half[earlier] : 0;
+  uint32_t own = earlier < of_half.size() ? of_half[earlier] : 0;
+  if (outer_wins) std::swap(own, outer);
   if (own == 0 || outer == 0) return own | outer;
   // A set with a value for every key inherits nothing.
   const Set& inner = *sets_[own];

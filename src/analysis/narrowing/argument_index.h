@@ -32,8 +32,8 @@ class ArgumentIndex {
 
   const Narrowing& asked() const { return asked_; }
   // The values of the scope that began after `earlier` others, with those of `outer` where it has
-  // none of its own.
-  uint32_t ValuesOf(Half half, uint64_t earlier, uint32_t outer);
+  // none of its own, or with `outer_wins` wherever that has any.
+  uint32_t ValuesOf(Half half, uint64_t earlier, uint32_t outer, bool outer_wins);
   const Labelling& LabellingOf(uint32_t values) const { return sets_[values]->labelling; }
   bool Selects(const Labels& labels) const;
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "analysis/summary/summary_builder.h"
+#include "trace/model/request.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -21,17 +22,22 @@ void Labeller::OnEdges(const Track& track, Edges edges) {
   const std::vector<uint32_t>& open = threads_[track].open;
   edges_.assign(edges.begin(), edges.end());
   for (Edge& edge : edges_) {
-    if (edge.begins()) Enter(track, edge.begin_ns());
+    if (edge.begins()) Enter(track, *edge.site, edge.begin_ns());
     edge.site = Labelled(edge.site, open.back());
     if (edge.ends()) Leave(track, open.size() - 1, edge.time_ns);
   }
   Filter::OnEdges(track, {edges_.data(), edges_.size()});
 }
 
-void Labeller::Enter(const Track& track, int64_t time_ns) {
+void Labeller::Enter(const Track& track, const Site& site, int64_t time_ns) {
   Thread& thread = threads_[track];
+  // A request's values come after those of the scopes around the work, unless that is in other
+  // work.
+  const bool outer_wins =
+      IsWorkOnRequest(site) && std::count(thread.is_work.begin(), thread.is_work.end(), true) == 0;
+  thread.is_work.push_back(IsWorkOnRequest(site));
   thread.open.push_back(
-      index_.ValuesOf(half_, begun_++, thread.open.empty() ? 0 : thread.open.back()));
+      index_.ValuesOf(half_, begun_++, thread.open.empty() ? 0 : thread.open.back(), outer_wins));
   if (!IsSelected(thread.open.back())) return;
   has_selected_ = true;
   if (thread.open_selected++ == 0 && notes_stretches())
@@ -42,6 +48,7 @@ uint32_t Labeller::Leave(const Track& track, size_t position, int64_t time_ns) {
   Thread& thread = threads_[track];
   const uint32_t values = thread.open[position];
   thread.open.erase(thread.open.begin() + static_cast<ptrdiff_t>(position));
+  thread.is_work.erase(thread.is_work.begin() + static_cast<ptrdiff_t>(position));
   if (IsSelected(values) && --thread.open_selected == 0 && notes_stretches())
     stretches_[track.thread.id].back().second = time_ns;
   return values;

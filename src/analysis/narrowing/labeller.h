@@ -35,12 +35,13 @@ class Labeller final : public Filter {
  private:
   struct Thread {
     std::vector<uint32_t> open;  // Each scope's values.
+    std::vector<bool> is_work;   // Whether each is work on a request.
     size_t open_selected = 0;
   };
 
   bool IsSelected(uint32_t values) const { return index_.LabellingOf(values).is_selected; }
   bool notes_stretches() const { return traces_devices_ && !index_.asked().where.empty(); }
-  void Enter(const Track& track, int64_t time_ns);
+  void Enter(const Track& track, const Site& site, int64_t time_ns);
   uint32_t Leave(const Track& track, size_t position, int64_t time_ns);
   const Site* Labelled(const Site* site, uint32_t values);
   void PassOn(const ScopeEnd& end, uint32_t values);

@@ -64,7 +64,7 @@ class RequestJoiner {
     int64_t begin_ns = 0;
     int64_t end_ns = 0;
     Arguments args;                  // The user's alone.
-    std::vector<Stretch> stretches;  // By their begins. Those of different threads may overlap.
+    std::vector<Stretch> stretches;  // By their begins. They may overlap, or lie in each other.
     bool is_whole = false;           // It finished, and none of its stretches is missing.
   };
 

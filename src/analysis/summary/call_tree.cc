@@ -9,6 +9,7 @@
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
 #include "base/text/text.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -18,12 +19,21 @@ bool IsUnderAdopter(const Summary& summary, uint32_t path) {
   return summary.paths()[path].adopts;
 }
 
+// Work on a request is no call of it, but has its share of the threads and the devices.
+void AddWorkOnRequest(CallStats& stats, const CallStats& work) {
+  stats.self_ns = SaturatingAdd(stats.self_ns, work.self_ns);
+  stats.gpu.Merge(work.gpu);
+}
+
 }  // namespace
 
 CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
                    const ReportOptions& options, std::vector<std::string> keys)
     : summary_(summary), options_(options), keys_(std::move(keys)), nodes_(1) {
-  if (thread == nullptr) FindAdopters();
+  if (thread == nullptr) {
+    FindAdopters();
+    path_of_request_ = PlaceWorkOnRequests(summary, path_of_adopter_, !keys_.empty());
+  }
   int64_t longest_ns = 0;
   for (const Summary::Thread& each : summary.threads()) {
     if (thread != nullptr && thread != &each) continue;
@@ -95,12 +105,14 @@ void CallTree::FindAdopters() {
 
 void CallTree::AddCell(const Summary::Cell& cell) {
   const Summary::Path& path = summary_.paths()[cell.path];
-  calls_ += cell.stats.calls();
+  if (!IsQueueing(summary_.sites()[path.site])) calls_ += cell.stats.calls();
   if (path.parent == Summary::kOtherPath || summary_.sites()[path.site].name == kOtherName) {
     folded_calls_ += cell.stats.calls();
   }
   if (summary_.HasFoldedValue(KeyOf(cell.path).second)) folded_value_calls_ += cell.stats.calls();
   const uint32_t index = NodeOf(cell.path);
+  if (path_of_request_.count(KeyOf(cell.path)) != 0)
+    return nodes_[index].work.push_back(&cell.stats);
   AddCellTo(nodes_[index], cell);
   uint32_t shown = cell.path;
   while (IsHidden(shown)) shown = summary_.paths()[shown].parent;
@@ -143,6 +155,9 @@ uint32_t CallTree::NodeOf(uint32_t path) {
     const auto adopter = path_of_adopter_.find(link.site);
     return adopter == path_of_adopter_.end() ? 0 : NodeOf(adopter->second);
   }
+  if (const auto request = path_of_request_.find(KeyOf(path)); request != path_of_request_.end()) {
+    return NodeOf(request->second);
+  }
   uint32_t node = NodeOf(link.parent);
   if (!IsHidden(path)) {
     node = nodes_[node].children.emplace(KeyOf(path), nodes_.size()).first->second;
@@ -156,6 +171,7 @@ uint32_t CallTree::NodeOf(uint32_t path) {
 
 void CallTree::MergeInto(CallStats& stats, const Node& node) {
   for (const CallStats* part : node.parts) stats.Merge(*part);
+  for (const CallStats* work : node.work) AddWorkOnRequest(stats, *work);
   stats.self_ns = SaturatingAdd(stats.self_ns, node.inherited_self_ns);
 }
 
@@ -249,6 +265,7 @@ void CallTree::CountOutermostCalls(const std::vector<const Node*>& nodes, Row& r
   int64_t gpu_ns = 0;
   int64_t held_ns = 0;
   for (const Node* node : nodes) {
+    if (!node->work.empty()) held_ns = SaturatingAdd(held_ns, node->held_ns);
     if (!IsOutermost(node->paths.front())) continue;
     for (const uint32_t path : node->paths) {
       const auto held = held_.by_path().find(path);
@@ -412,7 +429,12 @@ RowList CallTree::TypeRows() const {
   for (const Summary::Cell* cell : cells_) {
     const Site& site = summary_.sites()[summary_.paths()[cell->path].site];
     const auto index = static_cast<size_t>(site.type);
-    by_type[index].Merge(cell->stats);
+    if (IsQueueing(site)) continue;
+    if (path_of_request_.count(KeyOf(cell->path)) != 0) {
+      AddWorkOnRequest(by_type[index], cell->stats);
+    } else {
+      by_type[index].Merge(cell->stats);
+    }
     is_selected[index] = is_selected[index] || summary_.narrowed.asked.Shows(site);
   }
   std::vector<Row> rows;

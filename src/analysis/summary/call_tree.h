@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/summary/held_time.h"
+#include "analysis/summary/request_places.h"
 #include "analysis/summary/row.h"
 #include "analysis/summary/summary.h"
 
@@ -57,6 +58,7 @@ class CallTree {
     uint32_t group = 0;
     std::vector<uint32_t> paths;  // Those of its parts.
     std::vector<const CallStats*> parts;
+    std::vector<const CallStats*> work;  // Of a request: the stretches of work on it.
     uint64_t failures = 0;
     int64_t held_ns = 0;
     int64_t inherited_self_ns = 0;  // From scopes without a row.
@@ -94,7 +96,8 @@ class CallTree {
   std::vector<Node> nodes_;
   std::map<Key, Node> steps_;  // Each numbered step. They are not in the tree.
   std::unordered_map<uint32_t, uint32_t> node_of_path_;
-  std::unordered_map<uint32_t, uint32_t> path_of_adopter_;  // By site.
+  PathOfSite path_of_adopter_;
+  PathOfWork path_of_request_;
   std::vector<const Summary::Cell*> cells_;
   HeldTime held_;
   int64_t covered_ns_ = 0;

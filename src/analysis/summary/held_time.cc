@@ -4,6 +4,7 @@
 
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -54,6 +55,11 @@ void HeldTime::CountOutermost(uint32_t path, int64_t ns) {
     if (sites[outer].type == TracerEventType::ProfileStep) is_outermost_in_step = !is_in_type;
   }
   if (!is_in_name) AddNsTo(by_name_[name], ns);
+  if (!is_in_name && IsWorkOnRequest(sites[site])) {
+    const Site request{RequestNameOf(sites[site]), type};
+    if (const Site* const known = sites.Find(request.name, request.kind()))
+      AddNsTo(by_name_[sites.NameIndex(known->index)], ns);
+  }
   if (!is_in_type) AddNsTo(by_type_[static_cast<size_t>(type)], ns);
   if (is_outermost_in_step) AddNsTo(in_steps_[static_cast<size_t>(type)], ns);
 }

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
 #include "analysis/attribution/attributing_sink.h"
 #include "base/arithmetic.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -25,6 +27,7 @@ class SpanCollector final : public AttributingSink {
 
   SpanLists Take() {
     SpanLists lists;
+    JoinWorkToRequests();
     PlaceHostSpans(lists.host);
     for (DeviceEntry& entry : device_entries_) {
       entry.span.launch = Placed(entry.launch);
@@ -41,7 +44,10 @@ class SpanCollector final : public AttributingSink {
     Span span;
     const Entry* parent = nullptr;
     Span* placed = nullptr;
-    bool is_lost = false;
+    bool is_left_out = false;  // What was inside it goes to its parent.
+    // The process and the number of a request, or of the one that it is work on. A batch has the
+    // first.
+    std::pair<uint32_t, uint64_t> request;
   };
   struct DeviceEntry {
     DeviceSpan span;
@@ -57,7 +63,7 @@ class SpanCollector final : public AttributingSink {
 
   void EndScope(const Nesting& nesting, const ScopeEnd& end) override {
     Entry& entry = entries_[nesting.id - 1];
-    entry.is_lost = end.outcome == Outcome::kLost;
+    entry.is_left_out = end.outcome == Outcome::kLost;
     entry.span.unfinished = end.outcome == Outcome::kUnfinished;
     entry.span.detached = end.track == nullptr;
     entry.span.instant = end.scope.instant();
@@ -65,6 +71,11 @@ class SpanCollector final : public AttributingSink {
     entry.span.self_ns = end.scope.self_ns;
     entry.span.args.insert(end.scope.args().begin(), end.scope.args().end());
     entry.span.args.erase(std::string(kSelfOffsetKey));
+    const std::vector<uint64_t> numbers = RequestNumbersOf(end.scope);
+    if (numbers.empty()) return;
+    entry.request = {end.thread.pid, numbers[0]};
+    if (IsWorkOnRequest(*end.scope.site)) work_.push_back(&entry);
+    if (IsRequest(*end.scope.site) && !entry.is_left_out) requests_.push_back(&entry);
   }
 
   uint32_t HoldOp(const OpRecord& op) override {
@@ -114,14 +125,35 @@ class SpanCollector final : public AttributingSink {
 
   // Its span, or that of its nearest ancestor that was kept.
   static const Span* Placed(const Entry* entry) {
-    while (entry != nullptr && entry->is_lost) entry = entry->parent;
+    while (entry != nullptr && entry->is_left_out) entry = entry->parent;
     return entry == nullptr ? nullptr : entry->placed;
+  }
+
+  // A stretch of work gives its place, and its own time, to its request if that was kept.
+  void JoinWorkToRequests() {
+    std::map<std::pair<uint32_t, uint64_t>, Entry*> by_number;
+    for (Entry* const request : requests_) {
+      // Only a damaged file has one inside work on itself or a later one, which could make a loop.
+      const Entry* outer = request->parent;
+      while (outer != nullptr && outer->request.second < request->request.second)
+        outer = outer->parent;
+      if (outer == nullptr) by_number.emplace(request->request, request);
+    }
+    for (Entry* const work : work_) {
+      const auto request = by_number.find(work->request);
+      if (request == by_number.end()) continue;
+      Span& span = request->second->span;
+      span.self_ns = SaturatingAdd(span.self_ns, work->span.self_ns);
+      span.gpu_ns = SaturatingAdd(span.gpu_ns, work->span.gpu_ns);
+      work->parent = request->second;
+      work->is_left_out = true;
+    }
   }
 
   void PlaceHostSpans(std::vector<Span>& spans) {
     std::vector<Entry*> kept;
     for (Entry& entry : entries_) {
-      if (!entry.is_lost) kept.push_back(&entry);
+      if (!entry.is_left_out) kept.push_back(&entry);
     }
     // Stable, so a parent stays ahead of a child that began at the same moment.
     std::stable_sort(kept.begin(), kept.end(), [](const Entry* a, const Entry* b) {
@@ -136,6 +168,8 @@ class SpanCollector final : public AttributingSink {
   }
 
   std::deque<Entry> entries_;
+  std::vector<Entry*> requests_;
+  std::vector<Entry*> work_;
   std::deque<DeviceEntry> device_entries_;
   std::unordered_map<uint64_t, std::string> thread_names_;
 };

@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "trace/chunk/call_walk.h"
 #include "trace/model/argument_text.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -31,6 +32,13 @@ STINT_INLINE void AddParts(CallStats& stats, int64_t self_ns, int64_t name_ns, i
   stats.self_ns = WrappingAdd(stats.self_ns, self_ns);
   stats.name_total_ns = WrappingAdd(stats.name_total_ns, name_ns);
   stats.type_total_ns = WrappingAdd(stats.type_total_ns, type_ns);
+}
+
+bool IsInWorkOnRequest(const Summary& summary, uint32_t path) {
+  for (; path != Summary::kRootPath; path = summary.paths()[path].parent) {
+    if (IsWorkOnRequest(summary.sites()[summary.paths()[path].site])) return true;
+  }
+  return false;
 }
 
 bool IsFailedPass(const Scope& scope) {
@@ -366,7 +374,13 @@ void SummaryBuilder::FollowArguments(const Track& track) {
 uint32_t SummaryBuilder::PathWithArguments(uint32_t path, const Scope& scope) {
   if (!looks_for_keys_) return path;
   const Summary::Path& link = summary_.paths()[path];
-  const uint32_t group = summary_.GroupFor(link.group, scope.args());
+  uint32_t group = summary_.GroupFor(link.group, scope.args());
+  // A request's values come after those of the scopes around the work, unless that is in other
+  // work.
+  if (const uint32_t around = summary_.paths()[link.parent].group;
+      around != 0 && IsWorkOnRequest(*scope.site) && !IsInWorkOnRequest(summary_, link.parent)) {
+    group = summary_.GroupFor(group, summary_.LabelsOf(around));
+  }
   if (group == link.group) return path;
   path = summary_.PathFor(link.parent, link.site, group);
   summary_.AddLocation(path, scope.site->file, scope.site->line);
@@ -384,6 +398,7 @@ void SummaryBuilder::OnEnd(const ScopeEnd& end) {
     path = summary_.cell(cell).path;
     if (IsFailedPass(scope)) summary_.AddFailure(cell);
     shapes = AddToShapes(scope, call);
+    if (is_detached && IsRequest(*scope.site)) AddQueueing(end, summary_.cell(cell).path);
     if (last_calls_) {
       const uint32_t site = summary_.SiteFor(*scope.site);
       is_detached ? last_calls_->AddDetached(Renumbered(end.thread), site, end.end_ns,
@@ -439,6 +454,16 @@ void SummaryBuilder::OnDetach(const Track& track, size_t position) {
   detached_[track.open[position].key] = {frame, summary_.KeyOf(state.thread)};
   state.frames.Erase(position);
   if (attributor_ != nullptr) attributor_->OnDetach(track, position);
+}
+
+void SummaryBuilder::AddQueueing(const ScopeEnd& request, uint32_t path) {
+  const std::optional<int64_t> queued_ns = FindInteger(request.scope, kQueuedKey);
+  if (!queued_ns) return;
+  const int64_t ns = std::clamp<int64_t>(*queued_ns, 0, request.duration_ns());
+  const uint32_t thread = summary_.ThreadOf(detached_.at(request.scope.key).thread_key);
+  const uint32_t cell =
+      summary_.CellFor(thread, summary_.PathFor(path, summary_.SiteFor(kQueuedSite)));
+  summary_.AddCall(summary_.StatsAt(cell), {request.end_ns, ns, /*self_ns=*/0, ns, 0});
 }
 
 uint32_t SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {

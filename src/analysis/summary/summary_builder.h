@@ -109,6 +109,7 @@ class SummaryBuilder final : public Sink {
   // These two give a finished scope's cell, and what to count there.
   std::pair<uint32_t, Call> CloseOnThread(const ScopeEnd& end);
   std::pair<uint32_t, Call> CloseDetached(const ScopeEnd& end);
+  void AddQueueing(const ScopeEnd& request, uint32_t path);
   // Returns what goes in the scope's tag.
   uint32_t AddToShapes(const Scope& scope, const Call& call);
   void AddPath(const Track& track, const PathTotals& totals);

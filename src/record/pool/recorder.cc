@@ -18,6 +18,7 @@ std::atomic<int> arriving_threads{0};
 Recorder::Recorder(const Budget& budget, ClockFunction clock, const std::string& ring_path)
     : workspace_(budget, clock, ring_path),
       totals_(workspace_.front.totals),
+      requests_(budget.max_detached, workspace_.clock.nanoseconds()),
       device_lane_(workspace_, budget.graph_bytes),
       budget_(budget),
       lanes_(workspace_.shape.lanes - 1) {}

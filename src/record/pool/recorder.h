@@ -14,6 +14,7 @@
 #include "record/pool/workspace.h"
 #include "record/write/device_lane.h"
 #include "record/write/memory_ledger.h"
+#include "record/write/request_table.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -62,6 +63,7 @@ class Recorder {
   void CountStrayPop() { totals_.Count(&Tally::stray_pops, 1); }
   void NoteLostDetachedEnd(uint64_t ticks);
   MemoryLedger& memory_ledger() { return memory_ledger_; }
+  RequestTable& requests() { return requests_; }
 
   DeviceLane& device_lane() { return device_lane_; }
   // Set before it opens, so that a thread that finds the recording finds these.
@@ -97,6 +99,7 @@ class Recorder {
   Workspace workspace_;
   ring::Totals& totals_;
   MemoryLedger memory_ledger_;
+  RequestTable requests_;
   DeviceLane device_lane_;
   const Budget budget_;
   uint64_t first_position_ = 0;

@@ -9,6 +9,7 @@
 #include "base/distribution.h"
 #include "render/chrome/chrome_frame.h"
 #include "render/json/json_text.h"
+#include "render/timeline/request_arrows.h"
 #include "trace/model/chrome_names.h"
 
 namespace stint {
@@ -54,7 +55,8 @@ ChromeWriter::ChromeWriter(const ChromeWriter& other, ByteOutput& output)
       own_place_(other.own_place_),
       async_count_(other.async_count_),
       tracks_(other.tracks_),
-      detached_(other.detached_) {}
+      detached_(other.detached_),
+      requests_(other.requests_) {}
 
 void ChromeWriter::OnStart(const RecordingInfo& info) {
   RequireEvents(info);
@@ -75,6 +77,8 @@ void ChromeWriter::BeginPart(const Stream& stream) {
 }
 
 void ChromeWriter::OnFinish(const Tally& tally) {
+  requests_.Finish();
+  PutArrowsOfRequests();
   // A ring may have overwritten the last point of a counter that has not changed since.
   for (const auto& [name, value] : last_values_) {
     Put(Point{name, tally.end_ns, false, static_cast<uint64_t>(value)});
@@ -133,6 +137,38 @@ void ChromeWriter::OnEdges(const Track& track, Edges edges) {
 }
 
 void ChromeWriter::OnEnd(const ScopeEnd& end) {
+  PutScope(end);
+  if (end.scope.site->type != TracerEventType::Request) return;
+  IsRequest(*end.scope.site) ? requests_.AddRequest(end) : requests_.AddStretch(end, {});
+  PutArrowsOfRequests();
+}
+
+// An arrow can start only from a slice of a thread, which a request is not. So it gets a mark.
+void ChromeWriter::PutArrowsOfRequests() {
+  while (const auto request = requests_.Next()) {
+    if (request->stretches.empty()) continue;
+    const auto put = [this](char phase, std::string_view name_fields, const ThreadInfo& thread,
+                            int64_t time_ns, std::string_view more_fields) {
+      file_.Open(phase, name_fields, ChromePlace(PidOf(thread), thread.id), time_ns);
+      file_.Append(more_fields);
+      file_.Close(R"(,"stint":{"told":true}})");
+    };
+    const auto named = [](const std::string& name) {
+      return fmt::format(R"("name":{},"cat":"Request")", JsonString(name));
+    };
+    const std::string arrow = named(request->name);
+    const std::string id = fmt::format(R"(,"id":"0x{:x}","bp":"e")",
+                                       RequestFlowOf(request->thread.pid, request->number));
+    put('X', named("begin " + request->name), request->thread, request->begin_ns, R"(,"dur":0)");
+    put('s', arrow, request->thread, request->begin_ns, id);
+    for (const auto& stretch : request->stretches) {
+      put(&stretch == &request->stretches.back() ? 'f' : 't', arrow, stretch.thread,
+          stretch.begin_ns, id);
+    }
+  }
+}
+
+void ChromeWriter::PutScope(const ScopeEnd& end) {
   if (end.track == nullptr) return PutAsync(end, detached_.extract(end.scope.key).mapped());
   const Track& track = *end.track;
   TrackState& state = tracks_[track];

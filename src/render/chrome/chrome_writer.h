@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
+#include "analysis/requests/request_joiner.h"
 #include "render/chrome/chrome_file.h"
 #include "render/timeline/calling_threads.h"
 #include "render/timeline/stream_tracks.h"
@@ -74,6 +76,9 @@ class ChromeWriter final : public Sink {
     std::string adopter;  // Of the outermost scope.
   };
 
+  static constexpr size_t kMaxArrowsHeld = 16384;
+
+  void PutScope(const ScopeEnd& end);
   void Put(const ProcessInfo& process);
   void Put(const Track& track, const MemoryEvent& event);
   void Put(const Track& track, const FlowPoint& point);
@@ -89,6 +94,7 @@ class ChromeWriter final : public Sink {
   }
 
   void PutAsync(const ScopeEnd& end, const Placement& placement);
+  void PutArrowsOfRequests();
   void PutPlacement(const Placement& placement, std::optional<int64_t> until_ns);
   void PutDetails(const ScopeEnd& end);
   std::string_view NameFields(const Site& site);
@@ -99,6 +105,7 @@ class ChromeWriter final : public Sink {
   uint64_t async_count_ = 0;
   PerTrack<TrackState> tracks_;
   std::unordered_map<uint64_t, Placement> detached_;  // By key.
+  RequestJoiner<std::monostate> requests_{kMaxArrowsHeld};
   TextPerSite name_fields_;
 
   std::vector<std::pair<std::string, int64_t>> last_values_;  // Of counters.

@@ -15,7 +15,9 @@
 #include "render/table/notices.h"
 #include "render/timeline/calling_threads.h"
 #include "render/timeline/op_arguments.h"
+#include "render/timeline/request_arrows.h"
 #include "render/timeline/stream_tracks.h"
+#include "trace/model/request.h"
 
 namespace stint::perfetto {
 namespace {
@@ -64,6 +66,8 @@ class PerfettoWriter final : public Sink {
     const bool nests = end.position + 1 == end.track->open.size() &&
                        end.end_ns == end.track->now_ns && end.position < ThreadSlices::kMaxDepth;
     if (nests && end.outcome != Outcome::kLost) {
+      for (const uint64_t number : RequestNumbersOf(end.scope))
+        slices.TryAddFlow(RequestFlowOf(end.thread.pid, number));
       slices.PutNewest(*end.scope.site, end.scope.details, end.end_ns, end.outcome);
     } else {
       PutApart(end, slices.Remove(end.position));
@@ -172,6 +176,8 @@ class PerfettoWriter final : public Sink {
     if (scope.details != nullptr) shared_->AddArguments(begin, scope.details->args);
     shared_->AddArguments(begin, {{"stint_tid", int64_t{end.thread.os_id}}});
     for (const uint64_t flow : flows) begin.AddFlow(flow);
+    for (const uint64_t number : RequestNumbersOf(scope))
+      begin.AddFlow(RequestFlowOf(end.thread.pid, number));
     shared_->Put(scope.begin_ns, begin);
     if (!end.is_finished() || scope.instant()) return;
     shared_->Put(end.end_ns, EventFields(event::kEnd).On(lane));

@@ -2,6 +2,7 @@
 
 #include "render/table/summary_tables.h"
 #include "trace/model/argument_text.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -55,14 +56,20 @@ std::vector<size_t> DepthsOf(const std::vector<Summary::Unfinished>& scopes) {
 // CSV has this table and the next as one.
 Table UnfinishedTable(const Summary& summary, size_t most) {
   using Call = Summary::Unfinished;
-  Table table = ListCalls(summary.unfinished, most, "Unfinished scope",
+  // Requests come last, or a full queue would crowd out the threads that are stuck. The columns
+  // borrow this list, and the style keeps it alive.
+  const auto calls = std::make_shared<std::vector<Call>>(summary.unfinished);
+  std::stable_partition(calls->begin(), calls->end(), [&summary](const Call& call) {
+    return !IsRequest(summary.sites()[call.site]);
+  });
+  Table table = ListCalls(*calls, most, "Unfinished scope",
                           [&summary](const Call& call) { return summary.sites()[call.site].name; });
-  AddCallTime(table, "open_ns", summary.unfinished, &Call::open_ns, "Open for").NotIn(Column::kCsv);
+  AddCallTime(table, "open_ns", *calls, &Call::open_ns, "Open for").NotIn(Column::kCsv);
   table.AddConstant("unfinished", true).OnlyIn(Column::kCsv);
-  AddCallTime(table, "duration_ns", summary.unfinished, &Call::open_ns, "").OnlyIn(Column::kCsv);
+  AddCallTime(table, "duration_ns", *calls, &Call::open_ns, "").OnlyIn(Column::kCsv);
   table.AddConstant("ago_ns", 0).OnlyIn(Column::kCsv);
-  AddCallArguments(table, summary.unfinished);
-  table.style = [depths = DepthsOf(summary.unfinished), with_note = table.style](size_t row) {
+  AddCallArguments(table, *calls);
+  table.style = [calls, depths = DepthsOf(*calls), with_note = table.style](size_t row) {
     RowStyle style = with_note(row);
     style.depth = depths[row];
     return style;

@@ -19,12 +19,17 @@ namespace stint {
 
 inline constexpr std::string_view kWorkPrefix = "working on ";
 inline constexpr EventRole kWorkRole = EventRole::kInnerOp;
+// In statistics, each request has one call of this inside it: all its time in queues.
+inline constexpr Site kQueuedSite{"(queued)", TracerEventType::Request};
 
 inline bool IsRequest(const Site& site) {
   return site.type == TracerEventType::Request && site.role != kWorkRole;
 }
 inline bool IsWorkOnRequest(const Site& site) {
   return site.type == TracerEventType::Request && site.role == kWorkRole;
+}
+inline bool IsQueueing(const Site& site) {
+  return site.type == kQueuedSite.type && site.name == kQueuedSite.name;
 }
 // The name of the request that this work is on.
 std::string_view RequestNameOf(const Site& work);
