@@ -85,6 +85,7 @@ add_library(stint_tools STATIC
   ../analysis/why/condition.cc
   ../analysis/why/difference.cc
   ../analysis/why/duration_census.cc
+  ../analysis/why/name_list.cc
   ../analysis/why/request_parts.cc
   ../analysis/why/sampled_call.cc
   ../analysis/why/slow_calls.cc

@@ -446,6 +446,23 @@ TEST(Why, ScopesThatEndOutOfOrderOrDetachedKeepTheirTime) {
                                             "upload: argument? in upload [far=true] 20000us"));
 }
 
+TEST(Why, GivesAScopesLineIfItHasOnlyOne) {
+  const auto location = [](uint32_t other_line) {
+    Site usual{"read", TracerEventType::UserDefined, EventRole::kOrdinary, 1};
+    usual.file = "src/server.cc";
+    usual.line = 88;
+    Site other = usual;
+    other.index = 2;
+    other.line = other_line;
+    const Script script = Turns(100, [&](Actor& a, int64_t i) {
+      a.In(i == 5 ? other : usual, {}, [&] { a.Pass(i == 0 ? 50'000 : 100); });
+    });
+    return DiagnosisAsText(Explain(script), {{}});
+  };
+  EXPECT_THAT(location(88), HasSubstr("in \"read\" (server.cc:88)\n"));
+  EXPECT_THAT(location(90), HasSubstr("in \"read\"\n"));
+}
+
 TEST(Why, NamesAndPathsStayText) {
   const Script script =
       Turns(100, [](Actor& a, int64_t i) { a.Call("a\033[2J", i == 0 ? 50'000 : 100); });

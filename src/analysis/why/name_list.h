@@ -28,15 +28,7 @@ class NameList {
   NameList(const NameList&) = delete;
   NameList& operator=(const NameList&) = delete;
 
-  NameId Of(std::string_view name) {
-    if (const auto known = ids_.find(name); known != ids_.end()) return known->second;
-    if (is_full()) return kOther;
-    bytes_ += name.size();
-    const auto id = static_cast<NameId>(names_.size());
-    ids_.emplace(names_.emplace_back(name), id);
-    return id;
-  }
-
+  NameId Of(std::string_view name);
   NameId Of(const Site& site) {
     if (STINT_LIKELY(site.index < by_site_.size() && by_site_[site.index] != kNone))
       return by_site_[site.index];
@@ -49,6 +41,8 @@ class NameList {
   void MakeRoom() { budgets_ = 2; }
 
   const std::string& operator[](NameId id) const { return names_[id]; }
+  // Such as "server.cc:88". It is empty unless all the scopes of that name are on one known line.
+  std::string LocationOf(NameId id) const;
   size_t size() const { return names_.size(); }
   bool is_full() const {
     return names_.size() >= budgets_ * kMaxNames || bytes_ >= budgets_ * kMaxBytes;
@@ -58,15 +52,12 @@ class NameList {
   static constexpr size_t kMaxNames = size_t{1} << 16;
   static constexpr size_t kMaxBytes = size_t{8} << 20;
 
-  NameId Learn(const Site& site) {
-    if (site.index == Site::kTransient) return Of(site.name);
-    if (site.index >= by_site_.size()) by_site_.resize(site.index + 1, kNone);
-    return by_site_[site.index] = Of(site.name);
-  }
+  NameId Learn(const Site& site);
 
   std::deque<std::string> names_;
   std::unordered_map<std::string_view, NameId> ids_;
   std::vector<NameId> by_site_;
+  std::unordered_map<NameId, std::string> locations_;
   size_t bytes_ = 0;
   size_t budgets_ = 1;
 };

@@ -205,6 +205,7 @@ class TailExplainer {
     Finding finding;
     finding.cause = suspect.cause;
     finding.where = names_[scope];
+    finding.location = names_.LocationOf(scope);
     finding.detail = DetailOf(suspect.cause, scope, in_scope);
     if (suspect.condition) finding.condition = suspect.condition->Text(names_);
     finding.blames_argument = suspect.blames_argument;
