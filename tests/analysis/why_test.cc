@@ -394,6 +394,22 @@ TEST(Why, QueueingIsPutBeforeTheScopeThatTookTheRequestUp) {
   EXPECT_THAT(Findings(script, "idle"), ElementsAre("idle: compute? in idle [] 8999000us"));
 }
 
+TEST(Why, AWokenWorkerThatHasNoCoreIsNotAQueue) {
+  const Script script = Turns(1000, [](Actor& a, int64_t i) {
+    a.BeginRequest(i, 1);
+    a.Pass(i % 50 == 0 ? 4020 : 20);
+    if (i % 50 == 0) {
+      StateTimes times;
+      times.runnable_ns = 3'000'000;
+      a.stage.stream.AddReading(*a.stage.track, {a.now_ns, 4'020'000, times, {}});
+    }
+    a.WorkOn(i, [&] { a.Call("parse", 100); });
+    a.EndRequest(i);
+  });
+  EXPECT_THAT(Findings(script), ElementsAre("search: no_cpu in parse [] 60000us",
+                                            "search: queued in parse [] 20000us"));
+}
+
 TEST(Why, EachMemberOfABatchWaitsForAllOfIt) {
   const Script script = Turns(500, [](Actor& a, int64_t i) {
     a.BeginRequest(2 * i, 1);

@@ -77,7 +77,7 @@ inline void CallSampler::Begin(Thread& thread, const Site& site, NameId name) {
   if (Gathers(site, name) && thread.gatherings.size() < kMaxNestedGatherings) {
     const CallParts::Mark from = thread.log.end();
     thread.gatherings.push_back(
-        {thread.open.size(), from, from.total() + kEntriesBeforeCompacting});
+        {thread.open.size(), from, from.total() + kEntriesBeforeCompacting, thread.latest});
   }
   thread.open.push_back(name);
 }
@@ -128,6 +128,11 @@ void CallSampler::OnEnd(const ScopeEnd& end) {
   Tidy(thread);
 }
 
+void CallSampler::OnRecord(const Record& record) {
+  if (const auto* const reading = record.As<StateReading>())
+    threads_[*record.track()].latest = {reading->time_ns, reading->times.runnable_ns};
+}
+
 void CallSampler::OnFinish(const Tally& /*tally*/) {
   joiner_.Finish();
   TakeRequests();
@@ -169,7 +174,8 @@ void CallSampler::EndGathering(Thread& thread, const ScopeEnd& end) {
   };
   const NameId name = thread.open[end.position];
   if (IsWorkOnRequest(*end.scope.site)) {
-    const auto work = std::make_shared<CallParts>();
+    const auto work = std::make_shared<StretchParts>();
+    work->before = own->before;
     take(*work);
     joiner_.AddStretch(end, work);
     TakeRequests();
@@ -285,8 +291,7 @@ SampledCall CallSampler::StartCall(double draw, int64_t begin_ns, int64_t durati
 
 void CallSampler::Keep(Subject& subject, SampledCall call) {
   call.Compact({});
-  // A copy has no spare room.
-  subject.Keep(SampledCall(call));
+  subject.Keep(call);  // A copy has no spare room.
   for (;;) {
     size_t bytes = 0;
     Subject* largest = &subject;

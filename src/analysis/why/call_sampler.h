@@ -26,6 +26,7 @@ class CallSampler final : public Sink {
   void OnEdges(const Track& track, Edges edges) override;
   void OnDetach(const Track& track, size_t position) override;
   void OnEnd(const ScopeEnd& end) override;
+  void OnRecord(const Record& record) override;
   void OnFinish(const Tally& tally) override;
 
  private:
@@ -34,6 +35,7 @@ class CallSampler final : public Sink {
     size_t position;
     CallParts::Mark from;
     size_t compact_at;  // The size of the log at which its part is next added up.
+    RunQueueWait before;
   };
   // The sum over the measured calls that have ended at one depth, until their parent ends.
   struct Measured {
@@ -49,6 +51,7 @@ class CallSampler final : public Sink {
     std::vector<Gathering> gatherings;  // Outermost first.
     std::vector<Measured> measured;
     CallParts log;
+    RunQueueWait latest;
   };
 
   NameId NameOf(const Site& site);

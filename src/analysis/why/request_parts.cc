@@ -1,6 +1,7 @@
 #include "analysis/why/request_parts.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/arithmetic.h"
@@ -54,8 +55,15 @@ CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
   if (!request.is_whole) return parts;
   for (const PartsJoiner::Wait& wait : request.Waits()) {
     const NameId next = wait.next == nullptr ? name : FirstScopeOf(*wait.next->work, name);
-    parts.slices.push_back({next, Cause::kQueued, TimeSlice::kMeasured, NameList::kNone,
-                            Elapsed(wait.begin_ns, wait.end_ns)});
+    const int64_t ns = Elapsed(wait.begin_ns, wait.end_ns);
+    // A worker that was woken for the request and had no core is not a long queue.
+    const RunQueueWait worker = wait.next == nullptr ? RunQueueWait() : wait.next->work->before;
+    const int64_t no_cpu_ns = std::min({ns, worker.ns, Elapsed(wait.begin_ns, worker.until_ns)});
+    for (const auto& [cause, own] :
+         {std::pair(Cause::kNoCpu, no_cpu_ns), std::pair(Cause::kQueued, ns - no_cpu_ns)}) {
+      if (own != 0)
+        parts.slices.push_back({next, cause, TimeSlice::kMeasured, NameList::kNone, own});
+    }
   }
   return parts;
 }
