@@ -65,6 +65,16 @@ void MeasureCommand(benchmark::State& state, std::vector<std::string> words) {
 void Report(benchmark::State& state) { MeasureCommand(state, {"report"}); }
 BENCHMARK(Report)->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
 
+void Why(benchmark::State& state) {
+  for ([[maybe_unused]] auto run : state) {
+    const ProcessCost report = RunCommand({STINT_COMMAND, "report", LargeRecording()});
+    const ProcessCost why = RunCommand({STINT_COMMAND, "why", LargeRecording()});
+    state.counters["x_report"] = why.cpu_ns / report.cpu_ns;
+    state.counters["peak_mib"] = why.peak_mib;
+  }
+}
+BENCHMARK(Why)->Iterations(1)->Repetitions(3)->ReportAggregatesOnly();
+
 void ExportChrome(benchmark::State& state) {
   MeasureCommand(state, {"export", "-o", "-", "--format", "json"});
 }
@@ -99,6 +109,8 @@ const Targets kTargets = {
     {"stint report, for each scope", "Report", "x_floor", kFloors, Bound::kAtMost, 1},
     {"  scopes in the file", "Report", "scopes", "scopes", Bound::kNone, 0},
     {"  memory", "Report", "peak_mib", "MiB", Bound::kAtMost, 100},
+    {"stint why, on the same file", "Why", "x_report", "x report", Bound::kAtMost, 3},
+    {"  memory", "Why", "peak_mib", "MiB", Bound::kAtMost, 200},
     {"Export to Chrome JSON, for each scope", "ExportChrome", "x_floor", kFloors, Bound::kAtMost,
      6},
     {"  memory", "ExportChrome", "peak_mib", "MiB", Bound::kAtMost, 100},
