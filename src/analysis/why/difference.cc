@@ -6,9 +6,9 @@
 namespace stint {
 namespace {
 
-// No system tells how long page faults took. One takes from 0.2 to 5 us, the most in a virtual
+// No system tells how long page faults took. One takes from 0.2 to over 8 us, the most in a virtual
 // machine, so extra time on the CPU is put down to them if there is one for this much of it.
-constexpr double kMostNsPerPageFault = 8000;
+constexpr double kMostNsPerPageFault = 16000;
 
 // One scope's time of one cause, in one slow call.
 struct SliceSum {
