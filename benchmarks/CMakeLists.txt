@@ -18,6 +18,7 @@ add_executable(stint_bench
   sustained_bench.cc
   varied_bench.cc
   size_bench.cc
+  states/off_cpu_bench.cc
   process_bench.cc
   targets.cc
   time_trace_peer.cc

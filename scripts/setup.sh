@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libzstd-dev libcli11-dev
-                zlib1g-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev)
+                zlib1g-dev libdw-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev)
 test_packages=(libgtest-dev libgmock-dev libgflags-dev libgoogle-glog-dev libsimdjson-dev)
 host_packages=(libtorch-dev libopenmpi-dev openmpi-bin)
 slow_test_packages=(clang clang-14 llvm-14 llvm-14-dev git dpkg-dev file make libbenchmark-dev ccache

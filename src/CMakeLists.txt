@@ -43,6 +43,7 @@ add_library(stint_core OBJECT
   trace/chunk/chunk_decoder.cc
   trace/chunk/chunk_recording.cc
   trace/chunk/chunk_records.cc
+  trace/chunk/open_scope_finder.cc
   trace/model/argument_text.cc
   trace/model/call_states.cc
   trace/model/communication.cc
@@ -89,6 +90,7 @@ add_library(stint_core OBJECT
   analysis/summary/thread_joiner.cc
   analysis/summary/target_cache.cc
   analysis/attribution/thread_histories.cc
+  analysis/summary/wait_and_sample_totals.cc
   analysis/ranks/waiting.cc
   analysis/ranks/workload.cc
   render/chrome/chrome_file.cc
@@ -105,6 +107,7 @@ add_library(stint_core OBJECT
   render/table/label_columns.cc
   render/table/metric_tables.cc
   render/table/notices.cc
+  render/table/state_tables.cc
   render/csv/report_csv.cc
   render/json/report_json.cc
   render/text/report_text.cc
@@ -160,6 +163,7 @@ add_library(stint_runtime OBJECT
   profiler/readers/packing_crew.cc
   profiler/readers/metric_tracks.cc
   profiler/readers/triggers.cc
+  profiler/readers/watcher.cc
   profiler/session/collector.cc
   profiler/session/log.cc
   profiler/session/own_thread.cc
@@ -183,6 +187,12 @@ add_library(stint_runtime OBJECT
   record/read/events_in_memory.cc
   record/read/log_cursor.cc
   record/read/overrun_watch.cc
+  record/states/modules.cc
+  record/states/run_queue.cc
+  record/states/sample_buffer.cc
+  record/states/state_meter.cc
+  record/states/thread_counters.cc
+  record/states/wait_probe.cc
   record/warn.cc
   record/write/annotations.cc
   record/write/device_lane.cc

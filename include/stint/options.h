@@ -31,6 +31,10 @@ struct Options {
   std::optional<int> metrics_samples;  // 1024: how many of its latest samples a metric keeps.
   std::optional<std::string> metrics_percentiles;  // Those of CreateMetricReport(), as "0.5:0.9".
 
+  std::optional<bool>
+      thread_states;             // true: whether long calls' time on and off the CPU is measured.
+  std::optional<int> sample_hz;  // 0: how many stacks to take in a second of a thread's CPU time.
+
   std::optional<std::string> types;  // "": all. "Operator,Forward" keeps two, "-Pass" the others.
   std::optional<std::string> by;     // "": "tenant,method" splits statistics by those arguments.
   // A schedule, counted in scopes of type ProfileStep.

@@ -20,8 +20,11 @@ enum class ReportView : uint8_t {
   kDevices,   // A row for each device.
   kCounters,
   kMetrics,
-  kPasses,   // A row for each path of scopes of type Pass.
-  kThreads,  // Each thread's open scopes and, for a ring, its last calls.
+  kPasses,     // A row for each path of scopes of type Pass.
+  kThreads,    // Each thread's open scopes and, for a ring, its last calls.
+  kStates,     // A row for each name with long calls: their time on and off the CPU.
+  kWaits,      // A row for each scope, kind of wait and holder of the lock.
+  kFunctions,  // A row for each scope and function that samples found in it.
 };
 
 // The largest comes first, except where noted.
@@ -35,7 +38,7 @@ enum class SortKey : uint8_t {
   kP50,
   kP90,
   kP99,
-  kCpuMin,  // Smallest first.
+  kCpuMin,  // kMin, but smallest first. Like all those above, it is of wall time.
   kGpuTotal,
   kGpuMin,  // Smallest first.
   kGpuMean,
@@ -43,6 +46,9 @@ enum class SortKey : uint8_t {
   kFirstEnd,  // In the order that the first calls ended.
   kName,      // By byte value, ascending.
   kP999,
+  kOnCpu,
+  kRunnable,
+  kBlocked,
 };
 
 // Which roles get rows. The self time of a scope without a row goes to its parent.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -27,13 +28,20 @@ struct Span {
   std::map<std::string, ArgValue> args;
 
   int64_t begin_ns = 0;  // On CLOCK_MONOTONIC, or the injected clock.
-  int64_t cpu_ns = 0;    // From begin to end; if unfinished, to the end of the recording.
+  int64_t cpu_ns = 0;    // Not CPU time: it is the older name of `wall_ns`. See `on_cpu_ns`.
   int64_t self_ns = 0;
   int64_t gpu_ns = 0;  // Device work launched inside it, children included.
 
   bool instant = false;
   bool detached = false;
   bool unfinished = false;
+
+  int64_t wall_ns = 0;  // From begin to end; if unfinished, to the end of the recording.
+  // What its thread was doing. They are unset for a call of under 200 us, and where not measured.
+  std::optional<int64_t> on_cpu_ns = {};
+  std::optional<int64_t> runnable_ns = {};  // Waiting for a core.
+  std::optional<int64_t> blocked_ns = {};
+  std::optional<int64_t> page_faults = {};
 };
 
 // The finished calls of one name, over all threads. docs/reports.md defines each figure.
@@ -53,6 +61,14 @@ struct ScopeStats {
   int64_t p999_ns = 0;
   // With --stint_by, the values that these calls share. A key that they lack is missing.
   std::map<std::string, std::string> by = {};
+
+  // Of the calls that have these figures in their Span.
+  uint64_t measured_calls = 0;
+  std::optional<int64_t> measured_ns = {};
+  std::optional<int64_t> on_cpu_ns = {};
+  std::optional<int64_t> runnable_ns = {};
+  std::optional<int64_t> blocked_ns = {};
+  std::optional<int64_t> page_faults = {};
 };
 
 }  // namespace stint

@@ -2,6 +2,7 @@ find_path(STINT_CLI11_DIR CLI/CLI.hpp)
 find_path(STINT_BOOST_MATH_DIR boost/math/distributions/students_t.hpp)
 find_path(STINT_PROTOZERO_DIR protozero/pbf_writer.hpp)
 stint_find_dependency(zlib MODULE zlib DEBIAN zlib1g-dev TARGETS ZLIB::ZLIB)
+stint_find_dependency(libdw MODULE libdw DEBIAN libdw-dev)
 if(NOT STINT_CLI11_DIR)
   list(APPEND STINT_MISSING_DEPENDENCIES "CLI11 (on Debian and Ubuntu: libcli11-dev)")
 endif()
@@ -31,6 +32,7 @@ add_library(stint_tools STATIC
   input/rank_files.cc
   input/run_files.cc
   input/stray_files.cc
+  input/symbols.cc
   ../import/producers/categories.cc
   ../import/producers/xla.cc
   ../import/chrome/chrome_importer.cc
@@ -61,6 +63,7 @@ add_library(stint_tools STATIC
   ../analysis/diff/noise_model.cc
   ../analysis/diff/run_figures.cc
   ../analysis/narrowing/slowest_calls.cc
+  ../analysis/stacks/sampled_stacks.cc
   ../analysis/stacks/stack_tree.cc
   ../analysis/diff/statistics.cc
   ../analysis/narrowing/step_finder.cc
@@ -98,7 +101,7 @@ add_library(stint_tools STATIC
 set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
                             PROPERTIES COMPILE_OPTIONS -fwrapv)
 target_include_directories(stint_tools SYSTEM PRIVATE "${STINT_BOOST_MATH_DIR}" "${STINT_PROTOZERO_DIR}")
-target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_zlib)
+target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_zlib stint::needs_libdw)
 
 add_executable(stint_command
   run/child_process.cc

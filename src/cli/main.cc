@@ -5,8 +5,10 @@
 
 #include "base/os/file.h"
 #include "cli/commands/command_line.h"
+#include "cli/input/symbols.h"
 #include "cli/output/console.h"
 #include "cli/run/child_process.h"
+#include "trace/model/symbol_lookup.h"
 
 namespace stint {
 namespace {
@@ -22,6 +24,7 @@ int TakeProgram(int argc, char** argv, std::vector<std::string>& program) {
 }
 
 int Run(int argc, char** argv) {
+  symbol_lookup = &LookUpSymbol;
   CLI::App app("Reads what Stint recorded, and other tools' traces.", "stint");
   app.set_version_flag("--version", "stint " STINT_VERSION);
   app.require_subcommand(0, 1);

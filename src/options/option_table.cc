@@ -137,6 +137,14 @@ constexpr OptionTable kOptions = {{
         "stint_metrics_percentiles", "The percentiles in a metrics report",
         "numbers strictly between 0 and 1, joined by colons", kDefaultPercentiles),
 
+    {"stint_thread_states", "Split long calls' time into on the CPU, runnable and blocked",
+     "true or false", "true", true, &ParseSwitch<&Options::thread_states>,
+     &Print<&Options::thread_states>},
+    Integer<&Options::sample_hz, 0, 10'000>(
+        "stint_sample_hz",
+        "Take this many stacks in each second of a thread's CPU time (0 is none)",
+        "a whole number from 0 to 10000", "0"),
+
     Text<&Options::types, &Parses<&ParseTypes>>("stint_types", "Record only scopes of these types",
                                                 "values of TracerEventType joined by commas, such "
                                                 "as Operator,Forward or, to leave one out, "

@@ -30,7 +30,7 @@ struct OptionSpec {
   std::string Refusal(std::string_view name, std::string_view text) const;
 };
 
-using OptionTable = std::array<OptionSpec, 28>;
+using OptionTable = std::array<OptionSpec, 30>;
 const OptionTable& AllOptions();
 const OptionSpec* FindOption(std::string_view flag);  // Or null.
 

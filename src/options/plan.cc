@@ -32,7 +32,8 @@ Rotation RotationOf(const Options& options) {
 
 Transition Decide(const Options& running, const Options& wanted) {
   const auto of_log = [](const Options& options) {
-    return std::tie(options.memory_mb, options.gpu, options.ring_file, options.clock);
+    return std::tie(options.memory_mb, options.gpu, options.ring_file, options.clock,
+                    options.thread_states, options.sample_hz);
   };
   const auto of_recording = [](const Options& options) {
     const Rotation rotation = RotationOf(options);

@@ -11,6 +11,7 @@
 #include "metrics/settings.h"
 #include "profiler/endings/signals.h"
 #include "profiler/environment.h"
+#include "record/states/run_queue.h"
 #include "record/warn.h"
 #include "render/export.h"
 
@@ -251,6 +252,7 @@ void Controller::AfterForkInChild() {
   OwnThread::ForgetAllAfterFork();
   AbandonRecorderAfterFork();
   ClosedInChild::CloseAll();
+  CloseRunQueueFilesAfterFork();
   control_.AbandonAfterFork();
   // Another thread may have been using these, so they are given up rather than destroyed.
   if (session_) parent_session_ = session_.get();

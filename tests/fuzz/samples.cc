@@ -57,6 +57,10 @@ void PlayDetails(Stage& stage) {
   stream.AddArgument(stage.track->open.back(), "size", int64_t{-3});
   stream.AddArgument(stage.track->open.back(), "rate", 0.5);
   stream.AddArgument(stage.track->open.back(), "failed", true);
+  stream.AddReading(*stage.track, {115, 5, {0, 1, 2, 0, 3}, {WaitKind::kLock, &stage.SiteOf("a")}});
+  stream.AddSample(
+      *stage.track,
+      {112, {1, {{stage.track->open.back().site, false}}, {{&stage.SiteOf("ab app"), 16}}}});
   stream.sink().OnMemory(*stage.track, {120, "cpu", TracerMemEventType::Allocate, 16, 8, 8, 8});
   stream.sink().OnMemory(*stage.track, {130, "cpu", TracerMemEventType::Free, 16, 8, 0, 8});
   stage.End(200);

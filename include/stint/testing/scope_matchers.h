@@ -19,7 +19,7 @@ inline void PrintTo(const Profile& profile, std::ostream* out) {
 }
 
 inline void PrintTo(const Span& span, std::ostream* out) {
-  *out << "'" << span.name << "' of " << span.cpu_ns << " ns";
+  *out << "'" << span.name << "' of " << span.wall_ns << " ns";
   if (span.parent != nullptr) *out << " in '" << span.parent->name << "'";
   for (const auto& [key, value] : span.args) {
     *out << ", " << key << " = ";

@@ -25,6 +25,7 @@ struct TimedCalls {
   Histogram durations;
   double sum_ns = 0;
   double amount_ns = 0;  // For the figures that are not of one call.
+  bool is_unknown = false;
 };
 using TimedCallsByRow = std::map<RunFigures::Key, TimedCalls>;
 
@@ -49,6 +50,12 @@ TimedCallsByRow TimedScopes(const Summary& summary, DiffFigure figure) {
   for (const Row& row : tree.FlatRows(CallTree::Steps::kTogether).rows) {
     TimedCalls& calls = rows[{WithoutAddresses(row.name), "", row.by}];
     calls.sum_ns += static_cast<double>(row.sum_ns);
+    if (figure == DiffFigure::kOnCpu) {
+      // Calls that were too short to be measured count as on the CPU.
+      calls.amount_ns -=
+          static_cast<double>(row.measured_ns.value_or(0) - row.on_cpu_ns.value_or(0));
+      calls.is_unknown |= !row.on_cpu_ns && row.max_ns >= kReadingPeriodNs;
+    }
     calls.amount_ns += static_cast<double>(figure == DiffFigure::kSelf  ? row.self_ns
                                            : figure == DiffFigure::kGpu ? row.gpu_ns
                                                                         : row.total_ns);
@@ -80,7 +87,7 @@ TimedCallsByRow TimedOps(const Summary& summary) {
 void AddTimedRows(const TimedCallsByRow& rows, DiffFigure figure, RunFigures& table) {
   for (const auto& [key, calls] : rows) {
     const Histogram& durations = calls.durations;
-    if (durations.count() == 0) continue;
+    if (durations.count() == 0 || calls.is_unknown) continue;
     const double fastest_ns = FastestOf(durations);
     // Many tools write whole microseconds, and a histogram's buckets are a 64th of their values
     // wide.

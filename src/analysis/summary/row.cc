@@ -13,6 +13,16 @@ int64_t TotalOf(const Stats& stats, Counting counting) {
   return counting == Counting::kOncePerName ? stats.name_total_ns : stats.type_total_ns;
 }
 
+void SetStates(const StateTotals& states, Row& row) {
+  if (states.calls == 0) return;
+  const StateTimes& times = states.times;
+  row.measured_calls = static_cast<uint64_t>(states.calls);
+  row.measured_ns = SaturatingAdd(times.on_cpu_ns, times.off_cpu_ns());
+  SetStateFigures(times, row);
+  if (times.unsplit_ns != 0)
+    row.runnable_or_blocked_ns = row.runnable_ns ? times.unsplit_ns : times.off_cpu_ns();
+}
+
 // Lower ranks come first.
 int64_t Rank(const Row& row, SortKey key) {
   switch (key) {
@@ -32,6 +42,12 @@ int64_t Rank(const Row& row, SortKey key) {
       return -row.gpu_mean_ns;
     case SortKey::kGpuMax:
       return -row.gpu_max_ns;
+    case SortKey::kOnCpu:
+      return -row.on_cpu_ns.value_or(-1);
+    case SortKey::kRunnable:
+      return -row.runnable_ns.value_or(-1);
+    case SortKey::kBlocked:
+      return -row.blocked_ns.value_or(-1);
     case SortKey::kFirstEnd:
       return row.first_end_ns;
     default:
@@ -52,6 +68,8 @@ Row::Row(std::string_view row_name, const CallStats& stats, Counting counting)
   self_ns = stats.self_ns;
   p999_ns = stats.durations.Percentile(999, 1000);
   gpu_ns = TotalOf(stats.gpu, counting);
+  if (counting == Counting::kEveryCall) SetStates(stats.states, *this);
+  if (counting == Counting::kOncePerName) SetStates(stats.outer_states, *this);
 }
 
 bool ComesBefore(const Row& a, const Row& b, SortKey key) {

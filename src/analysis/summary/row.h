@@ -27,6 +27,7 @@ struct Row : ScopeStats {
   bool is_uncovered = false;  // It stands for the time outside all the other rows.
   int64_t held_ns = 0;        // The part of its total for which it held a thread.
   std::vector<Location> locations;
+  std::optional<int64_t> runnable_or_blocked_ns;
   int64_t first_end_ns;
   int64_t gpu_min_ns;
   int64_t gpu_mean_ns;
@@ -49,6 +50,17 @@ void SetDurations(Stats& stats, int64_t sum_ns, const Histogram& durations) {
   stats.p50_ns = durations.Percentile(50, 100);
   stats.p90_ns = durations.Percentile(90, 100);
   stats.p99_ns = durations.Percentile(99, 100);
+}
+
+// Sets the figures that Span and ScopeStats have in common, as far as the system showed them.
+template <typename Stats>
+void SetStateFigures(const StateTimes& times, Stats& stats) {
+  stats.on_cpu_ns = times.on_cpu_ns;
+  if (times.unsplit_ns == 0 || times.blocked_ns != 0) {
+    stats.runnable_ns = times.runnable_ns;
+    stats.blocked_ns = times.blocked_ns;
+  }
+  if (!times.hides_page_faults) stats.page_faults = times.page_faults;
 }
 
 // The rank by one of those figures, or nothing if the key is another. Lower ranks come first.

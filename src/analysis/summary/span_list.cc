@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analysis/attribution/attributing_sink.h"
+#include "analysis/summary/row.h"
 #include "base/arithmetic.h"
 #include "trace/model/request.h"
 
@@ -67,7 +68,8 @@ class SpanCollector final : public AttributingSink {
     entry.span.unfinished = end.outcome == Outcome::kUnfinished;
     entry.span.detached = end.track == nullptr;
     entry.span.instant = end.scope.instant();
-    entry.span.cpu_ns = end.duration_ns();
+    entry.span.cpu_ns = entry.span.wall_ns = end.duration_ns();
+    if (const CallStates* const states = end.states()) SetStateFigures(states->times, entry.span);
     entry.span.self_ns = end.scope.self_ns;
     entry.span.args.insert(end.scope.args().begin(), end.scope.args().end());
     entry.span.args.erase(std::string(kSelfOffsetKey));
@@ -92,7 +94,7 @@ class SpanCollector final : public AttributingSink {
   ScopeTag AddCall(uint64_t thread, const ScopeTag* parent, const CallRecord& call, int64_t self_ns,
                    int64_t /*fresh_ns*/) override {
     Span& span = Add(*call.site, thread, call.begin_ns, EntryOf(parent)).span;
-    span.cpu_ns = Elapsed(call.begin_ns, call.end_ns);
+    span.cpu_ns = span.wall_ns = Elapsed(call.begin_ns, call.end_ns);
     span.self_ns = self_ns;
     return {static_cast<uint32_t>(entries_.size()), 0};
   }

@@ -276,6 +276,8 @@ void Summary::Add(const Record& record) {
     for (const auto& [key, figure] : kDeviceFigures) {
       own.*figure = SaturatingAdd(own.*figure, stats->*figure);
     }
+  } else {
+    waits_and_samples_.Add(record);
   }
 }
 
@@ -346,6 +348,7 @@ void Summary::ForEachTotal(const std::function<void(const Record&)>& visit) cons
                         *totals});
   }
   for (const auto& [name, stats] : devices_) visit(stats);
+  waits_and_samples_.ForEachRecord(visit);
 }
 
 void Summary::Replay(Sink& sink) const {

@@ -13,6 +13,7 @@
 
 #include "analysis/narrowing/narrowing.h"
 #include "analysis/summary/groups.h"
+#include "analysis/summary/wait_and_sample_totals.h"
 #include "trace/model/sink.h"
 #include "trace/model/site_table.h"
 
@@ -125,7 +126,9 @@ class Summary final : public Source {
   using ByName = std::map<std::string, T, std::less<>>;
 
   explicit Summary(size_t max_bytes);
-  size_t bytes() const { return bytes_ + sites_.bytes() + files_.bytes() + groups_.bytes(); }
+  size_t bytes() const {
+    return bytes_ + sites_.bytes() + files_.bytes() + groups_.bytes() + waits_and_samples_.bytes();
+  }
   bool is_empty() const {
     return pages_.empty() && unfinished.empty() && ops_.empty() && memory_.empty() &&
            readings.counters.empty() && readings.metrics.empty() && !tally.dropped;
@@ -133,7 +136,8 @@ class Summary final : public Source {
 
   // Gives the statistics as totals, and the unfinished scopes as events.
   void Replay(Sink& sink) const override;
-  // Gives the totals that belong to no thread: those of shapes, places, operations and devices.
+  // Gives the totals that belong to no thread: those of shapes, places, operations, devices, waits
+  // and samples.
   void ForEachTotal(const std::function<void(const Record&)>& visit) const;
 
   const SiteTable& sites() const { return sites_; }
@@ -144,6 +148,7 @@ class Summary final : public Source {
   const ByName<MemoryTotals>& memory() const { return memory_; }
   const Ops& ops() const { return ops_; }
   const ByName<DeviceStats>& devices() const { return devices_; }
+  const WaitAndSampleTotals& waits_and_samples() const { return waits_and_samples_; }
   std::string_view ProcessName(uint32_t pid) const;  // Empty if it is not known.
   Labels LabelsOf(uint32_t group) const { return groups_.LabelsOf(group, info.by); }
   bool HasFoldedValue(uint32_t group) const { return groups_.HasOther(group); }
@@ -171,7 +176,7 @@ class Summary final : public Source {
   void AddCalls(uint32_t thread, uint32_t path, const CallStats& stats, uint32_t failures);
   OpTotals& OpTotalsFor(OpKey key);
   void AddOp(OpTotals& totals, int64_t duration_ns, int64_t bytes);
-  // Takes what ForEachTotal() gives, and memory events. It ignores other records.
+  // Takes what ForEachTotal() gives, memory events, readings and samples. It ignores other records.
   void Add(const Record& record);
 
   void AddProcess(const ProcessInfo& process);
@@ -251,6 +256,7 @@ class Summary final : public Source {
   ByName<MemoryTotals> memory_;
   Ops ops_;
   ByName<DeviceStats> devices_;
+  WaitAndSampleTotals waits_and_samples_{max_bytes_ / 4};
   std::map<uint32_t, std::string> process_names_;
 };
 

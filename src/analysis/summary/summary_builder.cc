@@ -49,6 +49,17 @@ bool IsFailedPass(const Scope& scope) {
   });
 }
 
+void AddStatesOfCall(const ScopeEnd& end, CallStats& stats) {
+  const CallStates* const states = end.states();
+  if (states == nullptr) return;
+  const StateTotals call{1, states->times};
+  stats.states.Merge(call);
+  for (size_t outer = 0; outer < end.position; ++outer) {
+    if (end.track->open[outer].site->name == end.scope.site->name) return;
+  }
+  stats.outer_states.Merge(call);
+}
+
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(size_t max_bytes, Half half)
@@ -396,6 +407,7 @@ void SummaryBuilder::OnEnd(const ScopeEnd& end) {
     const auto [cell, call] = is_detached ? CloseDetached(end) : CloseOnThread(end);
     summary_.AddCall(summary_.StatsAt(cell), call);
     path = summary_.cell(cell).path;
+    AddStatesOfCall(end, summary_.StatsAt(cell));
     if (IsFailedPass(scope)) summary_.AddFailure(cell);
     shapes = AddToShapes(scope, call);
     if (is_detached && IsRequest(*scope.site)) AddQueueing(end, summary_.cell(cell).path);

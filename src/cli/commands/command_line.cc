@@ -14,27 +14,31 @@ namespace {
 
 const Choices<ReportView>& ViewChoices() {
   static const Choices<ReportView> kChoices = {
-      {"overview", ReportView::kOverview}, {"flat", ReportView::kFlat},
-      {"tree", ReportView::kTree},         {"types", ReportView::kTypes},
-      {"shapes", ReportView::kShapes},     {"memory", ReportView::kMemory},
-      {"kernels", ReportView::kKernels},   {"devices", ReportView::kDevices},
-      {"counters", ReportView::kCounters}, {"metrics", ReportView::kMetrics},
-      {"passes", ReportView::kPasses},     {"threads", ReportView::kThreads}};
+      {"overview", ReportView::kOverview},  {"flat", ReportView::kFlat},
+      {"tree", ReportView::kTree},          {"types", ReportView::kTypes},
+      {"shapes", ReportView::kShapes},      {"memory", ReportView::kMemory},
+      {"kernels", ReportView::kKernels},    {"devices", ReportView::kDevices},
+      {"counters", ReportView::kCounters},  {"metrics", ReportView::kMetrics},
+      {"passes", ReportView::kPasses},      {"threads", ReportView::kThreads},
+      {"states", ReportView::kStates},      {"waits", ReportView::kWaits},
+      {"functions", ReportView::kFunctions}};
   return kChoices;
 }
 
 const Choices<SortKey>& SortChoices() {
   static const Choices<SortKey> kChoices = {
-      {"total", SortKey::kTotal},    {"self", SortKey::kSelf},
-      {"calls", SortKey::kCalls},    {"min", SortKey::kMin},
-      {"mean", SortKey::kMean},      {"max", SortKey::kMax},
-      {"p50", SortKey::kP50},        {"p90", SortKey::kP90},
-      {"p99", SortKey::kP99},        {"first", SortKey::kFirstEnd},
-      {"name", SortKey::kName},      {"cpu_total", SortKey::kTotal},
-      {"cpu_min", SortKey::kCpuMin}, {"cpu_mean", SortKey::kMean},
-      {"cpu_max", SortKey::kMax},    {"gpu_total", SortKey::kGpuTotal},
-      {"gpu_min", SortKey::kGpuMin}, {"gpu_mean", SortKey::kGpuMean},
-      {"gpu_max", SortKey::kGpuMax}, {"p999", SortKey::kP999}};
+      {"total", SortKey::kTotal},       {"self", SortKey::kSelf},
+      {"calls", SortKey::kCalls},       {"min", SortKey::kMin},
+      {"mean", SortKey::kMean},         {"max", SortKey::kMax},
+      {"p50", SortKey::kP50},           {"p90", SortKey::kP90},
+      {"p99", SortKey::kP99},           {"first", SortKey::kFirstEnd},
+      {"name", SortKey::kName},         {"cpu_total", SortKey::kTotal},
+      {"cpu_min", SortKey::kCpuMin},    {"cpu_mean", SortKey::kMean},
+      {"cpu_max", SortKey::kMax},       {"gpu_total", SortKey::kGpuTotal},
+      {"gpu_min", SortKey::kGpuMin},    {"gpu_mean", SortKey::kGpuMean},
+      {"gpu_max", SortKey::kGpuMax},    {"on_cpu", SortKey::kOnCpu},
+      {"runnable", SortKey::kRunnable}, {"blocked", SortKey::kBlocked},
+      {"p999", SortKey::kP999}};
   return kChoices;
 }
 
@@ -164,7 +168,8 @@ void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) 
   AddChoice(command, "--view", ViewChoices(), options.view,
             "overview (the default), flat, tree, types,\n"
             "shapes, memory, kernels, devices, counters,\n"
-            "metrics, passes or threads. JSON has them all");
+            "metrics, passes, threads, states, waits or\n"
+            "functions. JSON has them all");
   command
       .add_flag_callback(
           "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree")
@@ -173,9 +178,11 @@ void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) 
   command.add_flag("--locations", options.locations, "Show each scope's file and line");
   AddChoice(command, "--sort", SortChoices(), options.sort,
             "Largest first: total (the default), self, calls,\n"
-            "min, mean, max, p50, p90, p99, p999, cpu_total,\n"
-            "cpu_mean, cpu_max, gpu_total, gpu_mean or gpu_max.\n"
-            "Smallest first: cpu_min, gpu_min, name or first\n(to finish)");
+            "min, mean, max, p50, p90, p99, p999, on_cpu,\n"
+            "runnable, blocked, gpu_total, gpu_mean or gpu_max.\n"
+            "Smallest first: gpu_min, name or first (to finish).\n"
+            "Wall time, not CPU time: cpu_total, cpu_mean,\n"
+            "cpu_max and (smallest first) cpu_min");
   AddChoice(command, "--detail", DetailChoices(), options.detail,
             "Which steps inside operators get rows: all (the\n"
             "default), inner (not those of role kUniqueOp) or none");

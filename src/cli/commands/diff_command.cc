@@ -15,6 +15,7 @@
 #include "render/diff/diff_report.h"
 #include "render/diff/diff_table.h"
 #include "render/export.h"
+#include "render/table/state_tables.h"
 
 namespace stint {
 namespace {
@@ -67,6 +68,12 @@ DiffReport CompareSides(const DiffArguments& arguments) {
     for (const RunFiles& run : GroupIntoRuns(sides[side])) {
       const Summary summary =
           SummarizeInputs(run.inputs, arguments.narrowing, kCommandSummaryBytes);
+      if (options.figure == DiffFigure::kOnCpu &&
+          StateTable(CallTree(summary, nullptr, {}), 1).rows == 0) {
+        throw Failure(NameOfInput(run.inputs.front()) +
+                      " has no time on the CPU to compare: that is measured for calls of 200us or "
+                      "more, with --stint_thread_states");
+      }
       has_rows = has_rows || !SelectsNoRow(summary);
       builder.AddRun(side, summary, run.ranks);
       report.runs[side].emplace_back(NameOfInput(run.inputs.front()), summary);
@@ -111,9 +118,9 @@ void AddDiffCommand(CLI::App& app) {
       ->type_name("FILE");
   command.add_option("--after", arguments->sides[DiffBuilder::kAfter])->type_name("FILE");
   AddChoice(command, "--figure", kFigures, arguments->diff.figure,
-            "The time to compare: total (the default), self\n"
-            "or gpu for a run; mean, p50, p90, p99 or fastest\n"
-            "for a call");
+            "The time to compare: total (the default), self,\n"
+            "on_cpu or gpu for a run; mean, p50, p90, p99 or\n"
+            "fastest for a call");
   AddParsed(command, "--threshold", arguments->diff.threshold, &ParsePercentage,
             "be a percentage, such as 5%",
             "Exit with status 1 if something is slower by\n"

@@ -71,6 +71,7 @@ int64_t Session::Work(bool is_tick) {
   }
   recordings_.CatchUp();
   devices_.Poll();
+  watcher_.WarnIfRefused();
   int64_t rest_ns =
       log_.info().traces_devices ? kTracerPeriodNs : std::numeric_limits<int64_t>::max();
   const std::shared_ptr<Recording> newest = recordings_.newest();
@@ -125,6 +126,7 @@ Ended Session::Finish(Empty empty, Claim claim) {
   WriteTracks();
   log_.recorder().Close();
   collector_.reset();
+  watcher_.Stop();
   CatchUp();
   EndCapture();
   triggers_.Finish();

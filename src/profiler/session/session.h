@@ -7,6 +7,7 @@
 
 #include "device/device_tracing.h"
 #include "profiler/readers/triggers.h"
+#include "profiler/readers/watcher.h"
 #include "profiler/session/collector.h"
 #include "profiler/session/log.h"
 #include "profiler/session/recording_queue.h"
@@ -58,6 +59,7 @@ class Session {
   RecordingQueue recordings_;
   DeviceTracing devices_;
   Triggers triggers_;
+  Watcher watcher_{log_.recorder(), options_};
   std::shared_ptr<CaptureReader> capture_;
   std::atomic<bool> prints_{false};
   std::optional<Collector> collector_;

@@ -76,10 +76,12 @@ void Lane::SetThread(const ThreadIdentity& thread) {
   const bool is_rename = thread.id == thread_.id;
   thread_ = thread;
   is_behind_ = true;
+  if (!is_rename) meter_.BeginThread(thread.os_id);
   if (is_rename) CatchUp();  // The thread may record nothing more.
 }
 
 void Lane::Release() {
+  meter_.EndThread(/*can_write=*/!is_behind_);
   if (writer_.thread().id == thread_.id) {
     exit_ticks_ = workspace_.clock.Now();
     is_exit_pending_ = true;
@@ -94,8 +96,10 @@ uint64_t Lane::Begin(std::string_view name, uint32_t kind, detail::SourceLine wh
                      bool is_instant) {
   uint64_t token = 0;
   PlannedValues values{args, {}};
+  const bool can_write = CatchUp();
+  if (can_write) meter_.BeforeBegin();
   // Room first, so that dropping costs little.
-  if (CatchUp() && writer_.MakeRoom(kUsualBeginBytes)) {
+  if (can_write && writer_.MakeRoom(kUsualBeginBytes)) {
     const BoundedText text(name, NameTable::kMaxNameBytes);
     last_name_ = InternBounded(workspace_.names, text, kind, where);
     if (last_name_ != 0 && !args.empty()) FindKeys(values);
@@ -143,6 +147,7 @@ bool Lane::End(uint64_t token, uint64_t ticks) {
   const bool can_write = CatchUp();
   const std::optional<size_t> position = writer_.stack().Find(token);
   if (!position) return false;
+  if (can_write) meter_.BeforeEnd(ticks);
   if (!can_write || !writer_.End(*position, ticks)) {
     mailbox_.Post({token, ticks});
     is_behind_ = true;

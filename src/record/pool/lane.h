@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "record/pool/workspace.h"
+#include "record/states/state_meter.h"
 #include "record/write/lane_writer.h"
 #include "record/write/mailbox.h"
 #include "record/write/thread_identity.h"
@@ -32,6 +33,7 @@ class alignas(64) Lane {
   // Ends a scope that began here and moved without Detach(). False if it counts as detached.
   bool EndFromElsewhere(uint64_t token, uint64_t ticks);
   const LaneWriter& records() const { return writer_; }
+  StateMeter& meter() { return meter_; }
   Mailbox& mailbox() { return mailbox_; }
   detail::LaneHead& head() { return head_; }
 
@@ -91,6 +93,7 @@ class alignas(64) Lane {
   std::atomic<bool> is_claimed_{true};
   std::atomic<bool> is_interrupted_{false};
   Mailbox mailbox_;
+  StateMeter meter_{workspace_, writer_};
 };
 
 }  // namespace stint

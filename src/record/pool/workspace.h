@@ -15,6 +15,7 @@
 #include "record/pool/detached_table.h"
 #include "record/pool/doorbell.h"
 #include "record/pool/ring_file.h"
+#include "record/states/state_settings.h"
 #include "record/write/late_end_table.h"
 #include "trace/ring/ring_layout.h"
 
@@ -53,6 +54,7 @@ struct Workspace {
   std::atomic<bool> closed{false};
   std::atomic<NameRef> adopter{0};            // The open scope of role kSpecial.
   std::atomic<uint32_t> collector_thread{0};  // The system's id.
+  StateSettings states;
   Doorbell bell;
   NameTable names;
   DetachedTable detached;

@@ -272,10 +272,17 @@ void LaneWriter::AppendThread() {
 
 // The caller has made room for a Window.
 uint64_t LaneWriter::TicksInWindow(uint64_t ticks) {
-  if (ticks - head_.window > detail::kMaxWindowTicks) {
+  constexpr uint64_t kMost = detail::kMaxWindowTicks;
+  uint64_t window = ticks - head_.window > kMost ? ticks : head_.window;
+  if (deadline_ticks_ != 0) {
+    // It lies mostly in the past, so that it ends just before the deadline, or now if that is over.
+    window = deadline_ticks_ - 1 - kMost;
+    if (ticks - window > kMost) window = ticks - kMost;
+  }
+  if (window != head_.window) {
     SettleOpenScopes();
-    head_.window = ticks;
-    Append(chunk::Window{ticks});
+    head_.window = window;
+    Append(chunk::Window{window});
     window_start_ = cursor();
   }
   return ticks - head_.window;

@@ -93,6 +93,11 @@ class LaneWriter {
   bool MakeRoomForThreadEnd() { return MakeRoom(chunk::BytesOf<chunk::ThreadEnd>()); }
   void EndThread(uint64_t ticks);  // After MakeRoomForThreadEnd().
 
+  // From its next record with a time on, the inline code comes to the library at this time at the
+  // latest.
+  void EndWindowsBefore(uint64_t ticks) { deadline_ticks_ = ticks; }
+  std::string_view CurrentRecords() const { return Published(*chunk_); }
+
   // Of the newest open scope, of which there must be one.
   NameRef InnermostName() {
     SettleOpenScopes();
@@ -164,6 +169,7 @@ class LaneWriter {
   uint64_t details_before_ = 0;
   uint64_t points_ = 0;
   uint64_t last_begin_ticks_ = 0;
+  uint64_t deadline_ticks_ = 0;  // Or 0 for none.
   uint64_t last_detached_end_ticks_ = 0;
 
   OpenArguments open_arguments_;

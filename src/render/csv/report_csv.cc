@@ -1,5 +1,6 @@
 #include "render/csv/csv_table.h"
 #include "render/report.h"
+#include "render/table/state_tables.h"
 #include "render/table/summary_tables.h"
 
 namespace stint {
@@ -35,6 +36,12 @@ std::vector<Table> TablesOfView(const Summary& summary, const ReportOptions& opt
       return {MetricTable(summary.readings)};
     case ReportView::kThreads:
       return {UnfinishedTable(summary), LastCallTable(summary)};
+    case ReportView::kStates:
+      return {StateTable(CallTree(summary, nullptr, options), options.top)};
+    case ReportView::kWaits:
+      return {WaitTable(summary, options.top)};
+    case ReportView::kFunctions:
+      return {FunctionTable(summary, options.top)};
     default:
       if (options.per_thread) return CallTablesByThread(summary, options);
       return {CallTable(CallTree(summary, nullptr, options), options.view)};

@@ -13,10 +13,11 @@
 
 namespace stint {
 
-inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 8> kDiffFigures = {{
+inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 9> kDiffFigures = {{
     {"total", DiffFigure::kTotal},
     {"self", DiffFigure::kSelf},
     {"gpu", DiffFigure::kGpu},
+    {"on_cpu", DiffFigure::kOnCpu},
     {"mean", DiffFigure::kMean},
     {"p50", DiffFigure::kP50},
     {"p90", DiffFigure::kP90},

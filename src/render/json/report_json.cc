@@ -3,6 +3,7 @@
 #include "render/json/json_writer.h"
 #include "render/report.h"
 #include "render/table/notices.h"
+#include "render/table/state_tables.h"
 #include "render/table/summary_tables.h"
 
 namespace stint {
@@ -111,6 +112,8 @@ std::string RenderJson(const Summary& summary, const ReportOptions& options,
   PutCallTables(merged, json);
   json.Rows("shapes", ShapeTable(summary, merged, options));
   json.Rows("memory", MemoryTable(summary));
+  json.Rows("waits", WaitTable(summary, options.top));
+  json.Rows("functions", FunctionTable(summary, options.top));
   PutThreadList(summary, options, json);
   json.Rows("unfinished", UnfinishedTable(summary));
   json.Rows("last_calls", LastCallTable(summary));

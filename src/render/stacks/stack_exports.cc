@@ -1,6 +1,6 @@
 #include "render/stacks/stack_exports.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "analysis/stacks/launch_stacks.h"
+#include "analysis/stacks/sampled_stacks.h"
 #include "analysis/summary/call_tree.h"
 #include "analysis/summary/summary_builder.h"
 #include "base/text/text.h"
@@ -184,6 +185,7 @@ void WritePprof(const Source& source, ByteOutput& output) {
   NodeLocations locations;
   const std::vector<uint32_t> launching = AddHostStacks(calls, tree, locations);
   if (!summary.info.has_events()) AddSummarizedLaunches(summary, launching, tree);
+  AddSampledFunctions(summary, tree);
   std::vector<std::string> notices = ReportNotices(summary, calls);
   if (launches.folded_ops() != 0) {
     notices.push_back(fmt::format("Counted {} under (other), for want of room for the stack.",
@@ -202,15 +204,17 @@ void WriteFoldedStacks(const Source& source, ByteOutput& output) {
   for (const std::string& notice : ReportNotices(summary, calls)) {
     text += fmt::format("({}) 0\n", FoldedFrame(notice));
   }
-  std::string stack = summary.tally.incomplete() ? "(incomplete recording);" : "";
-  std::vector<size_t> sizes = {stack.size()};  // Of the stack, by depth.
-  for (const Row& row : calls.TreeRows().rows) {
-    sizes.resize(row.depth + 1);
-    stack.resize(sizes.back());
-    stack += FoldedFrame(row.name);
-    if (row.calls != 0) text += fmt::format("{} {}\n", stack, row.self_ns);
-    stack += ';';
-    sizes.push_back(stack.size());
+  StackTree tree;
+  NodeLocations unused;
+  AddHostStacks(calls, tree, unused);
+  AddSampledFunctions(summary, tree);
+  for (const StackTree::Node& node : tree.nodes()) {
+    if (node.calls == 0 && node.self_ns == 0) continue;
+    std::vector<std::string> frames(node.depth);
+    for (const auto* frame = &node; frame->depth != 0; frame = &tree.nodes()[frame->parent])
+      frames[frame->depth - 1] = FoldedFrame(tree.names()[frame->name]);
+    text += fmt::format("{}{} {}\n", summary.tally.incomplete() ? "(incomplete recording);" : "",
+                        fmt::join(frames, ";"), node.self_ns);
     if (text.size() >= kStackFlushBytes) output.Write(std::exchange(text, {}));
   }
   output.Write(text);

@@ -4,6 +4,7 @@
 
 #include "base/text/units.h"
 #include "render/table/label_columns.h"
+#include "render/table/state_tables.h"
 #include "render/table/summary_tables.h"
 #include "trace/model/argument_text.h"
 
@@ -97,6 +98,7 @@ Table CallTable(const CallTree& tree, ReportView view, CallTree::Steps steps, Un
     table.Add("failed",
               rows.Each([=](const Row& row) { return ValueOrAbsent(is_pass(row), row.failures); }));
   }
+  AddStateFigures(table, rows);
   return table;
 }
 

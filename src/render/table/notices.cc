@@ -17,7 +17,7 @@ std::vector<std::string> Notices(Tally tally) {
     std::string_view noun;
     std::string_view sentence;
   };
-  static constexpr std::array<Notice, 16> kNotices = {{
+  static constexpr std::array<Notice, 20> kNotices = {{
       {&Tally::cut_short, "",
        "Incomplete: the recording is cut short, and what came later is unknown."},
       {&Tally::damaged_parts, "damaged part", "Incomplete: skipped {} of the file."},
@@ -44,6 +44,14 @@ std::vector<std::string> Notices(Tally tally) {
        "Busy and idle times are estimates: {} came far out of order."},
       {&Tally::skipped_events, "event", "Skipped {} that Stint has no place for."},
       {&Tally::handed_over, "open scope", "{} went on into the next recording."},
+      {&Tally::hidden_cpu_time, "",
+       "Time on the CPU was not measured: the system has no exact CPU clock for threads."},
+      {&Tally::hidden_run_queue, "",
+       "Not all waits are split into runnable and blocked: /proc/thread-self/schedstat could not "
+       "be read."},
+      {&Tally::hidden_page_faults, "",
+       "Page faults were not counted: the system refuses getrusage."},
+      {&Tally::dropped_samples, "sample", "Dropped {}, for want of room."},
       {&Tally::unknown_records, "record",
        "Skipped {} that this version of Stint does not know. A newer one can show more."},
   }};

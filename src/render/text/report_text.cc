@@ -6,6 +6,7 @@
 #include "options/option_table.h"
 #include "render/report.h"
 #include "render/table/notices.h"
+#include "render/table/state_tables.h"
 #include "render/table/summary_tables.h"
 #include "render/text/text_table.h"
 
@@ -24,6 +25,7 @@ class TextReport {
     AddHeading();
     const ReportView view = options_.view;
     if (view <= ReportView::kTypes || view == ReportView::kPasses) AddCalls();
+    AddStates();
     if (Shows(ReportView::kKernels)) {
       AddOrExplain(OpTable(summary_, options_, /*by_launcher=*/true), !summary_.ops().empty(),
                    kNoDeviceWork);
@@ -139,6 +141,22 @@ class TextReport {
     // A type's figures are of all its names, and would mislead beside a few of them.
     const Table types = CallTable(tree, ReportView::kTypes);
     if (types.rows > 1 && asked.names.empty()) Add(types);
+  }
+
+  void AddStates() {
+    const size_t most = options_.top == 0 && IsOverview() ? kListedRows : options_.top;
+    if (Shows(ReportView::kStates)) {
+      AddOrExplain(StateTable(merged_, most), /*is_recorded=*/true,
+                   "No call's time on the CPU was measured. That takes a call of 200us or more, "
+                   "recorded with --stint_thread_states.");
+    }
+    if (Shows(ReportView::kWaits)) {
+      AddOrExplain(WaitTable(summary_, most), /*is_recorded=*/true, "No long wait was seen.");
+    }
+    if (Shows(ReportView::kFunctions)) {
+      AddOrExplain(FunctionTable(summary_, most), /*is_recorded=*/true,
+                   "No samples were taken. They need --stint_sample_hz.");
+    }
   }
 
   void AddReadings(ReportView view, const Table& table, std::string_view noun) {

@@ -4,6 +4,7 @@
 
 #include "trace/chunk/chunk_records.h"
 #include "trace/model/device_record.h"
+#include "trace/model/state_records.h"
 
 namespace stint {
 namespace {
@@ -117,6 +118,21 @@ class ChunkChecker {
   static void Check(const chunk::Memory& memory, Text place) {
     Require(memory.type <= static_cast<uint64_t>(TracerMemEventType::ReservedFree) &&
             memory.bytes >= 0 && memory.peak_bytes >= 0 && place.size() <= chunk::kMaxLabelBytes);
+  }
+
+  void Check(const chunk::States& /*states*/, Text text) const {
+    const chunk::StateFigures figures = chunk::FiguresIn(text);
+    Require((figures.runnable_ns | figures.blocked_ns | figures.unsplit_ns | figures.page_faults) >=
+            0);
+    RequireNameOrNone(figures.holder);
+  }
+  void Check(const chunk::Sample& sample, Text text) const {
+    Require(sample.ns >= 0 && sample.scopes != 0 && sample.scopes <= chunk::kMaxRestatedScopes);
+    ByteReader in(text);
+    for (uint32_t index = 0; index < sample.scopes; ++index)
+      RequireNameOrNone(chunk::TakeFields<chunk::SampleScope>(in).name);
+    Require(in.remaining() <= kMaxSampleFrames * chunk::kFieldBytes<chunk::SampleFrame>);
+    while (!in.empty()) Require(names_.Has(chunk::TakeFields<chunk::SampleFrame>(in).module));
   }
 
   void Check(const chunk::Point& point, Text /*text*/) const { Require(names_.Has(point.name)); }

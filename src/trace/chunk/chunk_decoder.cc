@@ -215,6 +215,10 @@ void ChunkDecoder::Take(LaneState& lane, chunk::Records& at, const Record& recor
     stream_.sink().OnMemory(
         *lane.track, {ToNs(record.ticks), place, static_cast<TracerMemEventType>(record.type),
                       record.address, record.bytes, record.current_bytes, record.peak_bytes});
+  } else if constexpr (kIsOneOf<Record, chunk::States>) {
+    TakeStates(*lane.track, record, text);
+  } else if constexpr (kIsOneOf<Record, chunk::Sample>) {
+    TakeSample(lane, record, text);
   } else if constexpr (kIsOneOf<Record, chunk::Prologue>) {
     lane.is_restating = std::exchange(lane.needs_prologue, false);
     if (lane.is_restating) TakePrologue(lane, record, text, at);
@@ -405,6 +409,42 @@ void ChunkDecoder::TakeArgument(LaneState& lane, const chunk::Argument& argument
     lane.ignores_op_info = own_type != nullptr && *own_type != value && scope.site->name != value;
   }
   if (!is_op_info || !lane.ignores_op_info) AddArguments(scope, argument, text);
+}
+
+void ChunkDecoder::TakeStates(Track& track, const chunk::States& states, std::string_view text) {
+  const chunk::StateFigures figures = chunk::FiguresIn(text);
+  StateReading reading;
+  const int64_t from_ns = ToNs(states.from_ticks);
+  reading.time_ns = ToNs(states.ticks);
+  reading.length_ns = Elapsed(from_ns, reading.time_ns);
+  reading.times = {0,
+                   figures.runnable_ns,
+                   figures.blocked_ns,
+                   figures.unsplit_ns,
+                   figures.page_faults,
+                   figures.hides_page_faults != 0};
+  reading.wait.kind =
+      static_cast<WaitKind>(std::min(figures.wait, static_cast<uint16_t>(WaitKind::kOther)));
+  if (figures.holder != 0 && reading.wait.kind == WaitKind::kLock)
+    reading.wait.holder = &SiteOf(figures.holder);
+  stream_.AddReading(track, reading);
+}
+
+void ChunkDecoder::TakeSample(const LaneState& lane, const chunk::Sample& sample,
+                              std::string_view text) {
+  if (sample.scopes <= lane.left_out) return;
+  StackSample taken{ToNs(sample.ticks), {sample.ns, {}, {}}};
+  if (lane.track->adopter != nullptr) taken.stack.scopes.push_back({lane.track->adopter, true});
+  ByteReader in(text);
+  for (uint32_t position = 0; position < sample.scopes; ++position) {
+    const NameRef name = chunk::TakeFields<chunk::SampleScope>(in).name;
+    if (position >= lane.left_out) taken.stack.scopes.push_back({&SiteOrOther(name), false});
+  }
+  while (!in.empty()) {
+    const auto frame = chunk::TakeFields<chunk::SampleFrame>(in);
+    taken.stack.frames.push_back({&SiteOf(frame.module), frame.address});
+  }
+  stream_.AddSample(*lane.track, taken);
 }
 
 void ChunkDecoder::AddMissed(Ending& ending, int64_t start_ns) const {

@@ -58,6 +58,8 @@ enum class Kind : uint8_t {
   kValues,
   kLateArgument,
   kLateCount,
+  kStates = 32,
+  kSample,
 };
 
 // Each record's Fields() are what is stored of it, in that order and with nothing between them.
@@ -208,6 +210,49 @@ struct Memory {
   int64_t bytes;
   int64_t current_bytes;
   int64_t peak_bytes;
+};
+
+// The time between two readings of the thread's clocks. Followed by its StateFigures, unless those
+// are all 0.
+struct States {
+  static constexpr Kind kKind = Kind::kStates;
+  auto Fields() { return std::tie(from_ticks, ticks); }
+  uint64_t from_ticks;
+  uint64_t ticks;
+};
+
+struct StateFigures {
+  auto Fields() {
+    return std::tie(runnable_ns, blocked_ns, unsplit_ns, page_faults, holder, wait,
+                    hides_page_faults);
+  }
+  int64_t runnable_ns;
+  int64_t blocked_ns;
+  int64_t unsplit_ns;
+  int64_t page_faults;
+  NameRef holder;  // Or 0.
+  uint16_t wait;   // A WaitKind.
+  uint16_t hides_page_faults;
+};
+
+// Followed by its scopes, outermost first, and then its frames, innermost first.
+struct Sample {
+  static constexpr Kind kKind = Kind::kSample;
+  auto Fields() { return std::tie(ticks, ns, scopes); }
+  uint64_t ticks;
+  int64_t ns;
+  uint32_t scopes;
+};
+
+struct SampleScope {
+  auto Fields() { return std::tie(name); }
+  NameRef name;  // Or 0.
+};
+
+struct SampleFrame {
+  auto Fields() { return std::tie(address, module); }
+  uint64_t address;
+  NameRef module;
 };
 
 // The rest are in the device lane. Their times are nanoseconds already.

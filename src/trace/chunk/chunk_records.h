@@ -49,6 +49,12 @@ inline std::vector<Restated> RestatedScopes(std::string_view text) {
   return scopes;
 }
 
+// From the text of a States.
+inline StateFigures FiguresIn(std::string_view text) {
+  ByteReader in(text);
+  return text.empty() ? StateFigures{} : TakeFields<StateFigures>(in);
+}
+
 // Walks over whole words. As a local variable, it keeps its state in registers.
 class Records {
  public:
@@ -129,8 +135,8 @@ class Records {
   static void VisitLong(uint32_t word, ByteReader body, Visitor& visit) {
     if (!VisitOneOf<Values, Argument, Call, Op, HostPosition, InstantMark, Detach, DetachedEnd,
                     NamedBegin, EndAt, Memory, Point, Window, Prologue, Thread, ThreadEnd, Adopter,
-                    GraphNode, RestatedArgument, RestatedDetach, LateArgument, LateCount>(
-            word, body, visit)) {
+                    GraphNode, RestatedArgument, RestatedDetach, LateArgument, LateCount, States,
+                    Sample>(word, body, visit)) {
       visit(Unknown{}, std::string_view());
     }
   }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/clock_map.h"
+#include "record/states/thread_counters.h"
+
+namespace stint {
+
+// What a log's threads find out about themselves. It is set before the log opens.
+struct StateSettings {
+  uint64_t period_ticks = 0;       // kReadingPeriodNs, or 0 if there is nothing to find out.
+  CounterSource source = nullptr;  // Or null for no readings.
+  int64_t sample_period_ns = 0;    // Or 0 for no samples.
+  Anchor start{};                  // All zeros if ticks are nanoseconds.
+  // Threads set it and the watcher clears it. It is only a hint, so every access is relaxed.
+  std::atomic<bool> has_long_waits{false};
+};
+
+}  // namespace stint

@@ -1,0 +1,15 @@
+add_executable(states_host states_host.cc)
+target_link_libraries(states_host PRIVATE stint::stint Threads::Threads)
+target_compile_options(states_host PRIVATE -fno-omit-frame-pointer)
+target_link_options(states_host PRIVATE LINKER:--build-id)
+
+add_executable(states_tests kernel_test.cc readings_test.cc)
+target_include_directories(states_tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(states_tests PRIVATE recording_support)
+add_dependencies(states_tests states_host stint_command)
+gtest_discover_tests(states_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+also_inline(states_tests "Readings.*")
+
+if(TARGET command_tests)
+  target_sources(command_tests PRIVATE stream_test.cc)
+endif()
