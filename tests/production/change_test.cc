@@ -57,6 +57,7 @@ TEST_P(ChangeOfMode, AnOpenScopeIsOneCallWhereItEndsWithItsWholeTime) {
   const auto [first_mode, second_mode] = GetParam();
   Record(first_mode, "a.stint");
   At(10);
+  const int line = __LINE__ + 1;
   RecordEvent outer("outer");
   Timed("early", 20, 50);
   RecordEvent request("request");
@@ -96,6 +97,10 @@ TEST_P(ChangeOfMode, AnOpenScopeIsOneCallWhereItEndsWithItsWholeTime) {
   EXPECT_THAT(second.Report({ReportFormat::kText, ReportView::kTree}), HasSubstr("\n  late "));
   EXPECT_EQ(ReportOf("b.stint")["recording"]["mode"].text, second_mode);
   EXPECT_EQ(ReportOf("b.stint")["recording"]["duration_ns"].integer, 100);
+  ReportOptions with_lines;
+  with_lines.locations = true;
+  EXPECT_THAT(Loaded("b.stint").Report(with_lines),
+              HasSubstr("change_test.cc:" + std::to_string(line)));
 }
 
 TEST_P(ChangeOfMode, RingsThatWrapOnEitherSideCountEachScopeOnce) {
@@ -168,7 +173,8 @@ TEST_F(Changes, AThreadIsOneThreadInAllItsRecordings) {
   Timed("scope", 100, 150);
   Set("mode", "off");
   for (const char* files : {"a.stint b.stint", "b.stint a.stint"}) {
-    const Json threads = ReportOf(std::string("--per-thread ") + files)["threads"];
+    const Json report = ReportOf(std::string("--per-thread ") + files);
+    const Json& threads = report["threads"];
     ASSERT_EQ(threads.items.size(), 2U) << files;
     EXPECT_EQ(threads.items[0]["calls"].integer, 2);
     EXPECT_EQ(threads.items[0]["scopes"].Named("scope")["total_ns"].integer, 80);
@@ -206,7 +212,8 @@ TEST_F(Changes, AScopeKeepsItsArgumentsThroughManyRecordings) {
   At(1005);
   outer.End();
   Set("mode", "off");
-  const Json events = Json::Parse(ReadFile(dir_ / "4.json"))["traceEvents"];
+  const Json trace = Json::Parse(ReadFile(dir_ / "4.json"));
+  const Json& events = trace["traceEvents"];
   EXPECT_EQ(events.Named("outer")["args"]["id"].integer, 7);
   EXPECT_GE(events.Named("outer")["ts"].number, 0);  // Viewers drop what lies before that.
   EXPECT_EQ(ReportOf("4.json")["scopes"].Named("outer")["self_ns"].integer, 1000 - 5 * 30);

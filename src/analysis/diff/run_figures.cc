@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "analysis/summary/call_tree.h"
 #include "base/text/text.h"
@@ -34,12 +35,29 @@ double FastestOf(const Histogram& durations) {
   return static_cast<double>(durations.Percentile(1, 100));
 }
 
+std::vector<RunFigures::MeanUpTo> MeansOf(const Histogram& durations) {
+  std::vector<RunFigures::MeanUpTo> means;
+  double sum_ns = 0;
+  double calls = 0;
+  durations.ForEachBucket([&](uint32_t bucket, uint64_t count) {
+    const auto ns = static_cast<double>(Histogram::MiddleOf(bucket));
+    sum_ns += ns * static_cast<double>(count);
+    calls += static_cast<double>(count);
+    const double limit_ns = std::exp2(std::ceil(std::log2(std::max(ns, 1.0))));
+    if (means.empty() || means.back().limit_ns < limit_ns) means.push_back({limit_ns, 0});
+    means.back().mean_ns = sum_ns / calls;
+  });
+  return means;
+}
+
 double FigureOf(const TimedCalls& calls, DiffFigure figure) {
   if (!IsPerCall(figure)) return calls.amount_ns;
   if (figure == DiffFigure::kFastest) return FastestOf(calls.durations);
   if (figure == DiffFigure::kMean) {
     return calls.sum_ns / static_cast<double>(calls.durations.count());
   }
+  if (figure == DiffFigure::kP999)
+    return static_cast<double>(calls.durations.Percentile(999, 1000));
   const uint64_t percent = figure == DiffFigure::kP50 ? 50 : figure == DiffFigure::kP90 ? 90 : 99;
   return static_cast<double>(calls.durations.Percentile(percent, 100));
 }
@@ -92,8 +110,12 @@ void AddTimedRows(const TimedCallsByRow& rows, DiffFigure figure, RunFigures& ta
     // Many tools write whole microseconds, and a histogram's buckets are a 64th of their values
     // wide.
     const bool is_in_microseconds = durations.min() % 1000 == 0 && durations.max() % 1000 == 0;
-    table.rows[key] = {FigureOf(calls, figure), static_cast<double>(durations.count()), fastest_ns,
-                       std::max(is_in_microseconds ? 1000.0 : 0.0, fastest_ns / 64)};
+    table.rows[key] = {FigureOf(calls, figure),
+                       static_cast<double>(durations.count()),
+                       fastest_ns,
+                       std::max(is_in_microseconds ? 1000.0 : 0.0, fastest_ns / 64),
+                       static_cast<double>(durations.Percentile(1, 2)),
+                       MeansOf(durations)};
   }
 }
 
@@ -108,6 +130,7 @@ std::array<RunFigures, kDiffTableCount> FiguresOfRun(const Summary& summary, Dif
     counters.rows[{WithoutAddresses(name), "", {}}].value += static_cast<double>(value);
   }
 
+  scopes.has_folded_names = summary.narrowed.folded_calls != 0;
   uint64_t call_count = 0;
   for (const Summary::Thread& thread : summary.threads()) {
     for (const auto& [path, index] : thread.cells) {

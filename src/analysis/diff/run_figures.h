@@ -8,12 +8,24 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "analysis/summary/summary.h"
 
 namespace stint {
 
-enum class DiffFigure : uint8_t { kTotal, kSelf, kGpu, kOnCpu, kMean, kP50, kP90, kP99, kFastest };
+enum class DiffFigure : uint8_t {
+  kTotal,
+  kSelf,
+  kGpu,
+  kOnCpu,
+  kMean,
+  kP50,
+  kP90,
+  kP99,
+  kP999,
+  kFastest
+};
 enum class DiffTable : uint8_t { kScopes, kDeviceOps, kCounters };
 inline constexpr size_t kDiffTableCount = 3;
 
@@ -24,11 +36,19 @@ struct RunFigures {
   // A name, a device operation's kind, and a scope's values for --by.
   using Key = std::tuple<std::string, std::string_view, Labels>;
 
+  // The mean of the calls that took no longer than a power of two.
+  struct MeanUpTo {
+    double limit_ns;
+    double mean_ns;
+  };
+
   struct Row {
     double value = 0;
     double calls = 0;
     double fastest_ns = 0;  // How long a call takes when nothing else on the machine delays it.
     double grain_ns = 0;    // How finely that is known.
+    double median_ns = 0;
+    std::vector<MeanUpTo> means;  // Ascending, for each limit that takes in more calls.
   };
 
   std::map<Key, Row> rows;

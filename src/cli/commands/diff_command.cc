@@ -95,11 +95,12 @@ void RunDiff(const DiffArguments& arguments) {
     if (!arguments.diff.threshold) throw;  // A gate's status must outlast `| head`.
   }
   if (report.diff.FailsGate()) throw GateNotPassed{GateNotPassed::kFailed};
-  if (!report.diff.IsInconclusive()) return;
   if (arguments.options.format == ReportFormat::kCsv) {
-    for (const std::string& doubt : report.Doubts()) Complain("inconclusive: " + doubt);
+    for (const std::string& doubt : report.Doubts()) {
+      Complain(std::string(report.GateWord()) + ": " + doubt);
+    }
   }
-  throw GateNotPassed{GateNotPassed::kInconclusive};
+  if (report.diff.IsInconclusive()) throw GateNotPassed{GateNotPassed::kInconclusive};
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ void AddDiffCommand(CLI::App& app) {
   command.add_option("--after", arguments->sides[DiffBuilder::kAfter])->type_name("FILE");
   AddChoice(command, "--figure", kFigures, arguments->diff.figure,
             "The time to compare: total (the default), self,\n"
-            "on_cpu or gpu for a run; mean, p50, p90, p99 or\n"
+            "on_cpu or gpu for a run; mean, p50, p90, p99, p999 or\n"
             "fastest for a call");
   AddParsed(command, "--threshold", arguments->diff.threshold, &ParsePercentage,
             "be a percentage, such as 5%",

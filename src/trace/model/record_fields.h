@@ -190,6 +190,8 @@ void VisitFields(V& v, Visited<V, PathTotals> totals) {
   if (v.HasMore()) v.Count(totals.failures);
   if (v.HasMore()) v.Locations(totals.locations);
   if (v.HasMore()) v.PathLabels(totals.path);
+  if (v.HasMore()) v.Count(totals.has_folded_value);
+  if (v.HasMore()) v.Signed(totals.stats.moved_ns);
   if (v.HasMore()) VisitFields(v, totals.stats.states);
   if (v.HasMore()) VisitFields(v, totals.stats.outer_states);
 }

@@ -179,8 +179,15 @@ void Stream::CloseDetached(uint64_t key, int64_t time_ns, Outcome outcome) {
   scope.self_ns = std::clamp<int64_t>(scope.self_ns, 0, Elapsed(scope.begin_ns, time_ns));
   if (Arguments late = TakeLateArguments(key); !late.empty()) {
     const uint64_t lost_before = lost_arguments_;
-    for (auto& [name, value] : late) AddArgument(scope, std::move(name), std::move(value));
-    scope.details->late_count = late.size() - (lost_arguments_ - lost_before);
+    size_t added = 0;
+    for (auto& [name, value] : late) {
+      if (!KeepsArgument(name) &&
+          (outcome != Outcome::kUnfinished || !HasSpareRoom(scope.args().size(), detail_bytes_)))
+        continue;
+      AddArgument(scope, std::move(name), std::move(value));
+      ++added;
+    }
+    DetailsOf(scope).late_count = added - (lost_arguments_ - lost_before);
   }
   Deliver({scope, node.mapped().origin, time_ns, outcome});
   ReleaseDetails(scope);
@@ -245,6 +252,23 @@ void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
   args.emplace_back(std::move(key), std::move(value));
 }
 
+void Stream::OfferArgument(Scope& scope, std::string key, ArgValue value) {
+  const ArgumentList args = scope.args();
+  if (KeepsArgument(key) || HasSpareRoom(args.size(), detail_bytes_) ||
+      std::any_of(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; })) {
+    AddArgument(scope, std::move(key), std::move(value));
+  }
+}
+
+Scope* Stream::FindOpen(Track* track, uint64_t key) {
+  if (const auto detached = detached_.find(key); detached != detached_.end())
+    return &detached->second.scope;
+  if (track == nullptr) return nullptr;
+  Scope* const scope = std::partition_point(track->open.begin(), track->open.end(),
+                                            [key](const Scope& each) { return each.key < key; });
+  return scope != track->open.end() && scope->key == key ? scope : nullptr;
+}
+
 void Stream::AddLateArgument(uint64_t scope_key, LateArguments::Argument argument) {
   LateArguments& late = LateArgumentsOf(scope_key);
   ++late.seen;
@@ -252,7 +276,8 @@ void Stream::AddLateArgument(uint64_t scope_key, LateArguments::Argument argumen
                            [&argument](const auto& each) { return each.key == argument.key; });
   const bool is_new = same == late.latest.end();
   const size_t bytes = BytesOf(argument.key, argument.value);
-  if (KeepsArgument(argument.key) && (is_new || same->serial <= argument.serial)) {
+  if (is_new ? KeepsArgument(argument.key) || HasSpareRoom(late.latest.size(), late_bytes_)
+             : same->serial <= argument.serial) {
     if (!is_new) {
       late_bytes_ -= std::min(late_bytes_, BytesOf(same->key, same->value));
       late.latest.erase(same);
@@ -361,11 +386,12 @@ void Stream::OwnSite(Scope& scope) {
   const std::string_view name = scope.site->name;
   details.own_name = KeptPrefix(name, detail_bytes_ < kMaxDetailBytes ? name.size() : kShortName);
   if (details.own_name.size() < name.size()) details.own_name += kCutMark;
+  const size_t name_size = details.own_name.size();
+  if (detail_bytes_ < kMaxDetailBytes) details.own_name += scope.site->file;
   detail_bytes_ += details.own_name.size();
   details.own_site = *scope.site;
-  details.own_site.name = details.own_name;
-  details.own_site.file = {};
-  details.own_site.line = 0;
+  details.own_site.name = std::string_view(details.own_name).substr(0, name_size);
+  details.own_site.file = std::string_view(details.own_name).substr(name_size);
   scope.site = &details.own_site;
 }
 
