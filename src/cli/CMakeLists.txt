@@ -86,6 +86,7 @@ add_library(stint_tools STATIC
   ../render/stacks/stack_exports.cc
   ../analysis/why/call_sampler.cc
   ../analysis/why/condition.cc
+  ../analysis/why/diagnose.cc
   ../analysis/why/difference.cc
   ../analysis/why/duration_census.cc
   ../analysis/why/name_list.cc

@@ -20,9 +20,18 @@ enum class Cause : uint8_t {
   kSleep,
   kBlocked,
   kQueued,
+  kGc,
+  kGil,
+  // A device was idle, or did not compute.
+  kHost,
+  kLaunchBound,
+  kSync,
+  kDependency,
+  kCommunication,
+  kStraggler,
 };
 
-// One call, which a report can be narrowed to.
+// One call or stretch of time, which a report can be narrowed to.
 struct Example {
   size_t recording = 0;            // From 0, in the order that they were read.
   std::optional<uint64_t> thread;  // Its number. Absent for a call that may cross threads.
@@ -33,7 +42,7 @@ struct Example {
 
 struct Finding {
   Cause cause = Cause::kCompute;
-  std::string where;      // The scope in which the time went.
+  std::string where;      // The scope in which the time went, or "" if no one scope had it.
   std::string location;   // That scope's "server.cc:88", or "".
   std::string detail;     // Such as `held in "reload index"`, or "".
   std::string condition;  // What the calls have in common, such as "tenant=t7", or "".
@@ -42,7 +51,7 @@ struct Finding {
   // If not, kCompute may as well have been a wait, and kBlocked a wait for a core.
   bool is_measured = true;
   int64_t ns = 0;
-  Example example;
+  std::vector<Example> examples;  // The most telling first. There may be none.
 };
 
 // How a subject's slow calls compare with its typical ones.
@@ -62,13 +71,18 @@ struct Explanation {
   }
 
   std::string subject;
-  Tail tail;
+  // If its slow calls are what is explained. Otherwise `headline` says what is.
+  std::optional<Tail> tail;
+  std::string headline;  // Sentences that follow "subject: ", and lead up to the findings.
+  // If not 0, the time is spread over this many steps, which took `steps_ns` together.
+  uint64_t steps = 0;
+  int64_t steps_ns = 0;
   int64_t ns = 0;                 // All that there is to explain.
   std::vector<Finding> findings;  // The costliest first.
 };
 
 struct Diagnosis {
-  std::vector<Explanation> explanations;  // The costliest first.
+  std::vector<Explanation> explanations;  // The most important first.
   std::vector<std::string> notices;       // Sentences on what it could not see.
 };
 

@@ -116,9 +116,9 @@ class TailExplainer {
     Explanation explanation;
     explanation.ns = RoundedNs(difference_ns_);
     const double slow_calls = std::max(1.0, static_cast<double>(rule.slow_calls));
-    explanation.tail = {rule.calls, rule.slow_calls,
-                        RoundedNs(typical_.ns() + difference_ns_ / slow_calls),
-                        RoundedNs(typical_.ns())};
+    explanation.tail =
+        Tail{rule.calls, rule.slow_calls, RoundedNs(typical_.ns() + difference_ns_ / slow_calls),
+             RoundedNs(typical_.ns())};
     for (const Suspect& suspect : suspects_) {
       if (Matters(suspect)) explanation.findings.push_back(Describe(suspect));
     }
@@ -212,7 +212,7 @@ class TailExplainer {
     finding.is_measured = suspect.cause == Cause::kMoreCalls ||
                           2 * CostOf(in_scope, &Excess::measured_ns) > CostOf(in_scope);
     finding.ns = RoundedNs(CostOf(suspect.parts));
-    finding.example = example.example;
+    finding.examples = {example.example};
     return finding;
   }
 

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/why/slow_calls.h"
+#include "analysis/why/diagnose.h"
 #include "base/text/text.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
@@ -30,7 +30,7 @@ void PrintWhy(const std::vector<InputFile>& inputs, const ReportCommands& comman
     input.KeepForReplay();
     sources.push_back({&input, NameOfInput(input)});
   }
-  const Diagnosis diagnosis = ExplainSlowCalls(sources, request.name);
+  const Diagnosis diagnosis = Diagnose(sources, request.name);
   StandardOutput().Write(request.is_json ? DiagnosisAsJson(diagnosis, commands)
                                          : DiagnosisAsText(diagnosis, commands));
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/arithmetic.h"
@@ -18,6 +19,7 @@ constexpr int kWhySchemaVersion = 1;
 struct CauseWords {
   std::string_view name;
   std::string_view phrase;  // The scope's name follows it.
+  std::string_view advice = {};
 };
 
 CauseWords WordsFor(Cause cause) {
@@ -40,6 +42,34 @@ CauseWords WordsFor(Cause cause) {
       return {"blocked", "blocked in"};
     case Cause::kQueued:
       return {"queued", "queued before"};
+    case Cause::kGc:
+      return {"gc", "collecting garbage in",
+              "make fewer objects, or call gc.freeze() once the program has started"};
+    case Cause::kGil:
+      return {"gil", "waiting for the GIL in",
+              "move the other threads' Python work to processes, or to code that releases the GIL"};
+    case Cause::kHost:
+      return {
+          "host", "the host was in",
+          "make that code faster, or run it ahead on another thread, as a prefetching loader does"};
+    case Cause::kLaunchBound:
+      return {
+          "launch_bound", "short gaps between tiny kernels, launched in",
+          "launch fewer and larger kernels: fuse them, capture a graph, or raise the batch size"};
+    case Cause::kSync:
+      return {
+          "sync", "the host had waited for the device in",
+          "read results less often or a step later, and copy from pinned memory without blocking"};
+    case Cause::kDependency:
+      return {"dependency", "launched work was kept waiting, from",
+              "look for an event that its stream waits for, or another process on the device"};
+    case Cause::kCommunication:
+      return {
+          "communication", "communication that no computing hid, from",
+          "start it earlier or send less. It includes waiting for other ranks, so compare them"};
+    case Cause::kStraggler:
+      return {"straggler", "waiting for a rank that was in",
+              "even out the ranks' work, or check that rank's machine"};
   }
   return {};
 }
@@ -64,19 +94,6 @@ std::string ShellWord(std::string_view word) {
   return quoted + '\'';
 }
 
-std::string CommandThatShows(const Example& example, const ReportCommands& commands) {
-  std::string command;
-  for (const std::string& word : commands[example.recording]) command += ShellWord(word) + ' ';
-  command += "--tree";
-  if (example.thread) command += fmt::format(" --thread {}", *example.thread);
-  // Rounded outwards to microseconds, so that the call lies strictly inside.
-  if (example.start_ns > 1000)
-    command += fmt::format(" --from {}us", (example.start_ns - 1) / 1000);
-  const int64_t end_ns = SaturatingAdd(example.start_ns, example.duration_ns);
-  if (example.is_finished) command += fmt::format(" --to {}us", end_ns / 1000 + 1);
-  return command;
-}
-
 std::string NameInSentence(std::string_view name) {
   constexpr size_t kWidestName = 100;
   return Abbreviate(Printable(name), kWidestName);
@@ -91,43 +108,44 @@ std::string_view PhraseOf(const Finding& finding, std::string_view subject) {
   return WordsFor(finding.cause).phrase;
 }
 
-std::string SentenceOf(const Finding& finding, std::string_view subject) {
-  std::string text =
-      fmt::format("{} \"{}\"", PhraseOf(finding, subject), NameInSentence(finding.where));
-  if (!finding.location.empty()) text += fmt::format(" ({})", NameInSentence(finding.location));
-  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail);
-  if (!finding.condition.empty()) text += ", only where " + NameInSentence(finding.condition);
-  return text;
+std::string ExamplesAsText(const Explanation& explanation, const std::vector<Example>& examples,
+                           const ReportCommands& commands) {
+  const Example& first = examples.front();
+  const std::string command = CommandThatShows(first, commands);
+  if (explanation.tail) {
+    return fmt::format("such as {} {}: {}",
+                       first.is_finished ? "this call of" : "this call, still open after",
+                       FormatDuration(first.duration_ns), command);
+  }
+  std::vector<std::string> stretches;
+  stretches.reserve(examples.size());
+  for (const Example& each : examples) {
+    stretches.push_back(
+        fmt::format("{} at {}", FormatDuration(each.duration_ns), FormatDuration(each.start_ns)));
+  }
+  return fmt::format("longest: {}\n       see: {}", fmt::join(stretches, ", "), command);
 }
 
-std::string HeadlineOf(const Explanation& explanation) {
-  const Tail& tail = explanation.tail;
-  const std::string subject = NameInSentence(explanation.subject);
-  if (tail.slow_calls == 0) {
-    return fmt::format("{}: none of its {} is much slower than a typical one, which takes {}.\n",
-                       subject, FormatQuantity(tail.calls, "call"),
-                       FormatDuration(tail.typical_ns));
-  }
-  const bool is_share_clear = tail.slow_calls >= 10 && tail.slow_calls >= tail.calls / 1000;
-  const std::string slowest =
-      is_share_clear
-          ? FormatShare(static_cast<int64_t>(tail.slow_calls), static_cast<int64_t>(tail.calls))
-          : fmt::format("{} of {}", FormatCount(tail.slow_calls), FormatCount(tail.calls));
-  return fmt::format("{}: the slowest {} take{} {}, and a typical one {}. Of the difference:\n",
-                     subject, slowest, tail.slow_calls == 1 ? "s" : "",
-                     FormatDuration(tail.slow_ns), FormatDuration(tail.typical_ns));
+std::string CostOf(const Explanation& explanation, int64_t ns) {
+  if (explanation.tail) return "";
+  if (explanation.steps == 0) return FormatDuration(ns) + ": ";
+  return fmt::format(
+      "{} a step, {} of it: ", FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
+      FormatShare(ns, explanation.steps_ns));
 }
 
 std::string ExplanationAsText(const Explanation& explanation, const ReportCommands& commands) {
-  std::string text = HeadlineOf(explanation);
+  std::string text = HeadlineOf(explanation) + '\n';
   if (explanation.ns <= 0) return text;
   const auto percent = [&](int64_t ns) { return ScaledRatio(ns, explanation.ns, 100); };
+  std::set<Cause> advised;
   for (const Finding& finding : explanation.findings) {
-    const Example& example = finding.example;
-    text += fmt::format("{:4}%  {}\n       such as {} {}: {}\n", percent(finding.ns),
-                        SentenceOf(finding, explanation.subject),
-                        example.is_finished ? "this call of" : "this call, still open after",
-                        FormatDuration(example.duration_ns), CommandThatShows(example, commands));
+    text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), CostOf(explanation, finding.ns),
+                        SentenceOf(finding, explanation.subject));
+    if (!finding.examples.empty())
+      text += fmt::format("       {}\n", ExamplesAsText(explanation, finding.examples, commands));
+    if (!AdviceOn(finding.cause).empty() && advised.insert(finding.cause).second)
+      text += fmt::format("       what usually helps: {}\n", AdviceOn(finding.cause));
   }
   if (const int64_t rest = percent(explanation.unexplained_ns()); rest > 0) {
     text += fmt::format("{:4}%  not explained{}\n", rest,
@@ -152,13 +170,72 @@ void PutFinding(const Explanation& explanation, const Finding& finding,
   json.Member("how", ValueOrAbsent(finding.blames_argument, cause));
   json.Member("location", ValueOrAbsent(!finding.location.empty(), finding.location));
   json.Member("measured", finding.is_measured);
-  const Example& example = finding.example;
-  json.Key("example").BeginObject().Member("start_ns", example.start_ns);
-  json.Member("duration_ns", example.duration_ns).Member("finished", example.is_finished);
-  json.Member("command", CommandThatShows(example, commands)).EndObject().EndObject();
+  json.Member("step_share",
+              ValueOrAbsent(explanation.steps != 0, Share{finding.ns, explanation.steps_ns}));
+  json.Member("advice", ValueOrAbsent(!AdviceOn(finding.cause).empty(), AdviceOn(finding.cause)));
+  const auto put = [&](const Example& example) {
+    json.BeginObject().Member("start_ns", example.start_ns);
+    json.Member("duration_ns", example.duration_ns).Member("finished", example.is_finished);
+    json.Member("command", CommandThatShows(example, commands)).EndObject();
+  };
+  if (!finding.examples.empty()) {
+    json.Key("example");
+    put(finding.examples.front());
+  }
+  if (finding.examples.size() > 1) {
+    json.Key("more_examples").BeginArray();
+    std::for_each(finding.examples.begin() + 1, finding.examples.end(), put);
+    json.EndArray();
+  }
+  json.EndObject();
 }
 
 }  // namespace
+
+std::string_view CauseName(Cause cause) { return WordsFor(cause).name; }
+std::string_view AdviceOn(Cause cause) { return WordsFor(cause).advice; }
+
+std::string CommandThatShows(const Example& example, const ReportCommands& commands) {
+  std::string command;
+  for (const std::string& word : commands[example.recording]) command += ShellWord(word) + ' ';
+  command += "--tree";
+  if (example.thread) command += fmt::format(" --thread {}", *example.thread);
+  // Rounded outwards to microseconds, so that the call lies strictly inside.
+  if (example.start_ns > 1000)
+    command += fmt::format(" --from {}us", (example.start_ns - 1) / 1000);
+  const int64_t end_ns = SaturatingAdd(example.start_ns, example.duration_ns);
+  if (example.is_finished) command += fmt::format(" --to {}us", end_ns / 1000 + 1);
+  return command;
+}
+
+std::string SentenceOf(const Finding& finding, std::string_view subject) {
+  std::string text(PhraseOf(finding, subject));
+  text += finding.where.empty() ? " no one scope"
+                                : fmt::format(" \"{}\"", NameInSentence(finding.where));
+  if (!finding.location.empty()) text += fmt::format(" ({})", NameInSentence(finding.location));
+  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail);
+  if (!finding.condition.empty()) text += ", only where " + NameInSentence(finding.condition);
+  return text;
+}
+
+std::string HeadlineOf(const Explanation& explanation) {
+  const std::string subject = NameInSentence(explanation.subject);
+  if (!explanation.tail) return fmt::format("{}: {}", subject, Printable(explanation.headline));
+  const Tail& tail = *explanation.tail;
+  if (tail.slow_calls == 0) {
+    return fmt::format("{}: none of its {} is much slower than a typical one, which takes {}.",
+                       subject, FormatQuantity(tail.calls, "call"),
+                       FormatDuration(tail.typical_ns));
+  }
+  const bool is_share_clear = tail.slow_calls >= 10 && tail.slow_calls >= tail.calls / 1000;
+  const std::string slowest =
+      is_share_clear
+          ? FormatShare(static_cast<int64_t>(tail.slow_calls), static_cast<int64_t>(tail.calls))
+          : fmt::format("{} of {}", FormatCount(tail.slow_calls), FormatCount(tail.calls));
+  return fmt::format("{}: the slowest {} take{} {}, and a typical one {}. Of the difference:",
+                     subject, slowest, tail.slow_calls == 1 ? "s" : "",
+                     FormatDuration(tail.slow_ns), FormatDuration(tail.typical_ns));
+}
 
 std::string DiagnosisAsText(const Diagnosis& diagnosis, const ReportCommands& commands) {
   std::vector<std::string> paragraphs;
@@ -188,11 +265,16 @@ std::string DiagnosisAsJson(const Diagnosis& diagnosis, const ReportCommands& co
     PutFinding(*explanation, *finding, commands, json);
   json.EndArray().NewLine().Key("subjects").BeginArray();
   for (const Explanation& explanation : diagnosis.explanations) {
-    const Tail& tail = explanation.tail;
     json.NewLine().BeginObject().Member("name", explanation.subject);
-    json.Member("calls", tail.calls).Member("slow_calls", tail.slow_calls);
-    json.Member("slow_ns", ValueOrAbsent(tail.slow_calls != 0, tail.slow_ns));
-    json.Member("typical_ns", tail.typical_ns).Member("ns", explanation.ns);
+    if (const std::optional<Tail>& tail = explanation.tail) {
+      json.Member("calls", tail->calls).Member("slow_calls", tail->slow_calls);
+      json.Member("slow_ns", ValueOrAbsent(tail->slow_calls != 0, tail->slow_ns));
+      json.Member("typical_ns", tail->typical_ns);
+    } else {
+      json.Member("headline", explanation.headline);
+      json.Member("steps", ValueOrAbsent(explanation.steps != 0, explanation.steps));
+    }
+    json.Member("ns", explanation.ns);
     json.Member("unexplained_ns", explanation.unexplained_ns()).EndObject();
   }
   json.EndArray().NewLine().List("notices", diagnosis.notices);

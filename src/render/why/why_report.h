@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/why/finding.h"
@@ -12,5 +13,12 @@ using ReportCommands = std::vector<std::vector<std::string>>;
 
 std::string DiagnosisAsText(const Diagnosis& diagnosis, const ReportCommands& commands);
 std::string DiagnosisAsJson(const Diagnosis& diagnosis, const ReportCommands& commands);
+
+// The parts of the text, for other formats. None ends in a new line.
+std::string_view CauseName(Cause cause);  // As JSON has it.
+std::string HeadlineOf(const Explanation& explanation);
+std::string SentenceOf(const Finding& finding, std::string_view subject);
+std::string_view AdviceOn(Cause cause);  // What usually helps, or "".
+std::string CommandThatShows(const Example& example, const ReportCommands& commands);
 
 }  // namespace stint
