@@ -182,6 +182,7 @@ Row CallTree::MakeRow(uint32_t site, const std::vector<const Node*>& nodes,
   CallStats stats;
   for (const Node* node : nodes) MergeInto(stats, *node);
   Row row(summary_.sites()[site].name, stats, counting);
+  if (keeps_durations_) row.durations = std::make_shared<Histogram>(std::move(stats.durations));
   row.type = summary_.sites()[site].type;
   row.role = summary_.sites()[site].role;
   row.by = summary_.LabelsOf(nodes.front()->group);

@@ -28,6 +28,9 @@ class CallTree {
   const ReportOptions& options() const { return options_; }
   const std::vector<std::string>& keys() const { return keys_; }  // By which rows are split.
 
+  // From now on, each row comes with its histogram.
+  void KeepDurations() { keeps_durations_ = true; }
+
   // Whether numbered steps share a row. They never do where only some of them are selected.
   enum class Steps : uint8_t { kApart, kTogether };
 
@@ -105,6 +108,7 @@ class CallTree {
   uint64_t calls_ = 0;
   uint64_t folded_calls_ = 0;
   uint64_t folded_value_calls_ = 0;
+  bool keeps_durations_ = false;
 };
 
 // A row for each operator type and set of input shapes.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ struct Row : ScopeStats {
   int64_t gpu_min_ns;
   int64_t gpu_mean_ns;
   int64_t gpu_max_ns;
+  std::shared_ptr<const Histogram> durations;  // Only after CallTree::KeepDurations().
 };
 
 // 0 if there are no calls.
