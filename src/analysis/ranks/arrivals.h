@@ -1,0 +1,67 @@
+// What a job's ranks did at the same collectives: who waited, and for whom.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/ranks/rank_set.h"
+
+namespace stint {
+
+// Where a late rank spent more time than the rank that waited longest for it.
+struct Detour {
+  std::string name;  // A scope or a kernel, or empty if none accounts for the delay.
+  bool is_on_device = false;
+  int64_t own_ns = 0;
+  int64_t other_ns = 0;
+};
+
+// It covers the collectives that all of a group's ranks have recorded. A collective's transfer is
+// its time on the rank that came last, and what it took longer on another rank is waiting.
+struct Arrivals {
+  // The calls of one collective in one group.
+  struct Collective {
+    std::string name;
+    std::string group;        // Empty if it is not known.
+    uint32_t group_size = 0;  // Likewise 0.
+    uint32_t ranks = 0;       // Those that were compared.
+    uint64_t calls = 0;
+    int64_t bytes = 0;    // Of all the calls, or 0.
+    int64_t wait_ns = 0;  // The mean over the ranks.
+    int64_t transfer_ns = 0;
+    uint32_t last_rank = 0;  // The one that was waited for longest.
+  };
+
+  struct Step {
+    uint64_t number = 0;  // As `--step` counts the lowest rank's steps.
+    int64_t ns = 0;       // From the last collective of the step before to its own last.
+    int64_t wait_ns = 0;  // This and the next are means over the ranks.
+    int64_t transfer_ns = 0;
+    std::optional<uint32_t> last_rank;  // None if no rank held the others up.
+    int64_t late_ns = 0;                // How long the others waited for it, on average.
+    Detour detour;
+  };
+
+  struct Rank {
+    uint32_t rank = 0;
+    // For each of `steps`, its time in collectives, or -1 if it lacks the step. The less, the
+    // later.
+    std::vector<int64_t> communicating_ns;
+    uint64_t last_in_steps = 0;
+    int64_t late_ns = 0;  // Over all steps.
+    Detour detour;
+    bool is_straggler = false;  // It is late too often for chance, and by enough to matter.
+  };
+
+  std::vector<Collective> collectives;  // The longest wait first.
+  std::vector<Step> steps;              // In order. Empty if no collective was matched.
+  std::vector<Rank> ranks;              // Ascending.
+  // If not, a "step" ends at each call of the most frequent collective.
+  bool has_marked_steps = false;
+  bool is_cut = false;  // For want of room, earlier steps or further groups were left out.
+  RankSet unmatched;    // Ranks whose collectives line up with no other rank's.
+};
+
+}  // namespace stint
