@@ -6,7 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libzstd-dev libcli11-dev
                 zlib1g-dev libdw-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev)
-test_packages=(libgtest-dev libgmock-dev libgflags-dev libgoogle-glog-dev libsimdjson-dev)
+test_packages=(libgtest-dev libgmock-dev libgflags-dev libgoogle-glog-dev libsimdjson-dev
+               python3-dev python3-pytest python3-pandas)
 host_packages=(libtorch-dev libopenmpi-dev openmpi-bin)
 slow_test_packages=(clang clang-14 llvm-14 llvm-14-dev git dpkg-dev file make libbenchmark-dev ccache
                     prometheus-cpp-dev "${host_packages[@]}" python3-torch protobuf-compiler chromium)
@@ -49,9 +50,10 @@ with_huge_pages() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=$((64 << 20)) "$@"
 }
 
-# CI sets STINT_WERROR.
+# CI sets STINT_WERROR. The packages above are for the system's Python, whichever is first on the PATH.
 configure_preset() {
-  cmake -S "$root" --preset "$1" --log-level=WARNING -DSTINT_WERROR="${STINT_WERROR:-OFF}" >/dev/null
+  cmake -S "$root" --preset "$1" --log-level=WARNING -DSTINT_WERROR="${STINT_WERROR:-OFF}" \
+    -DPython_ROOT_DIR=/usr >/dev/null
 }
 
 # Builds the given targets of a preset, or all of them, in build/PRESET.

@@ -206,7 +206,8 @@ add_library(stint_runtime OBJECT
   record/write/requests.cc
   record/write/scope_stack.cc
   record/write/selection.cc
-  record/write/thread_state.cc)
+  record/write/thread_state.cc
+  profiler/c_interface.cc)
 target_link_libraries(stint_runtime PUBLIC stint_core ${CMAKE_DL_LIBS})
 
 add_subdirectory(pass)

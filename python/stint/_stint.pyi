@@ -1,0 +1,9 @@
+from ._enums import Type
+
+VERSION: str
+PACKAGE_TO_BIN: str
+
+class scope:
+    def __init__(self, name: str, type: Type = ..., level: int = ..., /) -> None: ...
+    def __enter__(self) -> scope: ...
+    def __exit__(self, *exception: object) -> None: ...
