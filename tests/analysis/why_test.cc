@@ -154,6 +154,7 @@ TEST(Why, NamesEachKindOfWait) {
                                     {WaitKind::kSleep, "sleep"},
                                     {WaitKind::kLock, "lock"},
                                     {WaitKind::kPageFault, "page_faults"},
+                                    {WaitKind::kGil, "gil"},
                                     {WaitKind::kCondition, "blocked"},
                                     {WaitKind::kUnseen, "blocked"}}) {
     const Script script = Calls([kind = kind](Actor& a, int64_t i) {

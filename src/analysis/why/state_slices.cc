@@ -17,6 +17,8 @@ Cause CauseOfWait(WaitKind kind) {
       return Cause::kSleep;
     case WaitKind::kPageFault:
       return Cause::kPageFaults;
+    case WaitKind::kGil:
+      return Cause::kGil;
     default:
       return Cause::kBlocked;
   }

@@ -449,8 +449,9 @@ void ChunkDecoder::TakeStates(Track& track, const chunk::States& states, std::st
                    figures.unsplit_ns,
                    figures.page_faults,
                    figures.hides_page_faults != 0};
-  reading.wait.kind =
-      static_cast<WaitKind>(std::min(figures.wait, static_cast<uint16_t>(WaitKind::kOther)));
+  reading.wait.kind = figures.wait <= static_cast<uint16_t>(kLastWaitKind)
+                          ? static_cast<WaitKind>(figures.wait)
+                          : WaitKind::kOther;
   if (figures.holder != 0 && reading.wait.kind == WaitKind::kLock)
     reading.wait.holder = &SiteOf(figures.holder);
   stream_.AddReading(track, reading);

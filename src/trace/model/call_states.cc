@@ -25,8 +25,8 @@ void StateTimes::Add(const StateTimes& other) {
 }
 
 std::string_view WaitKindName(WaitKind kind) {
-  constexpr std::array<std::string_view, 7> kNames = {"unseen",     "lock",      "io",   "sleep",
-                                                      "page_fault", "condition", "other"};
+  constexpr std::array<std::string_view, 8> kNames = {"unseen",     "lock",      "io",    "sleep",
+                                                      "page_fault", "condition", "other", "gil"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -40,8 +40,10 @@ enum class WaitKind : uint8_t {
   kPageFault,
   kCondition,  // For a condition variable, a semaphore, a future or another thread's exit.
   kOther,
+  kGil,  // For Python's global lock.
 };
-// "lock", "io", "sleep", "page_fault", "condition", "other" or "unseen".
+inline constexpr WaitKind kLastWaitKind = WaitKind::kGil;
+// "lock", "io", "sleep", "page_fault", "condition", "gil", "other" or "unseen".
 std::string_view WaitKindName(WaitKind kind);
 
 struct Wait {

@@ -122,7 +122,7 @@ void VisitFields(V& v, Visited<V, StateTimes> times) {
 
 template <typename V>
 void VisitFields(V& v, Visited<V, Wait> wait) {
-  v.Choice(wait.kind, WaitKind::kOther);
+  v.Choice(wait.kind, kLastWaitKind);
   if (wait.kind == WaitKind::kLock) v.OptionalSite(wait.holder);
 }
 
