@@ -37,7 +37,8 @@ STINT_FOLDED char* PutVarint(char* out, uint64_t value) {
     std::memcpy(out + 1, &value, sizeof value);
     return out + kMaxVarintBytes;
   }
-  const unsigned extra_bytes = static_cast<unsigned>(63 - __builtin_clzll(value)) / 7;
+  // The highest bit's place, divided by 7.
+  const unsigned extra_bytes = static_cast<unsigned>(63 - __builtin_clzll(value)) * 37 >> 8;
   const uint64_t word = (2 * value + 1) << extra_bytes;
   std::memcpy(out, &word, sizeof word);
   return out + extra_bytes + 1;

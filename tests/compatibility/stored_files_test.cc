@@ -97,6 +97,12 @@ TEST_F(StoredFiles, GiveTheReportsThatTheyGaveWhenTheyWereWritten) {
   EXPECT_GE(count, 18);
 }
 
+TEST_F(StoredFiles, KeepTheTextsOfTheirValues) {
+  EXPECT_THAT(
+      MustRun("stint export '" STINT_TEST_DATA "/version-2-values.stint' -o - --format json").out,
+      ::testing::HasSubstr(R"("args":{"id":0,"tenant":"globex",)"));
+}
+
 TEST_F(StoredFiles, KeepTheirClockOffsetsAndFlows) {
   EXPECT_THAT(MustRun("stint merge '" STINT_TEST_DATA "/version-1-job' -o job.json").err,
               ::testing::HasSubstr("Aligned by measured offsets"));

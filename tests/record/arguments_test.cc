@@ -17,6 +17,7 @@
 #include "support/pretended_cores.h"
 #include "support/recording.h"
 #include "support/scripted_counter.h"
+#include "support/shell.h"
 
 namespace stint::test {
 namespace {
@@ -248,7 +249,7 @@ TEST_F(ScopeArguments, AreTheSameWhenSeveralCollectorsShareABacklog) {
   constexpr int64_t kCalls = 60'000;
   for (int64_t i = 0; i < kCalls; ++i) {
     At(10 * i);
-    STINT_SCOPE("outer", {{"i", i}});
+    STINT_SCOPE("outer", {{"i", i}, {"tenant", TextOf(i % 7)}, {"user", std::to_string(i % 900)}});
     Timed("inner", 10 * i + 1, 10 * i + 1 + i % 8);
     At(10 * i + 9);
   }
@@ -261,8 +262,25 @@ TEST_F(ScopeArguments, AreTheSameWhenSeveralCollectorsShareABacklog) {
   EXPECT_EQ(profile.Scope("inner").total_ns, kCalls / 8 * 28);
   EXPECT_EQ(profile.Scope("outer").self_ns, 9 * kCalls - kCalls / 8 * 28);
   ASSERT_EQ(profile.Scope("outer").calls, uint64_t{kCalls});
-  for (const Span* span : profile.Spans("outer"))
-    ASSERT_EQ(span->args, (ArgMap{{"i", span->begin_ns / 10}}));
+  for (const Span* span : profile.Spans("outer")) {
+    const int64_t i = span->begin_ns / 10;
+    ASSERT_EQ(span->args,
+              (ArgMap{{"i", i}, {"tenant", TextOf(i % 7)}, {"user", std::to_string(i % 900)}}));
+  }
+}
+
+TEST_F(ScopeArguments, ATextIsFoundThoughItsFirstUseWasPassedOver) {
+  MustStart(Injected(Mode::kTrace, dir_ / "run.stint"));
+  for (int64_t i = 0; i < 3000; ++i) {
+    const std::string text = "text " + std::to_string(i);
+    STINT_SCOPE("outer", {{"unread", text}, {"again", text}});
+    STINT_SCOPE("inner", {{"tenant", text}});
+  }
+  Stop();
+  const Result report =
+      Shell(dir_, "stint report run.stint --where 'tenant=text 2500' --format json");
+  const Json scopes = Json::Parse(report.out)["scopes"];
+  EXPECT_EQ(scopes.Named("inner")["calls"].integer, 1);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct BoundedText {
       : kept(KeptPrefix(text, limit)), mark(kept.size() < text.size() ? kCutMark : "") {}
 
   size_t size() const { return kept.size() + mark.size(); }
-  char* CopyTo(char* out) const {
+  STINT_INLINE char* CopyTo(char* out) const {
     out += kept.copy(out, kept.size());
     return out + mark.copy(out, mark.size());
   }
@@ -135,7 +135,8 @@ class LaneWriter {
   };
 
   template <typename Record>
-  void Append(const Record& record, const BoundedText& first = {}, const BoundedText& second = {}) {
+  STINT_INLINE void Append(const Record& record, const BoundedText& first = {},
+                           const BoundedText& second = {}) {
     const size_t text_bytes = first.size() + second.size();
     second.CopyTo(first.CopyTo(chunk::Put(record, text_bytes, AddressOf(cursor()))));
     Publish(chunk::BytesOf<Record>(text_bytes));

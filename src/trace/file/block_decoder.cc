@@ -38,6 +38,8 @@ void BlockDecoder::Decode(ByteReader ops, ByteReader times, uint32_t version) {
   in_.times = times;
   transient_sites_.clear();
   is_unread_.clear();
+  ops_ = {ops.next(), ops.remaining()};
+  texts_.clear();
   first_transient_site_ = std::numeric_limits<size_t>::max();
   if (current_ != nullptr) open_elsewhere_ += current_->open.size();
   current_ = nullptr;
@@ -100,6 +102,11 @@ bool BlockDecoder::DecodeRun() {
       }
       for (uint64_t each = 0; each < times; ++each) TakeVarint(next_time);
       after_op += size;
+      while (STINT_UNLIKELY(fields < after_op)) {
+        texts_.push_back(static_cast<uint32_t>(fields - ops_.data()));
+        const uint64_t text_size = TakeVarint(fields);
+        fields += std::min(text_size, size);
+      }
       left -= size / kMaxVarintBytes + times + 3;
     } else {
       if (STINT_UNLIKELY(op - kFirstBegin >= site_count || !run.CanBegin())) break;
@@ -221,8 +228,9 @@ void BlockDecoder::DecodeFields(uint64_t kind) {
       if (!in_.is_unknown) stream_.AddLateArgument(scope, {0, std::move(key), std::move(value)});
       return;
     }
+    case file::kValuesWithAllTexts:
     case file::kValues:
-      return DecodeValues();
+      return DecodeValues(/*has_all_texts=*/kind != file::kValues);
     case file::kMemory:
       return Deliver(MemoryEvent{}, &Current());
     case file::kFlow:
@@ -326,14 +334,28 @@ std::pair<std::string, ArgValue> BlockDecoder::GetArgument() {
   return {std::move(key), ToArgValue(type, static_cast<uint64_t>(in_.ops.Signed()), {})};
 }
 
-void BlockDecoder::DecodeValues() {
+std::string_view BlockDecoder::NextText(size_t& next_new) {
+  const uint64_t back = in_.times.VarintBelow(next_new + 1);
+  const size_t index = back == 0 ? next_new++ : next_new - back;
+  if (index >= texts_.size()) Fail("a value's text is missing");
+  ByteReader text(ops_.substr(texts_[index]));
+  return text.Bytes(text.VarintBelow(detail::kMaxValuesBytes));
+}
+
+void BlockDecoder::DecodeValues(bool has_all_texts) {
   const uint64_t number = in_.ops.Varint();
   const Site& keys = in_.SiteAt(number);
   if (Current().open.empty() || keys.name.size() > detail::kMaxValues) Fail("values have no scope");
+  size_t next_new = texts_.size();
+  while (!has_all_texts && in_.ops.next() < in_.record_end) {
+    texts_.push_back(static_cast<uint32_t>(in_.ops.next() - ops_.data()));
+    in_.ops.String();
+  }
   bool is_unread = true;
   ForEachKey(keys.name, keys.file, [&](detail::ArgData arg) {
     if (arg.type == detail::ArgType::kString) {
-      arg.text = in_.ops.Bytes(in_.ops.VarintBelow(detail::kMaxValuesBytes));
+      arg.text = has_all_texts ? in_.ops.Bytes(in_.ops.VarintBelow(detail::kMaxValuesBytes))
+                               : NextText(next_new);
     } else {
       arg.bits = arg.type == detail::ArgType::kDouble ? __builtin_bswap64(in_.times.Varint())
                                                       : static_cast<uint64_t>(in_.times.Signed());

@@ -48,7 +48,8 @@ class BlockDecoder {
   void DefineSite();
   void Introduce(uint32_t pid);
   std::pair<std::string, ArgValue> GetArgument();
-  void DecodeValues();
+  std::string_view NextText(size_t& next_new);
+  void DecodeValues(bool has_all_texts);
 
   void Restore(const Site* site, int64_t begin_ns);
   void LoseScopesFrom(size_t position);
@@ -69,6 +70,8 @@ class BlockDecoder {
   std::deque<TransientSite> transient_sites_;
   size_t first_transient_site_ = 0;
   std::vector<uint8_t> is_unread_;  // By site: whether it is keys of which the sink wants none.
+  std::string_view ops_;
+  std::vector<uint32_t> texts_;  // Where in the ops each text of a value is.
   Track* current_ = nullptr;
   size_t open_elsewhere_ = 0;  // Open scopes on threads other than the current one.
 };

@@ -22,6 +22,7 @@ void BlockEncoder::StartNextBlock(bool keeps_sites) {
   ops_.Append(definitions_);
   OpenRecord();
   times_.Clear();
+  texts_.Forget();
   state_ = {};
 }
 
@@ -30,7 +31,7 @@ uint64_t BlockEncoder::PutCalls(CallWalk& walk) {
   do {
     if (packing.undefined != nullptr) Define(*packing.undefined);
     CutOpsAt(record_start_);
-    PackCalls(walk, site_numbers_, ops_, times_, packing);
+    PackCalls(walk, site_numbers_, texts_, ops_, times_, packing);
     OpenRecord();
   } while (packing.undefined != nullptr);
   state_.clock_ns = packing.clock_ns;
@@ -43,6 +44,7 @@ uint64_t BlockEncoder::PutCalls(const PackedCalls& calls) {
   OpenRecord();
   times_.Varint(static_cast<uint64_t>(WrappingSubtract(calls.first_ns, state_.clock_ns)));
   times_.Append(calls.times);
+  texts_.count += calls.texts;
   state_.clock_ns = calls.walk.now_ns();
   return calls.begins;
 }

@@ -104,6 +104,7 @@ class BlockEncoder {
   size_t record_start_ = 0;  // Of the record in hand.
   uint64_t time_count_ = 0;
   SiteNumbers site_numbers_;
+  RecentTexts texts_;
   std::vector<uint32_t> defined_sites_;
   std::string definitions_;  // Their records, until those pass a limit.
 };

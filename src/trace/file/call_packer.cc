@@ -7,6 +7,33 @@
 namespace stint {
 namespace {
 
+STINT_INLINE size_t SlotOfText(std::string_view text) {
+  const size_t size = text.size();
+  const auto word_at = [text](size_t at) { return detail::LoadWord<uint32_t>(text.data() + at); };
+  const uint64_t ends = size < 4 ? detail::NameKey::From(text.data(), size).first
+                                 : word_at(0) << 32 | word_at(size - 4);
+  return detail::MixWords(ends, size < 4 ? size : word_at(size / 2 - 2) << 16 | size) >>
+         (64 - RecentTexts::kSlotBits);
+}
+
+struct PutText {
+  char* op;
+  uint64_t back;  // How many texts ago it was written, or 0 if that is now.
+};
+
+// Not inline, since its calls would push the walk's variables out of their registers.
+__attribute__((noinline)) PutText PutTextOnce(std::string_view text, RecentTexts& texts,
+                                              const char* first_op, char* op) {
+  RecentTexts::Entry& entry = texts.entries[SlotOfText(text)];
+  if (entry.number > texts.forgotten &&
+      text == std::string_view(first_op + entry.offset, entry.size)) {
+    return {op, texts.count + 1 - entry.number};
+  }
+  op = PutVarint(op, text.size());
+  entry = {++texts.count, static_cast<uint32_t>(op - first_op), static_cast<uint32_t>(text.size())};
+  return {op + text.copy(op, text.size()), 0};
+}
+
 // A taker for CallWalk. Its buffers must have room.
 struct CallPacker {
   STINT_INLINE bool Begin(const Site& site, int64_t time_ns) {
@@ -37,28 +64,26 @@ struct CallPacker {
     char* const header = op;
     char* const fields = header + (is_long ? 5 : 4);
     op = PutVarint(fields, number - 1);
-    size_t numbers_put = 0;
     const char* value = values.data();
     for (const char digit : keys.name) {
       const auto type = static_cast<detail::ArgType>(digit - '0');
-      if (type == detail::ArgType::kString) {
+      if (STINT_UNLIKELY(type == detail::ArgType::kString)) {
         const size_t size = detail::LoadWord<uint16_t>(value);
-        op = PutVarint(op, size);
-        detail::CopyText(op, value + 2, size);
-        op += size;
+        const PutText put = PutTextOnce({value + 2, size}, *texts, first_op, op);
+        op = put.op;
+        time = PutVarint(time, put.back);
         value += 2 + size;
       } else {
         const uint64_t bits = detail::LoadWord<uint64_t>(value);
         time =
             PutVarint(time, type == detail::ArgType::kDouble ? __builtin_bswap64(bits)
                                                              : ZigZag(static_cast<int64_t>(bits)));
-        ++numbers_put;
         value += sizeof bits;
       }
     }
     header[0] = SmallVarint(file::kRecord);
     header[1] = SmallVarint(file::kValues);
-    header[2] = SmallVarint(numbers_put);
+    header[2] = SmallVarint(keys.name.size());
     const auto size = static_cast<size_t>(op - fields);
     if (is_long) {
       detail::StoreAt(header + 3, static_cast<uint16_t>((2 * size + 1) << 1));
@@ -90,18 +115,21 @@ struct CallPacker {
 
   char* op;
   char* time;
+  const char* first_op;
+  RecentTexts* texts;
   detail::ListView<uint32_t> numbers;
   Packing packing;
 };
 
 }  // namespace
 
-void PackCalls(CallWalk& walk, const SiteNumbers& numbers, ByteWriter& ops, ByteWriter& times,
-               Packing& packing) {
+void PackCalls(CallWalk& walk, const SiteNumbers& numbers, RecentTexts& texts, ByteWriter& ops,
+               ByteWriter& times, Packing& packing) {
   // An end, of 4 bytes, grows the most.
   const size_t room = (walk.rest().remaining() / 4 + 2) * kMaxVarintBytes;
-  CallPacker packer{
-      ops.Reserve(room), times.Reserve(room), numbers.by_index, {packing.clock_ns, packing.begins}};
+  CallPacker packer{ops.Reserve(room), times.Reserve(room),
+                    ops.data(),        &texts,
+                    numbers.by_index,  {packing.clock_ns, packing.begins}};
   walk.Run(packer);
   ops.Commit(packer.op);
   times.Commit(packer.time);
@@ -113,6 +141,7 @@ std::vector<PackedCalls> PackChunk(std::string_view chunk, const PackingTables& 
   std::vector<PackedCalls> stretches;
   ByteWriter ops;
   ByteWriter times;
+  RecentTexts texts;
   uint64_t window = 0;
   for (chunk::Records records(chunk); !records.empty();) {
     const char* const start = records.next();
@@ -122,11 +151,13 @@ std::vector<PackedCalls> PackChunk(std::string_view chunk, const PackingTables& 
       Packing packing{first_ns};
       ops.Clear();
       times.Clear();
-      PackCalls(walk, tables.numbers, ops, times, packing);
+      texts.Forget();
+      PackCalls(walk, tables.numbers, texts, ops, times, packing);
       records = walk.rest();
       if (records.next() - start >= kLeastBytes) {
         stretches.push_back({start, walk, tables.numbers.serial, first_ns, packing.begins,
-                             std::string(ops.view()), std::string(times.view().substr(1))});
+                             texts.count - texts.forgotten, std::string(ops.view()),
+                             std::string(times.view().substr(1))});
       }
       if (records.next() != start) continue;
     }

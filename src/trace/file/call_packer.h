@@ -1,6 +1,7 @@
 // Turns the log's records straight into a block's ops and times.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,6 +18,23 @@ struct SiteNumbers {
   uint64_t serial = 0;
 };
 
+// Where a block's ops have the texts of recent values. A text that comes again is not stored again,
+// since compressing it would cost more than all the rest of its scope.
+struct RecentTexts {
+  static constexpr int kSlotBits = 9;
+  struct Entry {
+    uint64_t number = 0;  // From 1.
+    uint32_t offset = 0;
+    uint32_t size = 0;
+  };
+
+  void Forget() { forgotten = count; }
+
+  uint64_t count = 0;
+  uint64_t forgotten = 0;
+  std::array<Entry, size_t{1} << kSlotBits> entries;
+};
+
 struct Packing {
   int64_t clock_ns;
   uint64_t begins = 0;
@@ -24,8 +42,8 @@ struct Packing {
 };
 
 // Runs the walk, and appends what it takes.
-void PackCalls(CallWalk& walk, const SiteNumbers& numbers, ByteWriter& ops, ByteWriter& times,
-               Packing& packing);
+void PackCalls(CallWalk& walk, const SiteNumbers& numbers, RecentTexts& texts, ByteWriter& ops,
+               ByteWriter& times, Packing& packing);
 
 // What another thread needs to pack chunks ahead of the writer.
 struct PackingTables {
@@ -41,6 +59,7 @@ struct PackedCalls {
   uint64_t numbers_serial;
   int64_t first_ns;
   uint64_t begins;
+  uint64_t texts;
   std::string ops;
   std::string times;  // Without the first.
 };

@@ -64,12 +64,13 @@ enum Kind : uint8_t {
   kProcess,
   kThread,
   kFlow,
-  kValues,
+  kValuesWithAllTexts,  // Read only. A kValues that has each of its texts, and no distances.
   kLateArgument,
   kStateReading,
   kStackSample,
   kWaitTotals,
   kSampleTotals,
+  kValues,
 };
 
 inline Kind KindOf(const ProcessInfo&) { return kProcess; }
