@@ -94,6 +94,11 @@ bool NameTable::HasRoomFor(std::string_view text) const {
          name_count_.load(std::memory_order_relaxed) < max_names();
 }
 
+bool NameTable::IsHalfFull() const {
+  return entry_bytes_.load(std::memory_order_relaxed) >= entry_capacity_ / 2 ||
+         name_count_.load(std::memory_order_relaxed) >= max_names() / 2;
+}
+
 bool NameTable::TakeRoomForKeys() {
   return key_lists_.load(std::memory_order_relaxed) < max_names() / 32 &&
          key_lists_.fetch_add(1, std::memory_order_relaxed) < max_names() / 32;

@@ -64,6 +64,8 @@ class NameTable {
   bool HasRoomFor(std::string_view text) const;
   // Arguments' keys may be made at run time, and must not crowd names out.
   bool TakeRoomForKeys();
+  // Nor must counters, which stop adding theirs then.
+  bool IsHalfFull() const;
   Name Get(NameRef ref) const { return entries().Get(ref); }
   NameEntries entries() const { return NameEntries({entries_, entry_capacity_}); }
   // The bytes of those that have been interned by now.

@@ -175,8 +175,8 @@ TEST_F(RecordedMetrics, PointsDoNotCrowdOutScopes) {
   MustStart(Real(Mode::kTrace, "", 1));
   for (int round = 0; round < 200; ++round) {
     for (int i = 0; i < 2000; ++i) STINT_COUNTER("busy " + std::to_string(i), 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(round == 0 ? 50 : 3));
     for (int i = 0; i < 200; ++i) STINT_SCOPE("scope");
-    std::this_thread::sleep_for(std::chrono::milliseconds(3));
   }
   EXPECT_EQ(Stop().Scope("scope").calls, 40'000);
 }

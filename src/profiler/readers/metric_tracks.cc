@@ -95,8 +95,10 @@ size_t MetricTracks::Write() {
   Workspace& workspace = recorder_.workspace();
   const auto write = [&](std::string_view name, bool is_metric, uint64_t bits) {
     ++points;
-    recorder_.device_lane().AddPoint({workspace.clock.nanoseconds()(), bits,
-                                      workspace.names.Intern(name, 0), is_metric ? 1U : 0U});
+    NameTable& names = workspace.names;
+    const NameRef ref = names.IsHalfFull() ? names.Find(name, 0) : names.Intern(name, 0);
+    recorder_.device_lane().AddPoint(
+        {workspace.clock.nanoseconds()(), bits, ref, is_metric ? 1U : 0U});
   };
 
   std::unordered_map<std::string_view, int64_t> before = std::exchange(counters_, {});
