@@ -52,7 +52,8 @@ Watcher::Watcher(Recorder& recorder, const Options& options)
   }
   if (is_clock_injected) return;
   try {
-    thread_.emplace("stint-watcher", "", [this] { Run(); });
+    thread_.emplace(
+        "stint-watcher", "", [this] { Run(); }, /*stack_bytes=*/size_t{256} << 10);
     AllowRunQueueFiles();
   } catch (const Failure& failure) {
     Warn("there will be no kinds of wait and no samples: ", failure.what());

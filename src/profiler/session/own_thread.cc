@@ -1,11 +1,13 @@
 #include "profiler/session/own_thread.h"
 
 #include <fmt/core.h>
+#include <link.h>
 #include <pthread.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
+#include <memory>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -36,29 +38,61 @@ uint64_t ThreadsAfterMain() {
   return std::stoull(field) - 1;
 }
 
+// The C library takes a thread's variables out of its stack.
+size_t ThreadLocalBytes() {
+  size_t bytes = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t /*size*/, void* sum) {
+        for (size_t index = 0; index < module->dlpi_phnum; ++index) {
+          const auto& segment = module->dlpi_phdr[index];
+          if (segment.p_type == PT_TLS) *static_cast<size_t*>(sum) += segment.p_memsz;
+        }
+        return 0;
+      },
+      &bytes);
+  return bytes;
+}
+
+struct OwnTask {
+  const char* name;
+  const char* on_failure;
+  std::function<void()> body;
+};
+
+void* RunOwnTask(void* argument) {
+  const InsideStint inside;
+  const std::unique_ptr<OwnTask> task(static_cast<OwnTask*>(argument));
+  ++own_threads_begun;
+  pthread_setname_np(pthread_self(), task->name);
+  try {
+    std::exchange(task->body, nullptr)();
+  } catch (const std::exception& exception) {
+    Warn(task->on_failure, exception.what());
+  }
+  ++own_threads_ended;
+  return nullptr;
+}
+
 }  // namespace
 
-OwnThread::OwnThread(const char* name, const char* on_failure, std::function<void()> body) {
+OwnThread::OwnThread(const char* name, const char* on_failure, std::function<void()> body,
+                     size_t stack_bytes) {
+  auto task = std::make_unique<OwnTask>(OwnTask{name, on_failure, std::move(body)});
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  if (stack_bytes != 0) pthread_attr_setstacksize(&attributes, stack_bytes + ThreadLocalBytes());
   const SignalsBlocked blocked;  // The thread inherits that.
-  try {
-    thread_ = std::thread([name, on_failure, body = std::move(body)]() mutable {
-      const InsideStint inside;
-      ++own_threads_begun;
-      pthread_setname_np(pthread_self(), name);
-      try {
-        std::exchange(body, nullptr)();
-      } catch (const std::exception& exception) {
-        Warn(on_failure, exception.what());
-      }
-      ++own_threads_ended;
-    });
-  } catch (const std::exception& exception) {
-    throw Failure(fmt::format("cannot start the thread {}: {}", name, exception.what()));
-  }
+  OwnTask* const handed = task.release();
+  const int error = pthread_create(&thread_, &attributes, &RunOwnTask, handed);
+  pthread_attr_destroy(&attributes);
+  if (error == 0) return;
+  task.reset(handed);
+  throw Failure(fmt::format("cannot start the thread {}: {}", name, ErrnoText(error)));
 }
 
 OwnThread::~OwnThread() {
-  thread_.get_id() == std::this_thread::get_id() ? thread_.detach() : thread_.join();
+  pthread_equal(thread_, pthread_self()) != 0 ? pthread_detach(thread_)
+                                              : pthread_join(thread_, nullptr);
 }
 
 void OwnThread::ExitIfHostIsGone() {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <pthread.h>
+
+#include <cstddef>
 #include <functional>
-#include <thread>
 
 namespace stint {
 
@@ -9,7 +11,9 @@ namespace stint {
 class OwnThread {
  public:
   // The name may have 15 bytes. What the body throws is logged after `on_failure`. Throws Failure.
-  OwnThread(const char* name, const char* on_failure, std::function<void()> body);
+  // With no `stack_bytes` it has the usual stack, on which the host's callbacks can run.
+  OwnThread(const char* name, const char* on_failure, std::function<void()> body,
+            size_t stack_bytes = 0);
   ~OwnThread();  // Waits for the body, unless that is the caller.
   OwnThread(const OwnThread&) = delete;
   OwnThread& operator=(const OwnThread&) = delete;
@@ -20,10 +24,10 @@ class OwnThread {
   static bool IsExitingForHost();
   static void ForgetAllAfterFork();
 
-  pthread_t handle() { return thread_.native_handle(); }
+  pthread_t handle() { return thread_; }
 
  private:
-  std::thread thread_;
+  pthread_t thread_{};
 };
 
 }  // namespace stint
