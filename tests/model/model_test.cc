@@ -195,7 +195,8 @@ TEST_F(Model, KernelsInEachModeAndTheirExports) {
 
 TEST_F(Model, CountsOnTheRealClock) {
   const KeyFilter is_count = [](const std::string& key) {
-    return !Contains(key, "_ns") && !Contains(key, "share");
+    return !Contains(key, "_ns") && !Contains(key, "share") && !Contains(key, "measured_calls") &&
+           !Contains(key, "page_faults");
   };
   for (const Mode mode : {Mode::kTrace, Mode::kRing, Mode::kSummary}) {
     Record(Real(mode), [&](const Profile& profile, const History& history) {

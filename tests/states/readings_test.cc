@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "record/states/thread_counters.h"
+#include "stint/request.h"
 #include "support/json.h"
 #include "support/recording.h"
 #include "support/shell.h"
@@ -86,6 +87,23 @@ TEST_F(Readings, SplitEachLongCall) {
   EXPECT_EQ(SplitOf(Only(profile, "reply")), kNotMeasured);
   EXPECT_EQ(Only(profile, "request").wall_ns, 4750 * kUs);
   EXPECT_EQ(Only(profile, "request").cpu_ns, 4750 * kUs);
+}
+
+TEST_F(Readings, TellAWokenWorkerWithoutACoreFromAQueue) {
+  MustStart(Injected(Mode::kTrace, Path("run.stint")));
+  for (int i = 0; i < 200; ++i) {
+    const Request request("search");
+    Block(10);
+    if (i % 50 == 0) WaitForCore(3000);
+    const WorkingOn work(request.id());
+    STINT_SCOPE("parse");
+    Compute(100);
+  }
+  Stop();
+  const Json findings = Json::Parse(Printed("stint why run.stint --format json"))["findings"];
+  ASSERT_EQ(findings.items.size(), 1U);
+  EXPECT_EQ(findings.items[0]["cause"].text, "no_cpu");
+  EXPECT_EQ(findings.items[0]["ns"].integer, 12'000 * kUs);
 }
 
 TEST_F(Readings, ReachTheFilesOfEveryMode) {

@@ -25,6 +25,8 @@ struct NoiseLevel {
 };
 // Interrupts and cold caches look like computing, so that takes more evidence than a measured wait.
 constexpr NoiseLevel kNoiseOfComputing = {0.02, 10e6};
+// So a hand-over looks like queueing, if its sender loses its core or an idle core is slow to wake.
+constexpr NoiseLevel kNoiseOfQueueing = {0.04, 10e6};
 constexpr NoiseLevel kNoiseOfOthers = {0.01, 1e6};
 constexpr double kShortestStallNs = 1e6;
 
@@ -186,7 +188,9 @@ class TailExplainer {
     const double ns = CostOf(suspect.parts);
     if (ns < kLeastShareOfTail * difference_ns_ || suspect.parts.empty()) return false;
     const bool is_computing = suspect.cause == Cause::kCompute && !suspect.condition;
-    const NoiseLevel& noise = is_computing ? kNoiseOfComputing : kNoiseOfOthers;
+    const NoiseLevel& noise = is_computing                      ? kNoiseOfComputing
+                              : suspect.cause == Cause::kQueued ? kNoiseOfQueueing
+                                                                : kNoiseOfOthers;
     double stalls_ns = 0;
     for (const auto& [call, own_ns] : NsByCall(suspect.parts)) {
       if (own_ns >= std::max(kShortestStallNs, 2 * typical_.ns()))

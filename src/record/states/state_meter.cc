@@ -105,11 +105,14 @@ void StateMeter::StartPeriod(uint64_t ticks) {
 void StateMeter::WriteReading(uint64_t ticks, const ThreadCounters& earlier) {
   ring::Totals& totals = workspace_.front.totals;
   if (!counters_.cpu_ns || !earlier.cpu_ns) return totals.Count(&Tally::hidden_cpu_time, 1);
-  if (writer_.stack().depth() == 0) return;
   chunk::StateFigures figures = FiguresBetween(earlier, counters_);
+  // Outside all scopes it matters only if a worker was woken for a request and then had no core.
+  constexpr int64_t kLateWakeNs = 100'000;
+  const bool is_in_scope = writer_.stack().depth() != 0;
+  if (!is_in_scope && figures.runnable_ns < kLateWakeNs) return;
   if (figures.hides_page_faults != 0) totals.Count(&Tally::hidden_page_faults, 1);
   if (figures.unsplit_ns != 0) totals.Count(&Tally::hidden_run_queue, 1);
-  if (figures.blocked_ns != 0) AddWait(figures);
+  if (is_in_scope && figures.blocked_ns != 0) AddWait(figures);
 
   std::array<char, chunk::kFieldBytes<chunk::StateFigures>> bytes;
   chunk::PutFields(figures, bytes.data());
