@@ -5,7 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build pkg-config libfmt-dev libzstd-dev libcli11-dev
-                zlib1g-dev libdw-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev)
+                zlib1g-dev libdw-dev libprotozero-dev libutf8proc-dev rapidjson-dev libboost-dev
+                libsqlite3-dev)
 test_packages=(libgtest-dev libgmock-dev libgflags-dev libgoogle-glog-dev libsimdjson-dev
                python3-dev python3-pytest python3-pandas)
 host_packages=(libtorch-dev libopenmpi-dev openmpi-bin)

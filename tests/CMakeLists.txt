@@ -83,6 +83,7 @@ else()
     cli/export_test.cc
     cli/input_test.cc
     import/events_test.cc
+    import/nsight_test.cc
     import/public_traces_test.cc
     import/round_trip_test.cc
     import/text_test.cc
@@ -95,7 +96,8 @@ else()
     render/table_exports_test.cc
     trace/ring_and_summary_test.cc
     support/perfetto_trace.cc)
-  target_link_libraries(command_tests PRIVATE stint_tools test_support)
+  stint_find_dependency(SQLite3 MODULE sqlite3 DEBIAN libsqlite3-dev TARGETS SQLite::SQLite3)
+  target_link_libraries(command_tests PRIVATE stint_tools test_support stint::needs_SQLite3)
   target_include_directories(command_tests SYSTEM PRIVATE "${STINT_PROTOZERO_DIR}")
   add_dependencies(command_tests host stint_command)
   gtest_discover_tests(command_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

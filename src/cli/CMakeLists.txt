@@ -3,6 +3,7 @@ find_path(STINT_BOOST_MATH_DIR boost/math/distributions/students_t.hpp)
 find_path(STINT_PROTOZERO_DIR protozero/pbf_writer.hpp)
 stint_find_dependency(zlib MODULE zlib DEBIAN zlib1g-dev TARGETS ZLIB::ZLIB)
 stint_find_dependency(libdw MODULE libdw DEBIAN libdw-dev)
+stint_find_dependency(SQLite3 MODULE sqlite3 DEBIAN libsqlite3-dev TARGETS SQLite::SQLite3)
 if(NOT STINT_CLI11_DIR)
   list(APPEND STINT_MISSING_DEPENDENCIES "CLI11 (on Debian and Ubuntu: libcli11-dev)")
 endif()
@@ -34,6 +35,7 @@ add_library(stint_tools STATIC
   input/stray_files.cc
   input/symbols.cc
   ../import/producers/categories.cc
+  ../import/producers/torch_nvtx.cc
   ../import/producers/xla.cc
   ../import/chrome/chrome_importer.cc
   ../import/chrome/device_events.cc
@@ -52,6 +54,12 @@ add_library(stint_tools STATIC
   ../import/chrome/thread_table.cc
   ../import/chrome/trace_facts.cc
   ../import/chrome/trace_text.cc
+  ../import/nsight/cuda_tables.cc
+  ../import/nsight/database.cc
+  ../import/nsight/nsight_importer.cc
+  ../import/nsight/rank_parts.cc
+  ../import/nsight/schema.cc
+  ../import/nsight/scope_tables.cc
   ../analysis/timeline/busy_track.cc
   ../analysis/diff/diff.cc
   ../analysis/narrowing/event_filter.cc
@@ -102,7 +110,8 @@ add_library(stint_tools STATIC
 set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
                             PROPERTIES COMPILE_OPTIONS -fwrapv)
 target_include_directories(stint_tools SYSTEM PRIVATE "${STINT_BOOST_MATH_DIR}" "${STINT_PROTOZERO_DIR}")
-target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_zlib stint::needs_libdw)
+target_link_libraries(stint_tools PUBLIC stint_core PRIVATE stint_page stint::needs_zlib stint::needs_libdw
+                                                     stint::needs_SQLite3)
 
 add_executable(stint_command
   run/child_process.cc

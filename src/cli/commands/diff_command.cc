@@ -111,7 +111,7 @@ void AddDiffCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("diff", "Show what got slower or faster, or gate on it");
   command
       .add_option("BEFORE_AND_AFTER", arguments->pair,
-                  "Two of: a recording, a Chrome trace, a folder\n"
+                  "Two of: a recording, another tool's trace, a folder\n"
                   "with those of each run, or - for standard input")
       ->type_name("");
   command

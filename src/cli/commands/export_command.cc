@@ -67,8 +67,8 @@ void AddExportCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("export", "Convert a recording for another tool");
   command
       .add_option("FILE", arguments->paths,
-                  "A .stint file, a ring file or a Chrome trace, the\n"
-                  "parts of one, or - for standard input")
+                  "A .stint file, a ring file or another tool's trace,\n"
+                  "the parts of one, or - for standard input")
       ->required()
       ->type_name("");
   command

@@ -114,9 +114,14 @@ std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
     std::error_code error;
     return std::filesystem::is_directory(path, error);
   });
-  if ((paths.size() < 2 && !has_folder) || FindPipe(paths)) return std::nullopt;
+  if (FindPipe(paths)) return std::nullopt;
+  const bool is_one_file = paths.size() == 1 && !has_folder;
+  const std::vector<InputFile> inputs =
+      InputFile::SplitByRank(is_one_file ? std::vector{InputFile(paths.front(), InputFile::kQuiet)}
+                                         : InputFile::Group(paths, InputFile::kQuiet));
+  if (is_one_file && inputs.size() == 1) return std::nullopt;
 
-  std::vector<RankFile> files = SurveyRankFiles(paths, Survey::kToStart);
+  std::vector<RankFile> files = SurveyRankFiles(inputs, Survey::kToStart);
   const bool has_ranks = std::any_of(files.begin(), files.end(), [](const RankFile& file) {
     return file.rank && file.is_readable();
   });

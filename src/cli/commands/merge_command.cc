@@ -26,7 +26,8 @@ void RunMerge(const MergeArguments& arguments) {
 void AddMergeCommand(CLI::App& app) {
   const auto arguments = std::make_shared<MergeArguments>();
   CLI::App& command = *app.add_subcommand("merge", "Put the ranks of a job on one timeline");
-  command.add_option("FILE", arguments->paths, "Recordings, Chrome traces, or a folder of them")
+  command
+      .add_option("FILE", arguments->paths, "Recordings, other tools' traces, or a folder of them")
       ->required()
       ->type_name("");
   command

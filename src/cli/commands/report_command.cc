@@ -79,8 +79,8 @@ void AddReportCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("report", "Show where the time went");
   command
       .add_option("FILE", *paths,
-                  "A recording, a Chrome trace, a folder of them, or -\n"
-                  "for standard input. Several are added together")
+                  "A recording, another tool's trace, a folder of them,\n"
+                  "or - for standard input. Several are added together")
       ->required()
       ->type_name("");
   AddReportOptions(command, *request);

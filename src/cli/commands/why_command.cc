@@ -51,8 +51,8 @@ void AddWhyCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("why", "Explain why some calls were slow");
   command
       .add_option("FILE", *paths,
-                  "A recording, a Chrome trace, a folder of them, or -\n"
-                  "for standard input. Several are taken together")
+                  "A recording, another tool's trace, a folder of them,\n"
+                  "or - for standard input. Several are taken together")
       ->required()
       ->type_name("");
   AddWhyOptions(command, *request);

@@ -14,7 +14,9 @@
 #include "cli/input/opened_input.h"
 #include "cli/input/rank_files.h"
 #include "cli/output/console.h"
+#include "cli/output/progress_bar.h"
 #include "import/chrome/chrome_importer.h"
+#include "import/nsight/nsight_importer.h"
 #include "render/table/notices.h"
 #include "trace/file/file_reader.h"
 #include "trace/model/filter.h"
@@ -45,6 +47,32 @@ Tally ReplayWithTally(const Source& source, Sink& sink) {
   return taker.tally;
 }
 
+Database DatabaseIn(OpenedInput& input) {
+  return {input.plain_file(), input.bytes(), input.name()};
+}
+
+std::unique_ptr<Source> ImportDatabase(OpenedInput& input, const nsight::Part* part,
+                                       bool keeps_arguments, bool shows_progress) {
+  std::optional<ProgressBar> bar;
+  Database database = DatabaseIn(input);
+  if (shows_progress) {
+    bar.emplace(input.name(), database.size());
+    database.Watch([&bar](uint64_t bytes) { bar->Advance(bytes); });
+  }
+  return nsight::Import(database, part != nullptr ? *part : nsight::Part(), keeps_arguments);
+}
+
+std::vector<nsight::Part> RanksInExport(const std::string& path, bool may_infer) {
+  try {
+    OpenedInput input(path, /*shows_progress=*/false);
+    if (input.kind() != OpenedInput::kDatabase) return {};
+    Database database = DatabaseIn(input);
+    return nsight::SplitByRank(database, may_infer);
+  } catch (const Failure&) {
+    return {};  // Reading it whole will say what is wrong.
+  }
+}
+
 // In lower case, and without what compression or an unfinished run adds.
 std::string EndingOf(const std::string& path) {
   std::string name = AsciiLower(path);
@@ -54,10 +82,15 @@ std::string EndingOf(const std::string& path) {
   return name.substr(std::min(name.rfind('.'), name.size()));
 }
 
+bool IsJsonEnding(std::string_view ending) {
+  return ending == ".json" || ending == ".jsonl" || ending == ".ndjson";
+}
+
 bool HoldsTrace(const std::filesystem::directory_entry& entry) {
   if (std::error_code error; !entry.is_regular_file(error)) return false;
   try {
     OpenedInput input(entry.path(), /*shows_progress=*/false);
+    if (input.kind() == OpenedInput::kDatabase) return nsight::IsExport(DatabaseIn(input));
     if (input.kind() != OpenedInput::kChromeTrace) return !input.bytes().Peek(1).empty();
     return ChromeImporter::FindsAnEvent(input.bytes());
   } catch (const Failure&) {
@@ -139,11 +172,11 @@ std::vector<std::string> RecordingsUnder(const std::string& folder) {
       continue;
     }
     const std::string ending = EndingOf(path);
-    const bool is_json = ending == ".json" || ending == ".jsonl" || ending == ".ndjson";
+    const bool may_be_trace = IsJsonEnding(ending) || ending == ".sqlite" || ending == ".sqlite3";
     if (ending == ".stint" || ending == ".ring" ||
-        (is_json ? HoldsTrace(entry) : StartsAsRecording(entry))) {
+        (may_be_trace ? HoldsTrace(entry) : StartsAsRecording(entry))) {
       files.push_back(path);
-    } else if (is_json) {
+    } else if (may_be_trace) {
       others.insert(path);
     }
   }
@@ -152,13 +185,16 @@ std::vector<std::string> RecordingsUnder(const std::string& folder) {
   // A command may look through a folder more than once.
   static std::set<std::string> told_of;
   if (!others.empty() && told_of.insert(folder).second) {
+    const bool are_json = std::all_of(others.begin(), others.end(), [](const std::string& path) {
+      return IsJsonEnding(EndingOf(path));
+    });
     Complain(fmt::format("passed over {} with no trace{} {}",
-                         FormatQuantity(others.size(), "JSON file"),
+                         FormatQuantity(others.size(), are_json ? "JSON file" : "file"),
                          others.size() == 1 ? ":" : ", such as", *others.begin()));
   }
   if (files.empty()) {
-    throw Failure(
-        fmt::format("the folder {} has no .stint file, ring file or .json trace", folder));
+    throw Failure(fmt::format(
+        "the folder {} has no .stint file, ring file, .json trace or .sqlite export", folder));
   }
   std::sort(files.begin(), files.end());
   return files;
@@ -177,7 +213,7 @@ std::optional<file::BlockHeader> HeaderOfPart(const std::string& path) {
       importer.Read(start, path);
       header.emplace().part = importer.first_part();
       header->info = importer.Finish()->info;
-    } else {
+    } else if (input.kind() != OpenedInput::kDatabase) {
       header = PeekBlockHeader(input.bytes());
     }
   } catch (const Failure&) {
@@ -240,16 +276,32 @@ std::vector<InputFile> InputFile::Group(const std::vector<std::string>& named, M
   return inputs;
 }
 
+std::vector<InputFile> InputFile::SplitByRank(const std::vector<InputFile>& inputs) {
+  std::vector<InputFile> split;
+  for (const InputFile& input : inputs) {
+    // Inferred ranks count from 0 in each export, so those of several would be mixed up.
+    std::vector<nsight::Part> parts = RanksInExport(input.path(), /*may_infer=*/inputs.size() == 1);
+    if (parts.empty()) split.push_back(input);
+    for (nsight::Part& part : parts) {
+      split.emplace_back(input).part_ = std::make_shared<nsight::Part>(std::move(part));
+    }
+  }
+  return split;
+}
+
 Tally InputFile::Read(Sink& sink) const {
   if (in_memory_ || kept_) return ReplayWithTally(in_memory_ ? *in_memory_ : *kept_, sink);
   PartsReader reader(sink);
   std::optional<ChromeImporter> importer;
   std::shared_ptr<const Source> whole;
+  const bool keeps_arguments = keeps_ || sink.ReadsArgument("");
   for (const std::string& path : paths_) {
     OpenedInput input(path, /*shows_progress=*/manner_ == kWarns);
     if (input.kind() == OpenedInput::kChromeTrace) {
-      if (!importer) importer.emplace(/*keeps_arguments=*/keeps_ || sink.ReadsArgument(""));
+      if (!importer) importer.emplace(keeps_arguments);
       importer->Read(input.bytes(), input.name());
+    } else if (input.kind() == OpenedInput::kDatabase) {
+      whole = ImportDatabase(input, part_.get(), keeps_arguments, manner_ == kWarns);
     } else if (input.kind() == OpenedInput::kRingFile) {
       whole = input.plain_file() != nullptr
                   ? ReadRingFile(*input.plain_file())

@@ -9,6 +9,7 @@
 #include "base/text/text.h"
 #include "cli/output/progress_bar.h"
 #include "import/chrome/trace_text.h"
+#include "import/nsight/database.h"
 #include "trace/file/file_format.h"
 #include "trace/ring/ring_layout.h"
 #include "trace/ring/ring_reader.h"
@@ -58,7 +59,9 @@ std::string_view KindNotRead(std::string_view start) {
       {0, "7z\xBC\xAF", "a 7z archive. Unpack it, and name the folder"},
       {0, "\3757zXZ", "compressed with xz. Unpack it first"},
       {0, "BZh", "compressed with bzip2. Unpack it first"},
-      {0, "SQLite format 3", "an SQLite database, which Stint does not read"},
+      {0, "NVIDIA Tegra Profiler Report",
+       "a report of Nsight Systems in its own format. Give Stint the file that `nsys export "
+       "--type sqlite` makes of it"},
       {0, "\xFF\xFE", kUtf16},
       {0, "\xFE\xFF", kUtf16},
       {0, "{\0"sv, kUtf16},
@@ -95,12 +98,15 @@ OpenedInput::OpenedInput(const std::string& path, bool shows_progress)
   const std::string_view start = bytes_->Peek(kStartBytes);
   if (IsRingFile(start)) {
     kind_ = kRingFile;
+  } else if (StartsWith(start, kSqliteMagic)) {
+    kind_ = kDatabase;
   } else if (const std::string_view kind = KindNotRead(start); !kind.empty()) {
     throw Failure(fmt::format("{} is {}", name_, kind));
   } else if (LooksLikeJson(start) && start.find(file::kBlockMarker) == std::string_view::npos) {
     kind_ = kChromeTrace;
   } else if (!MayBeStintFile(*bytes_)) {
-    throw Failure(fmt::format("{} is not a .stint file, a ring file or a Chrome trace", name_));
+    throw Failure(fmt::format(
+        "{} is not a .stint file, a ring file, a Chrome trace or an Nsight export", name_));
   }
 }
 

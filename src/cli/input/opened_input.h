@@ -12,7 +12,7 @@ namespace stint {
 // A file or a pipe, with any gzip or zstd undone, and known by its content. Throws Failure.
 class OpenedInput {
  public:
-  enum Kind : uint8_t { kStintFile, kRingFile, kChromeTrace };
+  enum Kind : uint8_t { kStintFile, kRingFile, kChromeTrace, kDatabase };
 
   OpenedInput(const std::string& path, bool shows_progress);
 

@@ -128,7 +128,10 @@ std::optional<std::string> FindPipe(const std::vector<std::string>& paths) {
 }
 
 std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Survey survey) {
-  const std::vector<InputFile> inputs = InputFile::Group(paths, InputFile::kQuiet);
+  return SurveyRankFiles(InputFile::Group(paths, InputFile::kQuiet), survey);
+}
+
+std::vector<RankFile> SurveyRankFiles(const std::vector<InputFile>& inputs, Survey survey) {
   std::vector<RankFile> files;
   files.reserve(inputs.size());
   const size_t shared = SharedFolderLength(inputs);

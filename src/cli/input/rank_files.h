@@ -37,6 +37,7 @@ std::optional<uint32_t> RankInPath(const std::string& path);
 std::optional<std::string> FindPipe(const std::vector<std::string>& paths);
 
 // Reads the files in parallel. They come back by rank, with those that have none last.
+std::vector<RankFile> SurveyRankFiles(const std::vector<InputFile>& inputs, Survey survey);
 std::vector<RankFile> SurveyRankFiles(const std::vector<std::string>& paths, Survey survey);
 
 void SurveyToEnd(RankFile& file);

@@ -74,24 +74,14 @@ std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
   const uint64_t unlinked_ops = devices_.Finish();
   facts_.Finish(ShiftTimes(trace, facts_.origin_ns()));
   if (unlinked_ops != 0) {
-    facts_.AddNote(fmt::format(
+    trace.AddNote(fmt::format(
         "Several processes use the same correlation ids, so the launch of {} is not known. "
         "`stint merge` joins traces without that.",
         FormatQuantity(unlinked_ops, "device operation")));
   }
   threads_.Finish(facts_.is_own());
   PutInOrder(trace, nestings);
-  const Overlaps overlaps = MakeTrees(trace, nestings);
-  if (overlaps.spans != 0) {
-    facts_.AddNote(fmt::format(
-        "Found {} partly overlapping an earlier one. Each keeps its duration, and in the tree is "
-        "under the span that holds nearly all of it.",
-        FormatQuantity(overlaps.spans, "span")));
-  }
-  if (overlaps.lost_returns != 0) {
-    facts_.AddNote(fmt::format("Counted {} from Python into C as unfinished, for want of a return.",
-                               FormatQuantity(overlaps.lost_returns, "call")));
-  }
+  MakeTrees(trace, nestings);
   counters_.Finish();
   trace.tally.dropped_details += trace.details.dropped_arguments();
   return std::move(trace_);

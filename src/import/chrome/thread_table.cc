@@ -58,8 +58,7 @@ std::string ThreadTable::TextOf(Label label) const {
   return std::string(texts_[static_cast<uint32_t>(label - kFirstText)].name);
 }
 
-uint32_t ThreadTable::ThreadOf(const RawEvent& event) {
-  const Key key = KeyOf(event);
+uint32_t ThreadTable::ThreadOf(const Key& key) {
   // The cache reserves the key with all bits set, which is a pid of -1 without the offset.
   return recent_.Get(static_cast<uint64_t>(key.first) + kFirstText - 1,
                      static_cast<uint64_t>(key.second), [&] {

@@ -19,18 +19,22 @@ class ThreadTable {
  public:
   // A number stands for itself, even if it was written as a string.
   using Label = int64_t;
+  using Key = std::pair<Label, Label>;  // A process and a thread.
 
   explicit ThreadTable(ImportedTrace& trace) : trace_(trace) {}
 
   Label LabelOf(const JsonToken& id);
   std::string TextOf(Label label) const;
   // An index in the trace's threads.
-  uint32_t ThreadOf(const RawEvent& event);
+  uint32_t ThreadOf(const Key& key);
+  uint32_t ThreadOf(const RawEvent& event) { return ThreadOf(KeyOf(event)); }
 
   std::vector<Label> ProcessOfEachThread() const;
 
   void NameProcess(const RawEvent& event);
   void NameThread(const RawEvent& event);
+  void NameProcess(Label pid, std::string_view name) { process_names_[pid] = name; }
+  void NameThread(const Key& key, std::string_view name) { thread_names_[key].name = name; }
   // The names given so far to the event's process and thread, which may be empty.
   std::pair<std::string_view, std::string_view> NamesOf(const RawEvent& event);
 
@@ -39,7 +43,6 @@ class ThreadTable {
   void Finish(bool is_own);
 
  private:
-  using Key = std::pair<Label, Label>;
   struct Naming {
     std::string name;
     std::optional<uint64_t> os_id;

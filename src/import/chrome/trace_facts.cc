@@ -126,18 +126,11 @@ void TraceFacts::NoteUnreadText(const std::string& fault) {
   if (text_fault_.empty()) text_fault_ = fault;
 }
 
-void TraceFacts::AddNote(const std::string& sentence) {
-  std::string& note = trace_.info.note;
-  note = LimitedText({note.empty() ? sentence : note + ' ' + sentence});
-}
-
 void TraceFacts::Finish(std::optional<std::pair<int64_t, int64_t>> span) {
   RecordingInfo& info = trace_.info;
   if (!is_own_) {
-    constexpr int64_t kYear2001Ns = 978'307'200'000'000'000;
     info.is_imported = true;
     info.start_ns = span ? span->first : 0;
-    // A clock that counts from the boot says nothing of the date.
     const bool is_dated = base_wall_ns_ || info.start_ns >= kYear2001Ns;
     info.start_wall_ns = is_dated ? WrappingAdd(base_wall_ns_.value_or(0), info.start_ns) : 0;
   }
@@ -146,26 +139,27 @@ void TraceFacts::Finish(std::optional<std::pair<int64_t, int64_t>> span) {
 
   if (!parts_.empty() && (!has_last_part_ || *parts_.rbegin() != parts_.size())) {
     info.has_wrapped = true;
-    AddNote(
+    trace_.AddNote(
         fmt::format("This is only {} of a trace. A scope is in the part where it ends, so its "
                     "self time here may include children from other parts.",
                     parts_.size() == 1 ? fmt::format("part {}", first_part())
                                        : FormatQuantity(parts_.size(), "part")));
   }
   if (unread_events_ != 0) {
-    AddNote(fmt::format("Could not read {}: {}{}.", FormatQuantity(unread_events_, "event"),
-                        fmt::join(faults_, "; "),
-                        unread_events_ > faults_.size() ? "; and more" : ""));
+    trace_.AddNote(fmt::format("Could not read {}: {}{}.", FormatQuantity(unread_events_, "event"),
+                               fmt::join(faults_, "; "),
+                               unread_events_ > faults_.size() ? "; and more" : ""));
   }
   if (!text_fault_.empty()) {
-    AddNote(fmt::format("Could not read text outside the events, from {}.", text_fault_));
+    trace_.AddNote(fmt::format("Could not read text outside the events, from {}.", text_fault_));
   }
   std::vector<std::string> kinds;
   kinds.reserve(skipped_.size());
   for (const auto& [what, count] : skipped_) kinds.push_back(FormatCount(count) + ' ' + what);
-  if (!kinds.empty()) AddNote(fmt::format("Events not read: {}.", fmt::join(kinds, ", ")));
+  if (!kinds.empty()) trace_.AddNote(fmt::format("Events not read: {}.", fmt::join(kinds, ", ")));
   if (!unread_members_.empty()) {
-    AddNote(fmt::format("The trace's {} are not read.", fmt::join(unread_members_, " and ")));
+    trace_.AddNote(
+        fmt::format("The trace's {} are not read.", fmt::join(unread_members_, " and ")));
   }
 }
 

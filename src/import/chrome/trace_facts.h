@@ -38,8 +38,6 @@ class TraceFacts {
   // Takes the span of the events, on the recording's clock, if there are any.
   void Finish(std::optional<std::pair<int64_t, int64_t>> span);
 
-  void AddNote(const std::string& sentence);
-
  private:
   void ReadRecording(const RawEvent& event);
   void ReadEnd(const JsonFields& args);

@@ -90,6 +90,10 @@ TracerEventType TypeOf(const Category& category, std::string_view name) {
   return category.type;
 }
 
+TracerEventType TypeOfUncategorized(std::string_view name) {
+  return TypeOf(UnknownCategory(), name);
+}
+
 bool IsBookkeeping(const RawEvent& event) {
   return (StartsWith(event.main.name.text, "Total ") && event.args["avg ms"].is_present()) ||
          (event.main.category.text == "Trace" && event.args["Op count"].is_present());

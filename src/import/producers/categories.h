@@ -24,6 +24,8 @@ struct Category {
 Category CategoryOf(const RawEvent& event);
 // The type of another tool's scope, which for PyTorch's events depends on the name.
 TracerEventType TypeOf(const Category& category, std::string_view name);
+// The same for a scope that has only a name, such as an NVTX range.
+TracerEventType TypeOfUncategorized(std::string_view name);
 // clang's totals, and Kineto's span for the whole trace, only cover the other events again.
 bool IsBookkeeping(const RawEvent& event);
 // Since version 19, clang writes the parsing of a header as an async pair, though it is its

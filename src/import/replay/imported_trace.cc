@@ -138,6 +138,12 @@ const Site& ImportedTrace::SiteOf(std::string_view name, TracerEventType type, E
   return sites.Add(name, kind);
 }
 
+void ImportedTrace::AddNote(std::string_view sentence) {
+  const std::string whole = (info.note.empty() ? "" : info.note + ' ').append(sentence);
+  std::string buffer;
+  info.note = WithinTextLimit(whole, buffer);
+}
+
 void PutOpDetails(uint32_t device, const OpRecord& op, ByteWriter& out) {
   out.Varint(device);
   out.Varint(op.origin == nullptr ? 0 : op.origin->index);

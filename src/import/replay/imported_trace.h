@@ -85,12 +85,17 @@ struct ImportedPoint {
   bool is_metric;
 };
 
+// A clock that reads less counts from something other than the Unix epoch, such as the boot.
+inline constexpr int64_t kYear2001Ns = 978'307'200'000'000'000;
+
 struct ImportedTrace final : Source {
   void Replay(Sink& sink) const override;
 
   // It adds the site if that is new. Throws Failure if there are too many.
   const Site& SiteOf(std::string_view name, TracerEventType type = TracerEventType::UserDefined,
                      EventRole role = EventRole::kOrdinary);
+  // Adds a sentence for reports to show.
+  void AddNote(std::string_view sentence);
 
   RecordingInfo info;
   Tally tally;

@@ -1,12 +1,20 @@
 #include "import/replay/nesting.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 
 #include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace stint {
 namespace {
+
+struct Overlaps {
+  uint64_t spans = 0;         // Those that began inside another and outlasted it.
+  uint64_t lost_returns = 0;  // Python's calls into C that were made unfinished.
+};
 
 bool IsWholeScope(const ImportedEvent& event) {
   return event.kind == ImportedEvent::kScope && event.outcome == Outcome::kFinished;
@@ -161,14 +169,23 @@ class TreeMaker {
 
 }  // namespace
 
-Overlaps MakeTrees(ImportedTrace& trace, const std::vector<Nesting>& nestings) {
+void MakeTrees(ImportedTrace& trace, const std::vector<Nesting>& nestings) {
   TurnEnclosingCallsIntoScopes(trace, nestings);
   Overlaps overlaps;
   for (size_t thread = 0; thread < trace.threads.size(); ++thread) {
     if (nestings[thread] != Nesting::kByTimes) continue;
     TreeMaker(trace, trace.threads[thread].events, overlaps).Make();
   }
-  return overlaps;
+  if (overlaps.spans != 0) {
+    trace.AddNote(fmt::format(
+        "Found {} partly overlapping an earlier one. Each keeps its duration, and in the tree is "
+        "under the span that holds nearly all of it.",
+        FormatQuantity(overlaps.spans, "span")));
+  }
+  if (overlaps.lost_returns != 0) {
+    trace.AddNote(fmt::format("Counted {} from Python into C as unfinished, for want of a return.",
+                              FormatQuantity(overlaps.lost_returns, "call")));
+  }
 }
 
 }  // namespace stint
