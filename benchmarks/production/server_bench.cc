@@ -42,7 +42,7 @@ int64_t RoundsForOneScope() {
 // A server that runs only during its turns. Its two workers leave the collector no free core.
 class ServerProcess {
  public:
-  ServerProcess(const char* program, const char* flag, int64_t rounds) {
+  ServerProcess(const char* program, const char* flag, const char* second_flag, int64_t rounds) {
     const std::string rounds_flag = "--rounds=" + std::to_string(rounds);
     const std::string workers_flag =
         "--workers=" + std::to_string(std::thread::hardware_concurrency());
@@ -55,7 +55,7 @@ class ServerProcess {
       dup2(in[0], STDIN_FILENO);
       dup2(out[1], STDOUT_FILENO);
       execl(program, program, "--rate=0", "--upload_every=0", "--reload_ms=0", rounds_flag.c_str(),
-            workers_flag.c_str(), flag, nullptr);
+            workers_flag.c_str(), flag, second_flag, nullptr);
       _exit(1);
     }
     close(in[0]);
@@ -105,14 +105,17 @@ class ServerProcess {
 
 void ServerThroughput(benchmark::State& state) {
   const int64_t rounds = RoundsForOneScope();
-  ServerProcess bare(STINT_BARE_SERVER, nullptr, rounds);
+  ServerProcess bare(STINT_BARE_SERVER, nullptr, nullptr, rounds);
   std::list<std::pair<const char*, ServerProcess>> others;
-  const auto add = [&](const char* counter, const char* program, const char* flag) {
+  const auto add = [&](const char* counter, const char* program, const char* flag,
+                       const char* second_flag = nullptr) {
     others.emplace_back(std::piecewise_construct, std::tuple(counter),
-                        std::tuple(program, flag, rounds));
+                        std::tuple(program, flag, second_flag, rounds));
   };
   add("ring", STINT_SERVER, "--stint_mode=ring");
   add("summary", STINT_SERVER, "--stint_mode=summary");
+  add("sampled", STINT_SERVER, "--stint_mode=ring", "--stint_sample_hz=100");
+  add("stateless", STINT_SERVER, "--stint_mode=ring", "--stint_thread_states=false");
   add("noise", STINT_BARE_SERVER, nullptr);
   std::map<std::string, std::vector<double>> losses;
   for ([[maybe_unused]] auto round : state) {
@@ -191,6 +194,8 @@ BENCHMARK(LatencyInDump)->Iterations(20)->Repetitions(5)->ReportAggregatesOnly()
 const Targets kTargets = {
     {"Server's throughput lost, ring", "ServerThroughput", "ring", "%", Bound::kAtMost, 1.5},
     {"  summary", "ServerThroughput", "summary", "%", Bound::kAtMost, 1.5},
+    {"  ring, with 100 samples a second", "ServerThroughput", "sampled", "%", Bound::kAtMost, 3},
+    {"  ring, without thread states", "ServerThroughput", "stateless", "%", Bound::kNone, 0},
     {"  a second server without Stint", "ServerThroughput", "noise", "%", Bound::kNone, 0},
     {"Its p99.9 while a full ring is dumped", "LatencyInDump", "x_quiet", "x no dump",
      Bound::kAtMost, 1.10},
