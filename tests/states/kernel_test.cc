@@ -57,7 +57,11 @@ TEST_F(RealThreads, LeaveNoDescriptorToAChild) {
 }
 
 TEST_F(RealThreads, LeaveAloneADescriptorWhoseNumberTheHostHasReused) {
-  EXPECT_EQ(MustRun("states_host reuse").out, "20 1");
+  EXPECT_EQ(MustRun("states_host reuse").out, "61 1");
+}
+
+TEST_F(RealThreads, KeepNoLowDescriptorAndNoneUnderALowLimit) {
+  EXPECT_EQ(MustRun("states_host few").out, "1 1");
 }
 
 TEST_F(RealThreads, KeepErrnoAndAreNotCancelled) {

@@ -10,6 +10,7 @@
 #include <stint/profiler.h>
 #include <stint/record_event.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -144,14 +145,26 @@ void Fork() {
 
 void ReuseDescriptors() {
   NapUntilKept();
-  for (int descriptor = 3; descriptor < 32; ++descriptor) close(descriptor);
-  for (int i = 0; i < 20; ++i) open("own", O_RDWR | O_CREAT, 0600);
+  for (int descriptor = 3; descriptor < 64; ++descriptor) close(descriptor);
+  for (int i = 0; i < 61; ++i) open("own", O_RDWR | O_CREAT, 0600);
   {
     STINT_SCOPE("after");
     for (int i = 0; i < 10; ++i) Nap();
   }
   const stint::Profile profile = stint::Stop();
   std::cout << CountOpen("own") << " " << profile.Scope("after").blocked_ns.has_value();
+}
+
+void UseFewDescriptors() {
+  NapUntilKept();
+  const int first = dup(STDOUT_FILENO);
+  std::cout << (dup(STDOUT_FILENO) == first + 1 && first < 8);
+  const rlimit few{100, 100};
+  setrlimit(RLIMIT_NOFILE, &few);
+  std::thread([] {
+    for (int i = 0; i < 50; ++i) Nap();
+    std::cout << " " << CountOpen("schedstat");
+  }).join();
 }
 
 void BeCancelled() {
@@ -191,10 +204,14 @@ bool Refuse(const std::string& call) {
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  const std::map<std::string, void (*)()> actions = {
-      {"work", Work},           {"nap", Nap},   {"wait", Wait},
-      {"threads", ManyThreads}, {"fork", Fork}, {"reuse", ReuseDescriptors},
-      {"cancel", BeCancelled}};
+  const std::map<std::string, void (*)()> actions = {{"work", Work},
+                                                     {"nap", Nap},
+                                                     {"wait", Wait},
+                                                     {"threads", ManyThreads},
+                                                     {"fork", Fork},
+                                                     {"few", UseFewDescriptors},
+                                                     {"reuse", ReuseDescriptors},
+                                                     {"cancel", BeCancelled}};
   if (argc > 2 && !Refuse(argv[2])) return 77;
   stint::Options options;
   options.mode = stint::Mode::kRingAndSummary;

@@ -1,5 +1,6 @@
 #include "record/states/run_queue.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -56,17 +57,24 @@ void PutBack(KeptFile& file) {
   if (logs_keeping_files.load() == 0) CloseOwnRunQueueFile();
 }
 
-void KeepIfThereIsRoom(ProcFile& opened) {
-  // A host that has closed a standard stream expects its next file to get that number.
-  if (opened.descriptor() <= STDERR_FILENO) return;
+void KeepIfThereIsRoom(const ProcFile& opened) {
+  // Hosts count on getting the lowest numbers. The kernel's table starts with 64, and to make it
+  // grow would stall this thread.
+  constexpr int kFirstNumber = 64 - kMaxRunQueueFiles;
+  constexpr rlim_t kLeastLimit = 1024;
   for (KeptFile& file : kept_files) {
     if (!file.Take(KeptFile::kFree)) continue;
+    rlimit limit{};
     struct stat status {};
-    if (fstat(opened.descriptor(), &status) != 0) return file.CloseAndFree();
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < kLeastLimit ||
+        fstat(opened.descriptor(), &status) != 0) {
+      return file.CloseAndFree();
+    }
     file.device = status.st_dev;
     file.inode = status.st_ino;
-    file.descriptor = opened.Release();
-    return PutBack(file);
+    file.descriptor =
+        static_cast<int>(syscall(SYS_fcntl, opened.descriptor(), F_DUPFD_CLOEXEC, kFirstNumber));
+    return file.descriptor > 0 ? PutBack(file) : file.CloseAndFree();
   }
 }
 
@@ -97,7 +105,7 @@ std::optional<int64_t> ReadRunQueueNs(bool may_keep_open) noexcept {
     }
     kept->CloseAndFree();
   }
-  ProcFile file("/proc/thread-self/schedstat");
+  const ProcFile file("/proc/thread-self/schedstat");
   const std::optional<int64_t> ns = RunQueueNsIn(file);
   if (ns && may_keep_open) KeepIfThereIsRoom(file);
   return ns;
