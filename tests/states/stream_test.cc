@@ -6,6 +6,7 @@
 #include "render/report.h"
 #include "render/stacks/stack_exports.h"
 #include "support/script.h"
+#include "trace/model/request.h"
 
 namespace stint::test {
 namespace {
@@ -89,6 +90,25 @@ TEST(WaitsAndSamples, BreakSelfTimeDownAndAddNothingToIt) {
             "request;tiny 0\n"
             "request;app+0x10;app+0x20 2000000\n"
             "request;tiny;app+0x10;app+0x30 100000\n");
+}
+
+TEST(WaitsAndSamples, OfWorkOnARequestAreUnderThatRequest) {
+  const Script script([](Stage& stage) {
+    const Site& work = stage.SiteOf("working on search", TracerEventType::Request, kWorkRole);
+    const Site& parse = stage.SiteOf("parse");
+    stage.Begin(stage.SiteOf("search", TracerEventType::Request), 0);
+    stage.stream.Detach(*stage.track, 0, 0, 1);
+    stage.Begin(work, 0);
+    stage.Begin(parse, 0);
+    stage.stream.AddSample(
+        *stage.track, {5, {30, {{&work, false}, {&parse, false}}, {{&stage.SiteOf(" /app"), 16}}}});
+    stage.End(100);
+    stage.End(100);
+    stage.stream.EndDetached(1, 100, Outcome::kFinished);
+  });
+  StringOutput output;
+  WriteFoldedStacks(script, output);
+  EXPECT_EQ(output.text(), "search 0\nsearch;parse 70\nsearch;parse;app+0x10 30\n");
 }
 
 TEST(WaitsAndSamples, KeepTheirSumInBoundedMemory) {

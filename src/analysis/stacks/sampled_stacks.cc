@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -22,15 +23,18 @@ std::map<uint32_t, uint32_t> FirstCallsByName(const StackTree& tree) {
 }  // namespace
 
 void AddSampledFunctions(const Summary& summary, StackTree& tree) {
-  const std::map<uint32_t, uint32_t> adopters = FirstCallsByName(tree);
+  const std::map<uint32_t, uint32_t> places = FirstCallsByName(tree);
   std::map<uint32_t, std::vector<SampleTotals>> by_scope;
   summary.waits_and_samples().ForEachStack([&](const SampleTotals& stack) {
     uint32_t node = StackTree::kRoot;
     for (const PathLink& link : stack.scopes) {
+      // Work on a request has the request's place, unless no call of that has finished.
       const uint32_t name = tree.NameOf(link.site->name, /*may_add=*/false);
-      if (link.adopts) {
-        if (const auto adopter = adopters.find(name); adopter != adopters.end())
-          node = adopter->second;
+      const bool is_moved = name == 0 && IsWorkOnRequest(*link.site);
+      if (link.adopts || is_moved) {
+        const auto place = places.find(
+            is_moved ? tree.NameOf(RequestNameOf(*link.site), /*may_add=*/false) : name);
+        if (place != places.end()) node = place->second;
       } else if (node = tree.ChildOf(node, name, /*may_add=*/false); node == StackTree::kRoot) {
         return;  // No call of it has finished.
       }
