@@ -52,10 +52,10 @@ class Actor {
     Measured(name, us, times, wait);
   }
 
-  void BeginRequest(int64_t number, int64_t stretches, Arguments args = {}) {
+  void BeginRequest(int64_t number, std::optional<int64_t> stretches, Arguments args = {}) {
     stage.Begin(stage.SiteOf("search", TracerEventType::Request), now_ns);
     args.emplace_back(kRequestKey, number);
-    args.emplace_back(kStretchesKey, stretches);
+    if (stretches) args.emplace_back(kStretchesKey, *stretches);
     for (const auto& [key, value] : args)
       stage.stream.AddArgument(stage.track->open.back(), key, value);
     stage.stream.Detach(*stage.track, stage.track->open.size() - 1, now_ns, KeyOf(number));
@@ -201,7 +201,10 @@ TEST(Why, PageFaultsAreBlamedOnlyIfThereAreEnoughOfThem) {
   };
   EXPECT_THAT(Findings(script(1000)),
               ElementsAre("request: page_faults in grow [1000 faults instead of 2] 40000us"));
-  EXPECT_THAT(Findings(script(20)), ElementsAre("request: compute in grow [] 40000us"));
+  EXPECT_THAT(Findings(script(102)),
+              ElementsAre("request: compute in grow [] 30000us",
+                          "request: page_faults in grow [102 faults instead of 2] 10000us"));
+  EXPECT_THAT(Findings(script(6)), ElementsAre("request: compute in grow [] 39600us"));
 }
 
 TEST(Why, SamplesNameTheFunctionThatRanLongerAndNotTheUsualOne) {
@@ -441,6 +444,43 @@ TEST(Why, AThreadThatWaitsForAnothersWorkOnTheRequestIsNotBlamed) {
     }
   });
   EXPECT_THAT(Findings(script), ElementsAre("search: compute? in scan [] 30000us"));
+}
+
+TEST(Why, ABlockedThreadIsNotBlamedThoughItsWorkOnTheRequestBeganLast) {
+  const Script script([](Stage& stage) {
+    Actor a(stage);
+    Track* other = &stage.stream.AddThread({2, 43, "parent"});
+    for (int64_t i = 0; i < 500; ++i) {
+      const int64_t us = i % 50 == 0 ? 3300 : 300;
+      a.BeginRequest(i, 2);
+      a.WorkOn(i, [&] {
+        a.In("child", {}, [&] {
+          a.Pass(10);
+          std::swap(stage.track, other);
+          a.WorkOn(i, [&] { a.Waits("gather", us, us, {WaitKind::kCondition}); });
+          std::swap(stage.track, other);
+        });
+      });
+      a.EndRequest(i);
+    }
+  });
+  EXPECT_THAT(Findings(script), ElementsAre("search: compute? in child [] 30000us"));
+}
+
+TEST(Why, RequestsThatNobodyHasTakenUpByTheEndAreQueued) {
+  const Script script = Turns(1003, [](Actor& a, int64_t i) {
+    a.BeginRequest(i + 1, i < 1000 ? std::optional<int64_t>(1) : std::nullopt);
+    if (i == 1002) a.Call("stuck", 10'100);
+    if (i >= 1000) return;
+    a.WorkOn(i + 1, [&] { a.Call("parse", 100); });
+    a.EndRequest(i + 1);
+  });
+  const Explanation search = Explain(script).explanations.at(0);
+  ASSERT_EQ(search.findings.size(), 1U);
+  EXPECT_EQ(search.findings[0].cause, Cause::kQueued);
+  EXPECT_EQ(search.unexplained_ns(), 0);
+  EXPECT_THAT(DiagnosisAsText(Explain(script), {{"stint", "report"}}),
+              HasSubstr("--tree --where stint_request=100"));
 }
 
 TEST(Why, ScopesThatEndOutOfOrderOrDetachedKeepTheirTime) {

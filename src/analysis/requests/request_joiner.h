@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -65,7 +66,8 @@ class RequestJoiner {
     int64_t end_ns = 0;
     Arguments args;                  // The user's alone.
     std::vector<Stretch> stretches;  // By their begins. They may overlap, or lie in each other.
-    bool is_whole = false;           // It finished, and none of its stretches is missing.
+    bool is_finished = false;
+    bool is_whole = false;  // None of its stretches is missing.
   };
 
   // Past `max_held` requests and stretches, it gives up waiting for the rest of the oldest request.
@@ -82,7 +84,7 @@ class RequestJoiner {
     request.thread = end.thread;
     request.begin_ns = end.scope.begin_ns;
     request.end_ns = end.end_ns;
-    request.is_whole = end.is_finished();
+    request.is_whole = request.is_finished = end.is_finished();
     for (const auto& arg : end.scope.args()) {
       if (!IsRequestKey(arg.first) && arg.first != kSelfOffsetKey) request.args.push_back(arg);
     }
@@ -101,8 +103,15 @@ class RequestJoiner {
     }
   }
 
-  void Finish() {
+  // A request that is still open does not say how many stretches it has had. It is whole if the
+  // recording has lost nothing since it began.
+  void Finish(int64_t complete_from_ns = std::numeric_limits<int64_t>::max()) {
+    for (auto& [key, pending] : pending_) {
+      if (key.first > last_given_up_ && pending.request.begin_ns >= complete_from_ns)
+        pending.request.is_whole = true;
+    }
     while (!pending_.empty()) Release(pending_.begin());
+    last_given_up_ = 0;
   }
 
   // A request for which nothing more will come, if there is one.
@@ -127,7 +136,10 @@ class RequestJoiner {
   void NoteAdded(typename Entries::iterator entry) {
     ++held_;
     if (entry->second.has_all()) Release(entry);
-    while (held_ > max_held_) Release(pending_.begin());
+    while (held_ > max_held_) {
+      last_given_up_ = std::max(last_given_up_, pending_.begin()->first.first);
+      Release(pending_.begin());
+    }
   }
 
   void Release(typename Entries::iterator entry) {
@@ -147,6 +159,7 @@ class RequestJoiner {
 
   size_t max_held_;
   size_t held_ = 0;
+  uint64_t last_given_up_ = 0;
   Entries pending_;
   std::vector<Joined> ready_;
 };

@@ -52,7 +52,6 @@ void CallSampler::OnStart(const RecordingInfo& info) {
   info_ = info;
   names_.ForgetSites();
   threads_ = {};
-  unfinished_requests_.clear();
 }
 
 // Work on a request goes by the request's name.
@@ -116,7 +115,6 @@ void CallSampler::OnDetach(const Track& track, size_t position) {
 
 void CallSampler::OnEnd(const ScopeEnd& end) {
   if (IsRequest(*end.scope.site) && SubjectOf(NameOf(*end.scope.site), true) != nullptr) {
-    if (end.outcome == Outcome::kUnfinished) unfinished_requests_.insert(end.scope.begin_ns);
     joiner_.AddRequest(end);
     TakeRequests();
   }
@@ -133,8 +131,11 @@ void CallSampler::OnRecord(const Record& record) {
     threads_[*record.track()].latest = {reading->time_ns, reading->times.runnable_ns};
 }
 
-void CallSampler::OnFinish(const Tally& /*tally*/) {
-  joiner_.Finish();
+void CallSampler::OnFinish(const Tally& tally) {
+  const bool has_lost = info_.is_imported || tally.incomplete();
+  has_lost
+      ? joiner_.Finish()
+      : joiner_.Finish(SaturatingAdd(info_.start_ns, static_cast<int64_t>(tally.overwritten_ns)));
   TakeRequests();
 }
 
@@ -267,13 +268,15 @@ void CallSampler::TakeRequests() {
   while (const std::optional<PartsJoiner::Joined> request = joiner_.Next()) {
     Subject& subject = *SubjectOf(names_.Of(request->name), true);
     const int64_t duration_ns = Elapsed(request->begin_ns, request->end_ns);
-    // One with stretches missing may be slow, but it cannot show what is typical.
-    if (!request->is_whole && !subject.rule.IsSlow(duration_ns)) continue;
+    // One that is open, or has stretches missing, may be slow, but cannot show what is typical.
+    if (!(request->is_whole && request->is_finished) && !subject.rule.IsSlow(duration_ns)) continue;
     const std::optional<double> draw = subject.Draw(duration_ns);
     if (!draw) continue;
     SampledCall call = StartCall(*draw, request->begin_ns, duration_ns);
-    call.example.is_finished =
-        request->is_whole || unfinished_requests_.count(request->begin_ns) == 0;
+    call.example.is_finished = request->is_finished;
+    const auto is_shared = [](const PartsJoiner::Stretch& each) { return each.batch_size > 1; };
+    if (std::none_of(request->stretches.begin(), request->stretches.end(), is_shared))
+      call.example.request = request->number;
     call.Append(PartsOfRequest(*request, subject.name), {});
     AddArguments(request->args, NameList::kNone, 0, call);
     Keep(subject, std::move(call));

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -79,7 +78,6 @@ class CallSampler final : public Sink {
   RecordingInfo info_;
   PerTrack<Thread> threads_;
   PartsJoiner joiner_;
-  std::set<int64_t> unfinished_requests_;  // Their begins.
 };
 
 }  // namespace stint

@@ -6,9 +6,9 @@
 namespace stint {
 namespace {
 
-// No system tells how long page faults took. One takes from 0.2 to over 8 us, the most in a virtual
-// machine, so extra time on the CPU is put down to them if there is one for this much of it.
-constexpr double kMostNsPerPageFault = 16000;
+// No system tells how long page faults took. One takes a few microseconds in a virtual machine, and
+// less elsewhere. Each is blamed for up to this much of the extra time on the CPU.
+constexpr double kMostNsPerPageFault = 5000;
 
 // One scope's time of one cause, in one slow call.
 struct SliceSum {
@@ -71,8 +71,10 @@ class CallSplitter {
     ns -= repeats_ns;
     const double faults =
         static_cast<double>(visits_[scope].page_faults) - typical_.PageFaults(scope);
-    const bool is_faulting = cause == Cause::kCompute && faults * kMostNsPerPageFault >= ns;
-    add(is_faulting ? Cause::kPageFaults : cause, scope, ns);
+    const double faults_ns =
+        cause == Cause::kCompute ? std::clamp(faults * kMostNsPerPageFault, 0.0, ns) : 0;
+    add(Cause::kPageFaults, scope, faults_ns);
+    add(cause, scope, ns - faults_ns);
   }
 
   // How many times as often as usual it ran. A scope that is usually absent counts as usually run

@@ -38,6 +38,7 @@ struct Example {
   int64_t start_ns = 0;            // Since its recording's start.
   int64_t duration_ns = 0;
   bool is_finished = true;
+  uint64_t request = 0;  // Its number, if it is a request that shared no work with others.
 };
 
 struct Finding {

@@ -9,25 +9,37 @@
 namespace stint {
 namespace {
 
-// Each moment of a request goes to one stretch: the latest to have begun, since an earlier one that
-// is still open is often just waiting for it.
+bool IsMostlyBlocked(const PartsJoiner::Stretch& stretch) {
+  int64_t ns = 0;
+  for (const TimeSlice& slice : stretch.work->slices) {
+    if (slice.cause == Cause::kBlocked) ns = SaturatingAdd(ns, slice.ns);
+  }
+  return ns > Elapsed(stretch.begin_ns, stretch.end_ns) / 2;
+}
+
+// Each moment of a request goes to one stretch, since the others are often just waiting for that.
+// It is the latest to have begun, and one that was mostly blocked only if no other is open.
 std::vector<int64_t> NsOfEachStretch(const PartsJoiner::Joined& request) {
   const auto& stretches = request.stretches;
   std::vector<int64_t> ns(stretches.size());
-  std::vector<size_t> open;
+  std::vector<size_t> busy;
+  std::vector<size_t> blocked;
   int64_t now_ns = request.begin_ns;
   for (size_t next = 0; next <= stretches.size(); ++next) {
     const int64_t until_ns = next == stretches.size()
                                  ? request.end_ns
                                  : std::min(stretches[next].begin_ns, request.end_ns);
-    while (!open.empty() && now_ns < until_ns) {
-      const int64_t end_ns = std::clamp(stretches[open.back()].end_ns, now_ns, until_ns);
-      ns[open.back()] = SaturatingAdd(ns[open.back()], Elapsed(now_ns, end_ns));
-      now_ns = end_ns;
-      if (now_ns < until_ns) open.pop_back();
+    for (std::vector<size_t>* const open : {&busy, &blocked}) {
+      while (!open->empty() && now_ns < until_ns) {
+        const int64_t end_ns = std::clamp(stretches[open->back()].end_ns, now_ns, until_ns);
+        ns[open->back()] = SaturatingAdd(ns[open->back()], Elapsed(now_ns, end_ns));
+        now_ns = end_ns;
+        if (now_ns < until_ns) open->pop_back();
+      }
     }
     now_ns = std::max(now_ns, until_ns);
-    open.push_back(next);
+    if (next < stretches.size())
+      (IsMostlyBlocked(stretches[next]) ? blocked : busy).push_back(next);
   }
   return ns;
 }

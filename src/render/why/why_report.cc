@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/json/json_writer.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -199,6 +200,8 @@ std::string CommandThatShows(const Example& example, const ReportCommands& comma
   std::string command;
   for (const std::string& word : commands[example.recording]) command += ShellWord(word) + ' ';
   command += "--tree";
+  if (example.request != 0)
+    return command + fmt::format(" --where {}={}", kRequestKey, example.request);
   if (example.thread) command += fmt::format(" --thread {}", *example.thread);
   // Rounded outwards to microseconds, so that the call lies strictly inside.
   if (example.start_ns > 1000)
