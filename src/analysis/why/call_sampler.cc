@@ -132,7 +132,8 @@ void CallSampler::OnRecord(const Record& record) {
 }
 
 void CallSampler::OnFinish(const Tally& tally) {
-  const bool has_lost = info_.is_imported || tally.incomplete();
+  const bool has_lost =
+      info_.is_imported || tally.dropped > tally.overwritten || tally.damaged_parts != 0;
   has_lost
       ? joiner_.Finish()
       : joiner_.Finish(SaturatingAdd(info_.start_ns, static_cast<int64_t>(tally.overwritten_ns)));
