@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stint/record_event.h>
+#include <stint/stint.h>
 
 #include <string>
 
@@ -112,6 +113,11 @@ void RingPlugin(benchmark::State& state) {
 }
 BENCHMARK(RingPlugin)->Apply(InRing);
 
+void RingFromC(benchmark::State& state) {
+  TakeTurns(state, [] { return NsEach(kBatch, [] { stint_end(stint_begin("scope")); }); });
+}
+BENCHMARK(RingFromC)->Apply(InRing);
+
 void RuntimeName(benchmark::State& state, size_t size) {
   std::string name(size, 'n');
   benchmark::DoNotOptimize(name);  // Hides its size and its bytes from the compiler.
@@ -156,6 +162,7 @@ const Targets kTargets = {
     {"  in a ring file, with a trigger", "RingFile", "x_floor", kFloors, Bound::kAtMost, 1.10},
     {"    the collector's part", "RingFile", "watch_ns", "ns", Bound::kNone, 0},
     {"  from a plug-in", "RingPlugin", "x_floor", kFloors, Bound::kAtMost, 1.20},
+    {"  from C", "RingFromC", "x_floor", kFloors, Bound::kAtMost, 1.30},
     {"  with a 32-byte run-time name", "RuntimeName", "x_floor", kFloors, Bound::kAtMost, 1.30},
     {"    its allocations", "RuntimeName", "allocations", "", Bound::kAtMost, 0},
     {"  with a number from AddArgs", "AddedArguments", "x_floor", kFloors, Bound::kNone, 0},

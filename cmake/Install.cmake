@@ -11,7 +11,7 @@ if(BUILD_SHARED_LIBS)
 else()
   set(STINT_IS_STATIC TRUE)
   set(STINT_PC_REQUIRES "fmt libutf8proc libzstd")
-  set(STINT_PC_LIBS "-pthread -ldl -Wl,-z,nodelete")
+  set(STINT_PC_LIBS "-lstdc++ -lm -pthread -ldl -Wl,-z,nodelete")
 endif()
 
 install(TARGETS stint EXPORT StintTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
@@ -77,5 +77,8 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_${NAME}_PACKAGE_DEPENDS "stint (= ${PROJECT_VERSION})")
     set(CPACK_DEBIAN_${NAME}_PACKAGE_REPLACES stint)  # The first release had it all in one.
   endforeach()
+  # A distribution's Python looks for packages in a place of its own, so the wheel serves that.
+  get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+  list(REMOVE_ITEM CPACK_COMPONENTS_ALL python)
   include(CPack)
 endif()

@@ -1,9 +1,12 @@
 # The Python package. The build folder has it in the same place as an installation does.
 
 find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
-if(NOT Python_FOUND OR NOT BUILD_SHARED_LIBS OR STINT_IS_SANITIZED)
-  message(STATUS "Stint: no Python module, which needs Python 3.11 or later with its headers, "
-                 "shared libraries and no sanitizer")
+if(NOT Python_FOUND OR NOT BUILD_SHARED_LIBS OR NOT STINT_BUILD_COMMAND OR STINT_IS_SANITIZED)
+  set(needs "Python 3.11 or later with its headers, shared libraries, the command and no sanitizer")
+  if(SKBUILD)
+    message(FATAL_ERROR "Stint's wheel needs ${needs}")
+  endif()
+  message(STATUS "Stint: no Python module, which needs ${needs}")
   return()
 endif()
 message(STATUS "Stint: the Python module, for ${Python_EXECUTABLE}")
@@ -15,7 +18,13 @@ file(RELATIVE_PATH package_to_bin "${CMAKE_INSTALL_PREFIX}/${package}" "${CMAKE_
 file(RELATIVE_PATH package_to_lib "${CMAKE_INSTALL_PREFIX}/${package}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
 Python_add_library(stint_python MODULE WITH_SOABI
+  extension/arguments.cc
+  extension/metrics.cc
   extension/module.cc
+  extension/recording.cc
+  extension/requests.cc
+  extension/scoped_function.cc
+  extension/suspension.cc
   extension/scope.cc)
 target_link_libraries(stint_python PRIVATE stint)
 target_compile_definitions(stint_python PRIVATE STINT_VERSION="${PROJECT_VERSION}"
@@ -29,6 +38,7 @@ set_target_properties(stint_python PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON
   PYTHON_EXECUTABLE "${Python_EXECUTABLE}")
 stint_keep_optimised(stint_python)
+add_dependencies(stint_python stint_command)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/stint"
      stint/*.py stint/*.pyi stint/py.typed)

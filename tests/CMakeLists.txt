@@ -119,6 +119,7 @@ add_executable(product_tests
   profiler/output_faults_test.cc
   profiler/settings_test.cc
   record/arguments_test.cc
+  record/c_interface_test.cc
   record/inline_path_test.cc
   record/modes_test.cc
   record/nesting_test.cc
@@ -136,7 +137,7 @@ gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "-${heavy_tests}")
 gtest_discover_tests(product_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                      TEST_FILTER "${heavy_tests}" PROPERTIES LABELS heavy)
-also_inline(product_tests "Split.*:InlinePath.*:ScopeArguments.*:Annotations.*:Nesting.*:Modes.*")
+also_inline(product_tests "Split.*:InlinePath.*:ScopeArguments.*:Annotations.*:CInterface.*:Nesting.*:Modes.*")
 
 # Stands for tests that cannot be built here.
 function(skipped_test name why)

@@ -13,11 +13,11 @@ namespace stint {
 
 // Prints one of a metric's values. Any thread may call the three below.
 using MetricReprFn = std::function<std::string(double)>;
-
+#ifndef STINT_DISABLE
 STINT_EXPORT std::string MetricFnValue(double value);  // "1536.00"
 STINT_EXPORT std::string MetricFnBytes(double bytes);  // "1.50KB"
 STINT_EXPORT std::string MetricFnTime(double ns);      // "001ms250.000us"
-
+#endif
 // Which of those three a metric has. Any other formatter counts as kValue. Stored in files.
 enum class MetricUnit : uint8_t { kValue = 0, kBytes, kTime };
 
@@ -54,3 +54,16 @@ struct STINT_EXPORT MetricData {
 };
 
 }  // namespace stint
+
+#ifdef STINT_DISABLE
+namespace stint {
+inline namespace STINT_INLINE_NAMESPACE {
+
+// So that naming one of these for a Metric needs no library.
+inline std::string MetricFnValue(double /*value*/) { return {}; }
+inline std::string MetricFnBytes(double /*bytes*/) { return {}; }
+inline std::string MetricFnTime(double /*ns*/) { return {}; }
+
+}  // namespace STINT_INLINE_NAMESPACE
+}  // namespace stint
+#endif

@@ -9,7 +9,7 @@
 //
 // Any thread may use all of this at any time, before and after main() too, but not in a signal
 // handler. Writing takes no lock and never throws. Equal names share their data, and every name is
-// copied. With STINT_DISABLE the macros do nothing.
+// copied. With STINT_DISABLE the macros and the handles do nothing, and need no library.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,41 @@ namespace stint {
 
 // CLOCK_MONOTONIC, unless a test has replaced the clock.
 STINT_EXPORT int64_t NowNs() noexcept;
+
+#ifdef STINT_DISABLE
+inline namespace STINT_INLINE_NAMESPACE {
+
+// The three classes below, with nothing in them.
+class Counter {
+ public:
+  explicit Counter(detail::Text /*name*/) noexcept {}
+  Counter(detail::Text /*prefix*/, detail::Text /*name*/) noexcept {}
+  void AddValue(int64_t /*value*/) const noexcept {}
+  int64_t Value() const noexcept { return 0; }
+};
+
+class Metric {
+ public:
+  explicit Metric(detail::Text /*name*/) noexcept {}
+  template <typename Repr>
+  Metric(detail::Text /*name*/, Repr /*repr_fn*/, size_t /*max_samples*/ = 0) noexcept {}
+  void AddSample(double /*value*/) const noexcept {}
+  void AddSample(int64_t /*timestamp_ns*/, double /*value*/) const noexcept {}
+  MetricData Read() const { return {}; }
+};
+
+class TimedSection {
+ public:
+  explicit TimedSection(const Metric& /*metric*/) noexcept {}
+  explicit TimedSection(const Metric* /*metric*/) noexcept {}
+  TimedSection(const TimedSection&) = delete;
+  TimedSection& operator=(const TimedSection&) = delete;
+  ~TimedSection() {}  // Not trivial, so that no compiler calls the variable unused.
+  double Elapsed() const noexcept { return 0; }
+};
+
+}  // namespace STINT_INLINE_NAMESPACE
+#else
 
 // A handle: copies are free, and destroying one changes nothing.
 class Counter {
@@ -100,6 +135,8 @@ class TimedSection {
   Metric metric_;
   int64_t start_ns_ = NowNs();
 };
+
+#endif  // STINT_DISABLE
 
 // All of the process's counters and metrics. It lists, by name, those that have been written to
 // since their last reset. Nothing here holds up a writer, and a visitor may call anything.

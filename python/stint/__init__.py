@@ -6,8 +6,21 @@
 Run the program with STINT_MODE=summary for a report, or STINT_OUTPUT=run.stint for every event.
 """
 
-from ._enums import Type
-from ._stint import VERSION, scope
+from . import _helpers
+from ._enums import Type, Unit
+from ._metrics import timed
+from ._profile import Profile, load
+from ._recording import clear_trigger, dump, set_trigger, snapshot, start, stop
+from ._requests import request, working_on
+from ._stint import (VERSION, Error, count, counters, instant, is_enabled, is_recording,
+                     metric_report, metrics, reset_metrics, sample, scope, set_thread_name)
+
+_helpers.connect()
 
 __version__ = VERSION
-__all__ = ["Type", "scope"]
+__all__ = [
+    "Error", "Profile", "Type", "Unit", "clear_trigger", "count", "counters", "dump", "instant",
+    "is_enabled", "is_recording", "load", "metric_report", "metrics", "request", "reset_metrics",
+    "sample", "scope", "set_thread_name", "set_trigger", "snapshot", "start", "stop", "timed",
+    "working_on",
+]

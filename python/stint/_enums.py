@@ -19,3 +19,11 @@ class Type(enum.IntEnum):
     PythonUserDefined = 14
     Pass = 17
     Compile = 18
+
+
+class Unit(enum.IntEnum):
+    """How a metric's values are shown. Its first sample decides."""
+
+    Value = 0
+    Bytes = 1
+    Nanoseconds = 2

@@ -1,11 +1,13 @@
 // Brings Stint to life when it is loaded, and is the way in for the public calls.
 
 #include <pthread.h>
+#include <stint/detail/bindings.h>
 #include <stint/detail/host_hooks.h>
 #include <stint/detail/metrics_path.h>
 #include <stint/error.h>
 #include <stint/scope_observer.h>
 
+#include "options/option_table.h"
 #include "options/trigger_list.h"
 #include "profiler/controller.h"
 #include "profiler/endings/turn.h"
@@ -79,6 +81,12 @@ void detail::OverrideOpInfo(bool enabled) noexcept {
 
 void detail::OverrideMemoryEvents(bool enabled) noexcept {
   Controller::Get().settings().Override(&Options::memory_events, enabled);
+}
+
+Status detail::SetOption(Options& options, std::string_view name, std::string_view text) {
+  const OptionSpec* const spec = FindOption("stint_" + std::string(name));
+  if (spec == nullptr) return Status("there is no option called " + std::string(name));
+  return spec->parse(text, options) ? Status() : Status(spec->Refusal(name, text));
 }
 
 void RegisterDeviceTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {

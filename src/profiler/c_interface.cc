@@ -90,6 +90,7 @@ constexpr uint32_t kKindFromC = ScopeKind(TracerEventType::UserDefined, EventRol
 
 }  // namespace
 
+#pragma GCC visibility push(default)  // In a namespace, g++ ignores what the header says.
 extern "C" {
 
 int stint_is_enabled(int level) { return IsLevelRecorded(level) ? 1 : 0; }
@@ -181,5 +182,6 @@ void stint_metric_add(stint_metric metric, double sample) {
 }
 
 }  // extern "C"
+#pragma GCC visibility pop
 
 }  // namespace stint::detail

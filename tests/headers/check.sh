@@ -29,6 +29,16 @@ for standard in c++17 c++20; do
   if grep -q 'marker' "$work/off"; then fail "STINT_DISABLE leaves names in an optimised program"; fi
 done
 
+c99=(-x c -std=c99 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Werror -I"$include")
+for level in -O0 -O2; do
+  "$compiler" "${c99[@]}" $level -c "$here/every_c_call.c" -o "$work/on.o"
+  grep -q 'marker' "$work/on.o" || fail "the names are missing from an ordinary build of C"
+  "$compiler" "${c99[@]}" $level -DSTINT_DISABLE "$here/every_c_call.c" -o "$work/off"
+  "$work/off"
+done
+if grep -q 'marker' "$work/off"; then fail "STINT_DISABLE leaves names in optimised C"; fi
+"$compiler" -std=c++17 "${strict[@]}" -fsyntax-only -x c++ "$here/every_c_call.c"
+
 "$compiler" -std=c++17 "${strict[@]}" -fsyntax-only -x c++ - <<<'#include <stint/pass_profile.h>'
 
 headers=$("$compiler" -std=c++17 -I"$include" -M "$here/every_annotation.cc")

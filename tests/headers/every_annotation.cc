@@ -1,5 +1,5 @@
-// Uses all of <stint/record_event.h> and <stint/request.h>, and the macros of <stint/metrics.h>,
-// and includes nothing else.
+// Uses all of <stint/record_event.h> and <stint/request.h>, and the macros and handles of
+// <stint/metrics.h>, and includes nothing else.
 
 #include <stint/metrics.h>
 #include <stint/record_event.h>
@@ -24,6 +24,12 @@ int main(int argc, char** argv) {
   STINT_FN_COUNTER("marker::");
   STINT_VALUE_METRIC("marker value", argc);
   STINT_TIMED("marker time");
+  static const stint::Metric kBytes("marker bytes", stint::MetricFnBytes);
+  static const stint::Metric kOwn("marker own", [argc](double) { return std::to_string(argc); });
+  static const stint::Counter kCounter("marker handle");
+  kBytes.AddSample(48.0 * argc);
+  kCounter.AddValue(1);
+  const stint::TimedSection section(kOwn);
   stint::Request request("marker request", {{"argc", argc}});
   const stint::WorkingOn work(request.id());
   const stint::WorkingOn batch({request.id(), stint::RequestId()});

@@ -13,7 +13,7 @@ cd "$work"
 fail() { echo "FAILED: $*" >&2; exit 1; }
 
 mkdir source
-cp -r "$root"/{CMakeLists.txt,LICENSE,README.md,cmake,docs,include,src} source
+cp -r "$root"/{CMakeLists.txt,LICENSE,README.md,cmake,docs,include,python,src} source
 cp -r "$root/tests/packaging/consumer" .
 options=()
 [[ $linkage == static ]] && options=(-DBUILD_SHARED_LIBS=OFF)

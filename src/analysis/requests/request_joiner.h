@@ -67,7 +67,8 @@ class RequestJoiner {
     Arguments args;                  // The user's alone.
     std::vector<Stretch> stretches;  // By their begins. They may overlap, or lie in each other.
     bool is_finished = false;
-    bool is_whole = false;  // None of its stretches is missing.
+    bool is_whole = false;         // None of its stretches is missing.
+    bool has_unseen_work = false;  // It finished without a count of stretches: see bindings.h.
   };
 
   // Past `max_held` requests and stretches, it gives up waiting for the rest of the oldest request.
@@ -149,6 +150,7 @@ class RequestJoiner {
     held_ -= request.stretches.size() + (pending.has_request ? 1 : 0);
     if (!pending.has_request) return;
     request.number = node.key().first;
+    request.has_unseen_work = request.is_finished && !pending.expected;
     request.is_whole = request.is_whole && (!pending.expected || pending.has_all());
     std::sort(request.stretches.begin(), request.stretches.end(),
               [](const Stretch& a, const Stretch& b) {

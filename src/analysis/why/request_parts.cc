@@ -64,7 +64,7 @@ CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
     parts.Append(*stretch.work, {},
                  static_cast<double>(own_ns[i]) / static_cast<double>(length_ns));
   }
-  if (!request.is_whole) return parts;
+  if (!request.is_whole || request.has_unseen_work) return parts;
   for (const PartsJoiner::Wait& wait : request.Waits()) {
     const NameId next = wait.next == nullptr ? name : FirstScopeOf(*wait.next->work, name);
     const int64_t ns = Elapsed(wait.begin_ns, wait.end_ns);

@@ -11,6 +11,7 @@
 #include "base/text/text.h"
 #include "record/write/request_table.h"
 #include "record/write/thread_state.h"
+#include "stint/detail/bindings.h"
 #include "stint/request.h"
 #include "trace/model/request.h"
 
@@ -47,6 +48,12 @@ RequestLabel EnterAll(Recorder& recorder, RequestIds ids, WorkHandle& work) {
   }
   if (work.count == 0) delete[] std::exchange(work.batch, nullptr);
   return shared;
+}
+
+std::optional<RequestTable::Totals> CloseRequest(RequestId id) {
+  std::optional<RequestTable::Totals> totals;
+  WithRecorder([&](Recorder& recorder) { totals = recorder.requests().Close(BitsOfId(id)); });
+  return totals;
 }
 
 RequestIds IdsOfWork(const WorkHandle& work) {
@@ -108,13 +115,15 @@ void AddRequestArgs(RequestHandle& request, Args args) noexcept {
 }
 
 void EndRequest(RequestHandle request) noexcept {
-  std::optional<RequestTable::Totals> totals;
-  WithRecorder(
-      [&](Recorder& recorder) { totals = recorder.requests().Close(BitsOfId(request.id)); });
-  if (totals) {
+  if (const auto totals = CloseRequest(request.id)) {
     request.scope = AddScopeArgs(
         request.scope, {{kStretchesKey, totals->stretches}, {kQueuedKey, totals->queued_ns}});
   }
+  EndScope(request.scope);
+}
+
+void EndPartlySeenRequest(RequestHandle request) noexcept {
+  CloseRequest(request.id);
   EndScope(request.scope);
 }
 

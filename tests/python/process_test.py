@@ -1,0 +1,130 @@
+"""Whole programs: variables, endings, other processes and other languages."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import stint
+from support import PREFIX, calls_in, run_script
+
+ROOT = Path(__file__).parents[2]
+# An installed package is tried with the plug-in of another build, and so of another copy of Stint.
+PLUGIN = os.environ.get("STINT_TEST_PLUGIN", str(PREFIX / "lib/libplugin_one.so"))
+
+
+def test_a_variable_asks_for_a_report_at_exit(tmp_path: Path) -> None:
+    result = run_script(tmp_path, "import stint\nwith stint.scope('load'): pass",
+                        STINT_MODE="summary")
+    assert re.search(r"^load +1 ", result.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("ending, status", [
+    ("sys.exit(3)", 3), ("raise KeyError", 1), ("os._exit(4)", 4),
+    ("signal.raise_signal(signal.SIGINT)", -signal.SIGINT),
+    ("signal.raise_signal(signal.SIGTERM)", -signal.SIGTERM)])
+def test_every_ending_leaves_a_whole_recording(tmp_path: Path, ending: str, status: int) -> None:
+    result = run_script(tmp_path, f"""
+        import os, signal, sys, stint
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        stint.instant("before")
+        {ending}
+        """, STINT_OUTPUT="run.stint")
+    assert result.returncode == status
+    assert calls_in(tmp_path / "run.stint") == {"before": 1}
+
+
+def test_the_interpreter_exits_around_busy_threads_and_open_scopes(tmp_path: Path) -> None:
+    result = run_script(tmp_path, """
+        import atexit, threading, time, stint
+
+        @stint.scope("busy", value=(1, 2))
+        def busy():
+            is_busy.set()
+            stint.snapshot()
+            time.sleep(0.001)
+
+        def spin():
+            while True:
+                busy()
+
+        def generator():
+            with stint.scope("left open"), stint.request("request"):
+                yield
+
+        stint.start(output="run.stint")
+        is_busy = threading.Event()
+        threading.Thread(target=spin, daemon=True).start()
+        is_busy.wait()
+        atexit.register(stint.instant, "at exit")
+        left = generator()
+        next(left)
+        """)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert calls_in(tmp_path / "run.stint")["at exit"] == 1
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_each_worker_has_a_recording_of_its_own(tmp_path: Path, method: str) -> None:
+    result = run_script(tmp_path, f"""
+        import multiprocessing, stint
+
+        @stint.scope("work")
+        def work(item):
+            stint.count("items")
+
+        if __name__ == "__main__":
+            stint.count("items")
+            with stint.scope("main"), multiprocessing.get_context("{method}").Pool(2) as pool:
+                pool.map(work, range(10))
+        """, STINT_OUTPUT="run.stint")
+    assert result.returncode == 0, result.stderr
+    assert calls_in(tmp_path / "run.stint")["main"] == 1
+    assert calls_in(*tmp_path.glob("*.stint")) == {"main": 1, "work": 10}
+    assert stint.load(*tmp_path.glob("*.stint")).counters == {"items": 11}
+
+
+@pytest.mark.parametrize("order", ["plugin, stint = load(), __import__('stint')",
+                                   "stint, plugin = __import__('stint'), load()"])
+def test_python_and_cxx_share_one_recording(tmp_path: Path, order: str) -> None:
+    result = run_script(tmp_path, f"""
+        import ctypes
+        load = lambda: ctypes.CDLL({PLUGIN!r})
+        {order}
+        with stint.scope("python"):
+            plugin.Record()
+        stint.count("modules")
+        """, STINT_OUTPUT="run.stint")
+    assert result.returncode == 0, result.stderr
+    [path] = tmp_path.glob("*.stint")
+    assert ("python", "one") in [row["path"] for row in stint.load(path).tree]
+    assert stint.load(path).counters == {"modules": 2}
+
+
+def test_another_language_binds_the_c_interface(tmp_path: Path) -> None:
+    result = run_script(tmp_path, f"""
+        import ctypes
+
+        class Scope(ctypes.Structure):
+            _fields_ = [("first", ctypes.c_uint64), ("second", ctypes.c_uint64)]
+
+        library = ctypes.CDLL({str(min(PREFIX.glob("lib*/libstint.so.*")))!r})
+        library.stint_begin.restype = Scope
+        library.stint_end(library.stint_begin(b"bound"))
+        """, STINT_OUTPUT="run.stint")
+    assert result.returncode == 0, result.stderr
+    assert calls_in(tmp_path / "run.stint") == {"bound": 1}
+
+
+def test_the_manuals_examples_run_in_order(tmp_path: Path) -> None:
+    blocks = [block for page in ("README.md", "docs/python.md") for block in
+              re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)]
+    assert len(blocks) >= 5
+    for block in blocks:
+        (tmp_path / "example.py").write_text(block)
+        runner = ["-m", "pytest", "-q"] if "def test_" in block else []
+        subprocess.run([sys.executable, *runner, "example.py"], cwd=tmp_path, check=True)
