@@ -46,6 +46,7 @@ add_library(stint_core OBJECT
   trace/chunk/open_scope_finder.cc
   trace/model/argument_text.cc
   trace/model/call_states.cc
+  trace/model/collective.cc
   trace/model/communication.cc
   trace/model/device_record.cc
   trace/model/event.cc
@@ -69,6 +70,9 @@ add_library(stint_core OBJECT
   analysis/attribution/device_folder.cc
   analysis/attribution/device_load.cc
   analysis/attribution/device_rows.cc
+  analysis/attribution/collective_meter.cc
+  analysis/attribution/queue_meter.cc
+  analysis/summary/queue_and_collective_totals.cc
   analysis/ranks/job_reduction.cc
   analysis/ranks/job_summary.cc
   analysis/summary/held_time.cc
@@ -98,6 +102,7 @@ add_library(stint_core OBJECT
   render/chrome/chrome_writer.cc
   render/csv/csv_table.cc
   render/csv/csv_text.cc
+  render/table/collective_tables.cc
   render/table/device_tables.cc
   render/export.cc
   render/table/call_tables.cc

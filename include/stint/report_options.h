@@ -20,11 +20,13 @@ enum class ReportView : uint8_t {
   kDevices,   // A row for each device.
   kCounters,
   kMetrics,
-  kPasses,     // A row for each path of scopes of type Pass.
-  kThreads,    // Each thread's open scopes and, for a ring, its last calls.
-  kStates,     // A row for each name with long calls: their time on and off the CPU.
-  kWaits,      // A row for each scope, kind of wait and holder of the lock.
-  kFunctions,  // A row for each scope and function that samples found in it.
+  kPasses,       // A row for each path of scopes of type Pass.
+  kThreads,      // Each thread's open scopes and, for a ring, its last calls.
+  kStates,       // A row for each name with long calls: their time on and off the CPU.
+  kWaits,        // A row for each scope, kind of wait and holder of the lock.
+  kFunctions,    // A row for each scope and function that samples found in it.
+  kQueues,       // A row for each stream: how long launched work waited, and how much of it.
+  kCollectives,  // A row for each collective, group and size.
 };
 
 // The largest comes first, except where noted.

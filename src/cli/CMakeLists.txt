@@ -36,6 +36,7 @@ add_library(stint_tools STATIC
   input/symbols.cc
   ../import/producers/categories.cc
   ../import/producers/torch_nvtx.cc
+  ../import/producers/torch_collectives.cc
   ../import/producers/xla.cc
   ../import/chrome/chrome_importer.cc
   ../import/chrome/device_events.cc

@@ -82,8 +82,8 @@ void Attributor::OnCall(const CallRecord& call) {
   if (!launches) return Release(parent);
 
   if (launches_.full()) ForgetOldestLaunch();
-  Launch& launch =
-      launches_.Add(call.correlation, {{parent, is_placed, time_ns}, tag, thread.key, 0});
+  Launch& launch = launches_.Add(call.correlation,
+                                 {{parent, is_placed, time_ns}, tag, thread.key, 0, duration_ns});
   waiting_.Extract(call.correlation, [&](Waiting& op) {
     Settle(op.ticket, &launch, op.graph_node);
     op.is_settled = true;
@@ -257,6 +257,8 @@ void Attributor::Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_n
     launchers.call = &launch->call;
     launchers.scope = launch->node == kNoNode ? nullptr : &nodes_[launch->node].tag;
     launchers.is_placed = launch->is_placed;
+    launchers.call_begin_ns = WrappingSubtract(launch->time_ns, launch->call_ns / 2);
+    launchers.call_end_ns = WrappingAdd(launchers.call_begin_ns, launch->call_ns);
   }
   if (graph_capture != nullptr) launchers.captured_under = &nodes_[graph_capture->node].tag;
   ledger_->AddOp(ticket, launchers);

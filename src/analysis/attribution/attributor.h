@@ -29,6 +29,8 @@ struct OpTicket {
   DeviceOpKind kind = DeviceOpKind::kKernel;
   int64_t duration_ns = 0;
   int64_t bytes = 0;
+  int64_t begin_ns = 0;
+  uint32_t queue = 0;  // The ledger's own.
 };
 
 // Where an Attributor's findings go. Threads and scopes are known by the ledger's keys and tags.
@@ -45,6 +47,8 @@ class AttributionLedger {
     const ScopeTag* scope = nullptr;
     const ScopeTag* captured_under = nullptr;
     bool is_placed = false;  // Whether it is known which scopes, if any, were around the call.
+    int64_t call_begin_ns = 0;
+    int64_t call_end_ns = 0;
   };
 
   virtual Identity Identify(const ScopeTag& scope) = 0;
@@ -121,6 +125,7 @@ class Attributor {
     ScopeTag call;
     uint64_t thread;
     int64_t gpu_ns;
+    int64_t call_ns;
   };
   struct Waiting {
     OpTicket ticket;

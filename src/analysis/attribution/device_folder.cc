@@ -27,14 +27,18 @@ void AddGpuTime(CallStats& stats, const DeviceShare& share) {
 DeviceFolder::DeviceFolder(Summary& summary, size_t max_bytes)
     : summary_(&summary),
       attributor_(*this, max_bytes - max_bytes / 8),
-      max_held_intervals_(max_bytes / 8 / kBytesOfHeldInterval) {}
+      max_held_intervals_(max_bytes / 8 / kBytesOfHeldInterval),
+      queues_(max_bytes / 32),
+      collectives_(max_bytes / 32) {}
 
 DeviceFolder::DeviceFolder(const DeviceFolder& other, Summary& summary)
     : summary_(&summary),
       attributor_(other.attributor_, *this),
       max_held_intervals_(other.max_held_intervals_),
+      queues_(other.queues_),
+      collectives_(other.collectives_),
       known_sites_(other.known_sites_),
-      loads_(other.loads_),
+      devices_(other.devices_),
       bare_threads_(other.bare_threads_),
       shapes_(other.shapes_) {}
 
@@ -66,37 +70,48 @@ inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) 
 
 void DeviceFolder::OnOp(const OpRecord& op) {
   const KnownSite known = Know(*op.site, /*is_op=*/true);
+  uint32_t queue = 0;
   if (IsWork(op.kind)) {
     using Activity = DeviceLoad::Activity;
     const Activity activity = op.kind != DeviceOpKind::kKernel ? Activity::kMemory
                               : known.is_communication         ? Activity::kCommunication
                                                                : Activity::kCompute;
-    DeviceLoad& load = LoadOf(*op.device);
-    if (!load.Add(activity, op.begin_ns, op.end_ns, held_for_each_)) {
+    Device& device = DeviceOf(*op.device);
+    if (!device.load.Add(activity, op.begin_ns, op.end_ns, held_for_each_)) {
       ++summary_->tally.late_device_ops;
     }
+    QueueAndCollectiveTotals& rows = summary_->queues_and_collectives();
+    queue = rows.QueueFor(op.device->name, op.stream);
+    if (op.kind == DeviceOpKind::kKernel)
+      collectives_.AddKernel(op, device.number, known.is_communication, rows);
   }
   const uint32_t origin = op.origin == nullptr ? 0 : Know(*op.origin).site;
-  attributor_.OnOp(op, {known.site, origin, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes});
+  attributor_.OnOp(op, {known.site, origin, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes,
+                        op.begin_ns, queue});
 }
 
-DeviceLoad& DeviceFolder::LoadOf(const Site& device) {
-  if (device.index == last_device_index_ && device.index != Site::kTransient) return *last_load_;
-  auto found = loads_.find(device.name);
-  if (found == loads_.end()) {
-    const bool has_room = loads_.size() < Summary::kMaxDevices;
-    found = loads_.try_emplace(std::string(has_room ? device.name : kOtherName)).first;
+DeviceFolder::Device& DeviceFolder::DeviceOf(const Site& device) {
+  if (device.index == last_device_index_ && device.index != Site::kTransient) return *last_device_;
+  auto found = devices_.find(device.name);
+  if (found == devices_.end()) {
+    const bool has_room = devices_.size() < Summary::kMaxDevices;
+    found = devices_
+                .try_emplace(std::string(has_room ? device.name : kOtherName),
+                             Device{static_cast<uint32_t>(devices_.size())})
+                .first;
   }
-  held_for_each_ = std::max(max_held_intervals_ / loads_.size(), kMinHeldIntervals);
+  held_for_each_ = std::max(max_held_intervals_ / devices_.size(), kMinHeldIntervals);
   last_device_index_ = device.index;
-  return *(last_load_ = &found->second);
+  return *(last_device_ = &found->second);
 }
 
 void DeviceFolder::Finish(uint64_t& highest_thread_id) {
   attributor_.Finish();
-  for (auto& [device, load] : loads_) {
-    DeviceStats stats = load.Finish();
-    stats.device = device;
+  queues_.Finish(summary_->queues_and_collectives());
+  collectives_.Finish(summary_->queues_and_collectives());
+  for (auto& [name, device] : devices_) {
+    DeviceStats stats = device.load.Finish();
+    stats.device = name;
     summary_->Add(stats);
   }
   for (const uint32_t thread : bare_threads_) summary_->Renumber(thread, ++highest_thread_id);
@@ -150,6 +165,10 @@ void DeviceFolder::AddOp(const OpTicket& op, const Launchers& launchers) {
   OpTotals* const totals = op_totals_.Get(kinds, uint64_t{key.site} << 32 | key.scope,
                                           [&] { return &summary_->OpTotalsFor(key); });
   summary_->AddOp(*totals, op.duration_ns, op.bytes);
+  if (launchers.call != nullptr && IsWork(op.kind)) {
+    queues_.Add({op.begin_ns, launchers.call_begin_ns, op.queue}, launchers.call_end_ns,
+                summary_->queues_and_collectives());
+  }
 }
 
 void DeviceFolder::AddShare(uint64_t thread, const ScopeTag& scope, const DeviceShare& share) {

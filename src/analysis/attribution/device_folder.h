@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "analysis/attribution/attributor.h"
+#include "analysis/attribution/collective_meter.h"
 #include "analysis/attribution/device_load.h"
+#include "analysis/attribution/queue_meter.h"
 #include "analysis/summary/summary.h"
 #include "base/lookup_cache.h"
 #include "trace/model/per_site.h"
@@ -41,6 +43,11 @@ class DeviceFolder final : private AttributionLedger {
     bool is_communication = false;
   };
 
+  struct Device {
+    uint32_t number;  // From 0.
+    DeviceLoad load = {};
+  };
+
   Identity Identify(const ScopeTag& scope) override;
   uint64_t AddBareThread(uint32_t os_id) override;
   ScopeTag AddCall(uint64_t thread, const ScopeTag* parent, const CallRecord& call, int64_t self_ns,
@@ -50,16 +57,18 @@ class DeviceFolder final : private AttributionLedger {
 
   CallStats& StatsOf(uint64_t thread, uint32_t path);
   KnownSite Know(const Site& site, bool is_op = false);
-  DeviceLoad& LoadOf(const Site& device);
+  Device& DeviceOf(const Site& device);
 
   Summary* summary_;
   Attributor attributor_;
   size_t max_held_intervals_;
+  QueueMeter queues_;
+  CollectiveMeter collectives_;
   PerSite<KnownSite> known_sites_;
-  Summary::ByName<DeviceLoad> loads_;
+  Summary::ByName<Device> devices_;
   size_t held_for_each_ = 0;
   uint32_t last_device_index_ = Site::kTransient;
-  DeviceLoad* last_load_ = nullptr;
+  Device* last_device_ = nullptr;
   std::vector<uint32_t> bare_threads_;
   // A copy starts these afresh.
   LookupCache<uint32_t> paths_;

@@ -277,6 +277,7 @@ void Summary::Add(const Record& record) {
       own.*figure = SaturatingAdd(own.*figure, stats->*figure);
     }
   } else {
+    queues_and_collectives_.Add(record);
     waits_and_samples_.Add(record);
   }
 }
@@ -348,6 +349,7 @@ void Summary::ForEachTotal(const std::function<void(const Record&)>& visit) cons
                         *totals});
   }
   for (const auto& [name, stats] : devices_) visit(stats);
+  queues_and_collectives_.ForEachRecord(visit);
   waits_and_samples_.ForEachRecord(visit);
 }
 

@@ -13,6 +13,7 @@
 
 #include "analysis/narrowing/narrowing.h"
 #include "analysis/summary/groups.h"
+#include "analysis/summary/queue_and_collective_totals.h"
 #include "analysis/summary/wait_and_sample_totals.h"
 #include "trace/model/sink.h"
 #include "trace/model/site_table.h"
@@ -148,6 +149,8 @@ class Summary final : public Source {
   const ByName<MemoryTotals>& memory() const { return memory_; }
   const Ops& ops() const { return ops_; }
   const ByName<DeviceStats>& devices() const { return devices_; }
+  const QueueAndCollectiveTotals& queues_and_collectives() const { return queues_and_collectives_; }
+  QueueAndCollectiveTotals& queues_and_collectives() { return queues_and_collectives_; }
   const WaitAndSampleTotals& waits_and_samples() const { return waits_and_samples_; }
   std::string_view ProcessName(uint32_t pid) const;  // Empty if it is not known.
   Labels LabelsOf(uint32_t group) const { return groups_.LabelsOf(group, info.by); }
@@ -258,6 +261,7 @@ class Summary final : public Source {
   ByName<MemoryTotals> memory_;
   Ops ops_;
   ByName<DeviceStats> devices_;
+  QueueAndCollectiveTotals queues_and_collectives_{max_bytes_};
   WaitAndSampleTotals waits_and_samples_{max_bytes_ / 4};
   std::map<uint32_t, std::string> process_names_;
 };

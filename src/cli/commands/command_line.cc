@@ -13,15 +13,23 @@ namespace stint {
 namespace {
 
 const Choices<ReportView>& ViewChoices() {
-  static const Choices<ReportView> kChoices = {
-      {"overview", ReportView::kOverview},  {"flat", ReportView::kFlat},
-      {"tree", ReportView::kTree},          {"types", ReportView::kTypes},
-      {"shapes", ReportView::kShapes},      {"memory", ReportView::kMemory},
-      {"kernels", ReportView::kKernels},    {"devices", ReportView::kDevices},
-      {"counters", ReportView::kCounters},  {"metrics", ReportView::kMetrics},
-      {"passes", ReportView::kPasses},      {"threads", ReportView::kThreads},
-      {"states", ReportView::kStates},      {"waits", ReportView::kWaits},
-      {"functions", ReportView::kFunctions}};
+  static const Choices<ReportView> kChoices = {{"overview", ReportView::kOverview},
+                                               {"flat", ReportView::kFlat},
+                                               {"tree", ReportView::kTree},
+                                               {"types", ReportView::kTypes},
+                                               {"shapes", ReportView::kShapes},
+                                               {"memory", ReportView::kMemory},
+                                               {"kernels", ReportView::kKernels},
+                                               {"devices", ReportView::kDevices},
+                                               {"counters", ReportView::kCounters},
+                                               {"metrics", ReportView::kMetrics},
+                                               {"passes", ReportView::kPasses},
+                                               {"threads", ReportView::kThreads},
+                                               {"states", ReportView::kStates},
+                                               {"waits", ReportView::kWaits},
+                                               {"functions", ReportView::kFunctions},
+                                               {"queues", ReportView::kQueues},
+                                               {"collectives", ReportView::kCollectives}};
   return kChoices;
 }
 

@@ -72,6 +72,7 @@ std::unique_ptr<ImportedTrace> ChromeImporter::Finish() {
   PairAsyncEdges(std::move(async_edges_), threads_.ProcessOfEachThread(), trace);
   if (!facts_.is_own()) DropUntimedOps(trace);
   const uint64_t unlinked_ops = devices_.Finish();
+  collective_scopes_.Finish(trace);
   facts_.Finish(ShiftTimes(trace, facts_.origin_ns()));
   if (unlinked_ops != 0) {
     trace.AddNote(fmt::format(
@@ -187,6 +188,9 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
   ImportedEvent span =
       MakeEvent(event, category, end_ns ? ImportedEvent::kScope : ImportedEvent::kAsync, begin_ns,
                 end_ns.value_or(begin_ns));
+  if (category.is_kinetos && end_ns &&
+      trace_->sites[span.site].type == TracerEventType::Communication)
+    collective_scopes_.Add(event, threads_.ThreadOf(event), begin_ns, *end_ns);
   // Kineto numbers operators as they begin, which tells an outer one from an inner of equal times.
   if (!span.has_own_order)
     span.order = category.is_kinetos ? OrderIn(event.args["External id"]) : 0;

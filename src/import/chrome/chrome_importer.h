@@ -12,6 +12,7 @@
 #include "import/chrome/thread_table.h"
 #include "import/chrome/trace_facts.h"
 #include "import/producers/categories.h"
+#include "import/producers/torch_collectives.h"
 #include "import/replay/imported_trace.h"
 #include "import/replay/pairing.h"
 
@@ -68,6 +69,7 @@ class ChromeImporter final : private RawEventSink {
   ThreadTable threads_{*trace_};
   CounterTable counters_{*trace_, threads_};
   DeviceTable devices_{*trace_, threads_};
+  CollectiveScopes collective_scopes_;
   TraceFacts facts_{*trace_};
   std::deque<AsyncEdge> async_edges_;
   uint64_t event_count_ = 0;  // Of those that were read.

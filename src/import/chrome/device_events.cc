@@ -5,6 +5,7 @@
 
 #include "base/text/text.h"
 #include "import/producers/categories.h"
+#include "import/producers/torch_collectives.h"
 
 namespace stint {
 namespace {
@@ -71,6 +72,7 @@ OpRecord OpDetailsOf(const RawEvent& event, DeviceOpKind kind, bool keeps_shape,
   op.stream = StreamOf(event);
   op.graph_node = args["graph node id"].Unsigned().value_or(0);
   op.bytes = BytesOfOp(args);
+  if (kind == DeviceOpKind::kKernel) op.collective = CollectiveOfKernel(args);
   if (kind == DeviceOpKind::kKernel && keeps_shape) {
     op.shape = {DimensionsIn(args["grid"]), DimensionsIn(args["block"]),
                 SmallNumberIn(args["registers per thread"]), SmallNumberIn(args["shared memory"])};

@@ -5,6 +5,7 @@
 
 #include "import/replay/thread_player.h"
 #include "trace/file/file_format.h"
+#include "trace/model/communication.h"
 
 namespace stint {
 namespace {
@@ -18,6 +19,14 @@ void GetOpDetails(ByteReader in, const ImportedTrace& trace, OpRecord& op) {
   op.bytes = in.Signed();
   const auto take = [&in] { return static_cast<uint32_t>(in.Varint()); };
   op.shape = {{take(), take(), take()}, {take(), take(), take()}, take(), take()};
+  if (in.Varint() != 0) {
+    op.collective = std::make_shared<Collective>(
+        Collective{std::string(in.String()), std::string(in.String()), take(), in.Signed()});
+  } else if (const auto found = trace.collectives.find(op.correlation);
+             found != trace.collectives.end() && op.kind == DeviceOpKind::kKernel &&
+             IsCommunication(*op.site)) {
+    op.collective = found->second;
+  }
 }
 
 // Replays all of a trace's lists in rough order of time, so that attribution's bounded memory has
@@ -155,6 +164,12 @@ void PutOpDetails(uint32_t device, const OpRecord& op, ByteWriter& out) {
   for (const uint32_t size : op.shape.block) out.Varint(size);
   out.Varint(op.shape.registers);
   out.Varint(op.shape.shared_bytes);
+  out.Varint(op.collective ? 1 : 0);
+  if (!op.collective) return;
+  out.String(op.collective->name);
+  out.String(op.collective->group);
+  out.Varint(op.collective->group_size);
+  out.Signed(op.collective->bytes);
 }
 
 }  // namespace stint

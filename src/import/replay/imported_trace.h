@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "import/replay/detail_store.h"
@@ -105,6 +106,8 @@ struct ImportedTrace final : Source {
   std::vector<const Site*> devices;
   std::deque<ImportedThread> threads;
   std::deque<MemoryEvent> memory;
+  // By correlation, for the kernels of communication whose own details name no collective.
+  std::unordered_map<uint64_t, std::shared_ptr<const Collective>> collectives;
   // In order of time.
   std::deque<ImportedCall> calls;
   std::deque<ImportedOp> ops;

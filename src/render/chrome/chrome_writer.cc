@@ -33,8 +33,13 @@ std::string ArgumentsOf(const OpRecord& op) {
                    JsonString(op.origin->name), chrome::CategoryOf(op.origin->type),
                    RoleName(op.origin->role));
   }
-  if (op.site->type == TracerEventType::Communication) {
-    fmt::format_to(out, R"(,"{}":"unknown")", chrome::kCollectiveKey);
+  if (const Collective* const collective = op.collective.get()) {
+    fmt::format_to(out, R"(,"{}":{},"{}":{},"{}":{},"{}":{})", chrome::kCollectiveKey,
+                   JsonString(collective->name), chrome::kGroupKey, JsonString(collective->group),
+                   chrome::kGroupSizeKey, collective->group_size, chrome::kCollectiveBytesKey,
+                   collective->bytes);
+  } else if (op.site->type == TracerEventType::Communication) {
+    fmt::format_to(out, R"(,"{}":"{}")", chrome::kCollectiveKey, chrome::kUnknownCollective);
   }
   if (op.kind == DeviceOpKind::kKernel) {
     fmt::format_to(out, R"(,"grid":[{}],"block":[{}],"registers per thread":{},"shared memory":{})",

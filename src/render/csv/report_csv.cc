@@ -30,6 +30,10 @@ std::vector<Table> TablesOfView(const Summary& summary, const ReportOptions& opt
       return {OpTable(summary, options, /*by_launcher=*/true)};
     case ReportView::kDevices:
       return {DeviceTable(summary)};
+    case ReportView::kQueues:
+      return {QueueTable(summary)};
+    case ReportView::kCollectives:
+      return {CollectiveTable(summary, options)};
     case ReportView::kCounters:
       return {CounterValueTable(summary.readings)};
     case ReportView::kMetrics:

@@ -59,6 +59,8 @@ void PutDeviceTables(const Summary& summary, const ReportOptions& options, JsonW
   json.Rows("device_ops", OpTable(summary, options, /*by_launcher=*/false));
   json.Rows("launches", OpTable(summary, options, /*by_launcher=*/true));
   json.Rows("devices", DeviceTable(summary));
+  json.Rows("queues", QueueTable(summary));
+  json.Rows("collectives", CollectiveTable(summary, options));
   json.NewLine().Key("device_records").BeginObject();
   json.Member("dropped", tally.dropped_device_records);
   json.Member("overwritten", tally.overwritten_device_records);

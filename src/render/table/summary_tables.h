@@ -24,6 +24,17 @@ Table MemoryTable(const Summary& summary);
 
 Table OpTable(const Summary& summary, const ReportOptions& options, bool by_launcher);
 Table DeviceTable(const Summary& summary);
+Table QueueTable(const Summary& summary);
+Table CollectiveTable(const Summary& summary, const ReportOptions& options);
+
+// What every table of collectives has: the name, the group, the size, and the bandwidths.
+struct CollectiveFigures {
+  const Collective* kind;
+  uint64_t calls;
+  int64_t bytes;  // Of all the calls.
+  int64_t ns;     // In which they moved those.
+};
+void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(size_t)>& of_row);
 
 Table CounterValueTable(const Readings& readings);
 Table MetricTable(const Readings& readings);

@@ -32,6 +32,7 @@ class TextReport {
     }
     if (Shows(ReportView::kDevices))
       AddOrExplain(DeviceTable(summary_), /*is_recorded=*/false, kNoDeviceWork);
+    AddQueuesAndCollectives();
     if (Shows(ReportView::kShapes)) {
       AddOrExplain(ShapeTable(summary_, merged_, options_), !summary_.shapes().empty(),
                    "No input shapes were recorded. They need --stint_op_info.");
@@ -141,6 +142,20 @@ class TextReport {
     // A type's figures are of all its names, and would mislead beside a few of them.
     const Table types = CallTable(tree, ReportView::kTypes);
     if (types.rows > 1 && asked.names.empty()) Add(types);
+  }
+
+  void AddQueuesAndCollectives() {
+    if (options_.view == ReportView::kQueues) {
+      AddOrExplain(QueueTable(summary_), /*is_recorded=*/false,
+                   summary_.ops().empty() ? kNoDeviceWork : "No device work has a known launch.");
+    }
+    if (!Shows(ReportView::kCollectives)) return;
+    constexpr size_t kListedCollectives = 5;
+    ReportOptions options = options_;
+    if (options.top == 0 && IsOverview()) options.top = kListedCollectives;
+    AddOrExplain(CollectiveTable(summary_, options),
+                 !summary_.queues_and_collectives().Collectives().empty(),
+                 "No kernel of a collective was recorded.");
   }
 
   void AddStates() {

@@ -18,6 +18,13 @@ Arguments OpArguments(const OpRecord& op) {
     args.emplace_back("registers", int64_t{op.shape.registers});
     args.emplace_back("shared_bytes", int64_t{op.shape.shared_bytes});
   }
+  if (const Collective* const collective = op.collective.get()) {
+    args.emplace_back("collective", collective->name);
+    if (!collective->group.empty()) args.emplace_back("group", collective->group);
+    if (collective->group_size != 0)
+      args.emplace_back("group_size", int64_t{collective->group_size});
+    if (collective->bytes != 0) args.emplace_back("bytes", collective->bytes);
+  }
   return args;
 }
 

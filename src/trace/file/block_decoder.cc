@@ -259,6 +259,10 @@ void BlockDecoder::DecodeFields(uint64_t kind) {
       return Deliver(GraphNodeRecord{});
     case file::kOpGroupTotals:
       return Deliver(OpGroupTotals{});
+    case file::kQueueTotals:
+      return Deliver(QueueTotals{});
+    case file::kCollectiveTotals:
+      return Deliver(CollectiveTotals{});
     case file::kDeviceTotals:
       return Deliver(DeviceStats{});
     case file::kCounterPoint:

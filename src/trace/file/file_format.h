@@ -71,6 +71,8 @@ enum Kind : uint8_t {
   kWaitTotals,
   kSampleTotals,
   kValues,
+  kQueueTotals,
+  kCollectiveTotals,
 };
 
 inline Kind KindOf(const ProcessInfo&) { return kProcess; }
@@ -91,6 +93,8 @@ inline Kind KindOf(const StateReading&) { return kStateReading; }
 inline Kind KindOf(const StackSample&) { return kStackSample; }
 inline Kind KindOf(const WaitTotals&) { return kWaitTotals; }
 inline Kind KindOf(const SampleTotals&) { return kSampleTotals; }
+inline Kind KindOf(const QueueTotals&) { return kQueueTotals; }
+inline Kind KindOf(const CollectiveTotals&) { return kCollectiveTotals; }
 
 struct BlockHeader {
   uint64_t sequence = 0;

@@ -18,6 +18,11 @@ inline constexpr std::string_view kEndEvent = "stint_end";
 
 // The argument by which Kineto marks a kernel that is part of a collective.
 inline constexpr std::string_view kCollectiveKey = "Collective name";
+inline constexpr std::string_view kUnknownCollective = "unknown";
+inline constexpr std::string_view kGroupKey = "Process Group Name";
+inline constexpr std::string_view kGroupSizeKey = "Group size";
+// Stint's own, in place of Kineto's counts of elements and their type.
+inline constexpr std::string_view kCollectiveBytesKey = "collective bytes";
 
 inline constexpr uint32_t kFirstDevicePid = 1U << 22;  // No Linux process has it.
 // For threads that only their runtime calls tell of.

@@ -6,9 +6,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
 
 #include "base/histogram.h"
+#include "trace/model/collective.h"
 #include "trace/model/event.h"
 
 namespace stint {
@@ -28,6 +31,7 @@ struct OpRecord : DeviceOp {
   const Site* device = nullptr;
   // The scope around its graph capture or its timer, if any. A ring may have overwritten that call.
   const Site* origin = nullptr;
+  std::shared_ptr<const Collective> collective = {};  // Only of a kernel, where the trace says.
 };
 
 struct GraphNodeRecord {
@@ -54,6 +58,24 @@ struct OpGroupTotals {
   Attribution attribution;
   const Site* scope;  // Null unless the attribution is kScope.
   OpTotals totals;
+};
+
+// The work on one stream whose launch is known.
+struct QueueTotals {
+  std::string device;
+  uint64_t stream = DeviceOp::kNoStream;
+  Histogram delays = {};  // From the return of the launch to the begin of the work.
+  int64_t delay_ns = 0;
+  // A launch's depth counts the stream's work that had yet to begin, its own included.
+  int64_t depth_sum = 0;
+  int64_t max_depth = 0;
+};
+
+// The kernels of one collective of one size.
+struct CollectiveTotals {
+  Collective collective;
+  OpTotals totals = {};
+  int64_t exposed_ns = 0;
 };
 
 // Under their names in reports, and in the order that files store them.

@@ -23,7 +23,8 @@ class Record {
                    const OpRecord*, const GraphNodeRecord*, const Point*, const CounterValue*,
                    const MetricData*, const PathTotals*, const ShapeTotals*, const PlaceTotals*,
                    const OpGroupTotals*, const DeviceStats*, const StateReading*,
-                   const StackSample*, const WaitTotals*, const SampleTotals*>;
+                   const StackSample*, const WaitTotals*, const SampleTotals*, const QueueTotals*,
+                   const CollectiveTotals*>;
 
  public:
   // A MemoryEvent, a FlowPoint, a StateReading, a StackSample and PathTotals belong to a thread,
@@ -64,7 +65,8 @@ class Record {
       std::is_same_v<Kind, PathTotals> || std::is_same_v<Kind, ShapeTotals> ||
       std::is_same_v<Kind, PlaceTotals> || std::is_same_v<Kind, OpGroupTotals> ||
       std::is_same_v<Kind, DeviceStats> || std::is_same_v<Kind, WaitTotals> ||
-      std::is_same_v<Kind, SampleTotals>;
+      std::is_same_v<Kind, SampleTotals> || std::is_same_v<Kind, QueueTotals> ||
+      std::is_same_v<Kind, CollectiveTotals>;
 
  private:
   template <typename Kind, typename = decltype(Kind::time_ns)>

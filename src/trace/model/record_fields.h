@@ -60,6 +60,14 @@ void VisitFields(V& v, Visited<V, CallRecord> call) {
 }
 
 template <typename V>
+void VisitFields(V& v, Visited<V, Collective> collective) {
+  v.Text(collective.name);
+  v.Text(collective.group);
+  v.Count(collective.group_size);
+  v.Count(collective.bytes);
+}
+
+template <typename V>
 void VisitFields(V& v, Visited<V, OpRecord> op) {
   v.SiteRef(op.site);
   v.Device(op.device);
@@ -76,6 +84,12 @@ void VisitFields(V& v, Visited<V, OpRecord> op) {
     v.Count(op.shape.shared_bytes);
   }
   v.DeviceSpan(op.begin_ns, op.end_ns);
+  bool has_collective = op.collective != nullptr;
+  if (op.kind == DeviceOpKind::kKernel && v.HasMore()) v.Count(has_collective);
+  if (op.kind != DeviceOpKind::kKernel || !has_collective) return;
+  Collective collective = op.collective ? *op.collective : Collective();
+  VisitFields(v, collective);
+  if constexpr (V::kChanges) op.collective = std::make_shared<Collective>(std::move(collective));
 }
 
 template <typename V>
@@ -224,6 +238,22 @@ void VisitFields(V& v, Visited<V, OpGroupTotals> group) {
   v.Count(group.totals.sum_ns);
   v.Count(group.totals.bytes);
   v.Durations(group.totals.durations);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, QueueTotals> queue) {
+  v.Name(queue.device);
+  v.StreamNumber(queue.stream);
+  for (auto* figure : {&queue.delay_ns, &queue.depth_sum, &queue.max_depth}) v.Count(*figure);
+  v.Durations(queue.delays);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, CollectiveTotals> calls) {
+  VisitFields(v, calls.collective);
+  for (auto* figure : {&calls.totals.sum_ns, &calls.totals.bytes, &calls.exposed_ns})
+    v.Count(*figure);
+  v.Durations(calls.totals.durations);
 }
 
 template <typename V>
