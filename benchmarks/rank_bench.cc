@@ -37,7 +37,7 @@ test::ScriptedRank GeneratedRank(uint32_t rank, uint32_t world_size) {
             const int64_t pace = rank == kSlowRank ? 1110 : 1000 + random(20);
             constexpr int64_t kStepNs = 30 * test::kMs;
             for (int64_t start_ns = 0; start_ns < 100 * kStepNs; start_ns += kStepNs) {
-              stage.Begin("step", start_ns);
+              stage.Begin(stage.SiteOf("step", TracerEventType::ProfileStep), start_ns);
               int64_t ns = start_ns;
               for (const Site* site : operators) {
                 stage.Begin(*site, ns);
@@ -72,21 +72,27 @@ double Contains(const std::string& text, const std::string& part) {
   return text.find(part) == std::string::npos ? 0 : 1;
 }
 
-void ReportRanks(benchmark::State& state) {
+// `verdict` is what the command says before the straggler's number.
+void MeasureOnRanks(benchmark::State& state, const char* command, std::string_view verdict) {
   const std::string few = FolderOfRanks(128);
   const std::string many = FolderOfRanks(1024);
   for ([[maybe_unused]] auto run : state) {
-    const ProcessCost of_few = RunCommand({STINT_COMMAND, "report", few});
-    const ProcessCost of_many = RunCommand({STINT_COMMAND, "report", many});
+    const ProcessCost of_few = RunCommand({STINT_COMMAND, command, few});
+    const ProcessCost of_many = RunCommand({STINT_COMMAND, command, many});
     state.counters["x_few"] = of_many.cpu_ns / 8 / of_few.cpu_ns;
     state.counters["cpu_s"] = of_many.cpu_ns / 1e9;
     state.counters["peak_mib"] = of_many.peak_mib;
     state.counters["named"] =
-        Contains(OutputOfShell(fmt::format("'{}' report '{}'", STINT_COMMAND, many)),
-                 fmt::format("The straggler is rank {}:", kSlowRank));
+        Contains(OutputOfShell(fmt::format("'{}' {} '{}'", STINT_COMMAND, command, many)),
+                 fmt::format("{}rank {}:", verdict, kSlowRank));
   }
 }
+
+void ReportRanks(benchmark::State& state) { MeasureOnRanks(state, "report", "The straggler is "); }
 BENCHMARK(ReportRanks)->Iterations(1)->Repetitions(3)->ReportAggregatesOnly();
+
+void WhyRanks(benchmark::State& state) { MeasureOnRanks(state, "why", ""); }
+BENCHMARK(WhyRanks)->Iterations(1)->Repetitions(3)->ReportAggregatesOnly();
 
 JobSummary ReducedRanks(uint32_t first, uint32_t count) {
   JobSummary job(JobSummary::Threads::kFolded, kRankSummaryBytes);
@@ -147,6 +153,10 @@ const Targets kTargets = {
     {"  time", "ReportRanks", "cpu_s", "CPU s", Bound::kNone, 0},
     {"  memory", "ReportRanks", "peak_mib", "MiB", Bound::kAtMost, 256},
     {"  a 10% straggler", "ReportRanks", "named", "named", Bound::kAtLeast, 1},
+    {"Why of 1,024 ranks, for each", "WhyRanks", "x_few", "x of 128", Bound::kAtMost, 1.1},
+    {"  time", "WhyRanks", "cpu_s", "CPU s", Bound::kNone, 0},
+    {"  memory", "WhyRanks", "peak_mib", "MiB", Bound::kAtMost, 256},
+    {"  a 10% straggler", "WhyRanks", "named", "named", Bound::kAtLeast, 1},
     {"Reduction step, at its slowest", "ReductionStep", "ms", "ms", Bound::kNone, 0},
     {"  message of 1,024 ranks", "ReductionStep", "kib_1024", "KiB", Bound::kNone, 0},
     {"  against 64 ranks'", "ReductionStep", "x_64", "x size", Bound::kAtMost, 1.25},

@@ -119,7 +119,9 @@ add_library(stint_core OBJECT
   render/timeline/stream_tracks.cc
   render/text/short_name.cc
   render/text/text_table.cc
-  render/table/thread_tables.cc)
+  render/table/thread_tables.cc
+  analysis/ranks/arrivals.cc
+  render/job/arrival_tables.cc)
 target_include_directories(stint_core PUBLIC "${PROJECT_SOURCE_DIR}/include" .)
 target_include_directories(stint_core SYSTEM PUBLIC "${STINT_RAPIDJSON_DIR}")
 # A host that links Stint statically may have another version of RapidJSON.

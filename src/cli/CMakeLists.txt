@@ -106,7 +106,13 @@ add_library(stint_tools STATIC
   ../analysis/why/subject.cc
   ../analysis/why/tail_findings.cc
   ../analysis/why/tail_rule.cc
-  ../render/why/why_report.cc)
+  ../render/why/why_report.cc
+  ../analysis/why/straggler_finding.cc
+  ../analysis/ranks/arrival_table.cc
+  ../analysis/ranks/call_matching.cc
+  ../analysis/ranks/detours.cc
+  ../analysis/ranks/lateness.cc
+  ../analysis/ranks/rank_timeline.cc)
 # import/json/json_reader.h says why.
 set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
                             PROPERTIES COMPILE_OPTIONS -fwrapv)

@@ -1,34 +1,11 @@
 #include "analysis/narrowing/step_finder.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
 
 namespace stint {
-namespace {
-
-std::optional<uint64_t> NumberInStepName(std::string_view name) {
-  const size_t mark = name.rfind('#');
-  if (mark == std::string_view::npos) return std::nullopt;
-  uint64_t number = 0;
-  const char* const end = name.data() + name.size();
-  const auto [stop, error] = std::from_chars(name.data() + mark + 1, end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
-
-std::optional<uint64_t> NumberOfStep(std::string_view name, ArgumentList args) {
-  if (const std::optional<uint64_t> number = NumberInStepName(name)) return number;
-  for (const auto& [key, value] : args) {
-    if (key != "step") continue;
-    if (const auto* const number = std::get_if<uint64_t>(&value)) return *number;
-    const auto* const number = std::get_if<int64_t>(&value);
-    if (number != nullptr && *number >= 0) return *number;
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 void Widen(std::optional<TimeWindow>& window, TimeWindow other) {
   if (!window) window = other;

@@ -1,9 +1,11 @@
 // What a job's ranks did at the same collectives: who waited, and for whom.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/ranks/rank_set.h"
@@ -34,6 +36,12 @@ struct Arrivals {
     uint32_t last_rank = 0;  // The one that was waited for longest.
   };
 
+  struct Stretch {
+    size_t recording = 0;  // Among its rank's, in the order that they were read.
+    int64_t start_ns = 0;  // Since that recording's start.
+    int64_t ns = 0;
+  };
+
   struct Step {
     uint64_t number = 0;  // As `--step` counts the lowest rank's steps.
     int64_t ns = 0;       // From the last collective of the step before to its own last.
@@ -41,6 +49,7 @@ struct Arrivals {
     int64_t transfer_ns = 0;
     std::optional<uint32_t> last_rank;  // None if no rank held the others up.
     int64_t late_ns = 0;                // How long the others waited for it, on average.
+    Stretch on_last_rank;
     Detour detour;
   };
 
@@ -55,12 +64,16 @@ struct Arrivals {
     bool is_straggler = false;  // It is late too often for chance, and by enough to matter.
   };
 
+  const Rank* Find(uint32_t rank) const;         // Null if it was not compared.
+  std::vector<const Step*> LatestSteps() const;  // All, with the longest delay first.
+  std::string_view step_word() const { return has_marked_steps ? "step" : "round"; }
+
   std::vector<Collective> collectives;  // The longest wait first.
   std::vector<Step> steps;              // In order. Empty if no collective was matched.
   std::vector<Rank> ranks;              // Ascending.
-  // If not, a "step" ends at each call of the most frequent collective.
+  // If not, each of `steps` is a round, which ends at a call of the most frequent collective.
   bool has_marked_steps = false;
-  bool is_cut = false;  // For want of room, earlier steps or further groups were left out.
+  bool is_cut = false;  // For want of room, some steps, calls or groups were left out.
   RankSet unmatched;    // Ranks whose collectives line up with no other rank's.
 };
 

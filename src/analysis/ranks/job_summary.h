@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/ranks/arrivals.h"
 #include "analysis/ranks/rank_set.h"
 #include "analysis/ranks/workload.h"
 #include "analysis/summary/summary.h"
@@ -59,6 +60,7 @@ class JobSummary {
   Workload host;
   Workload devices;
   Roll roll;
+  Arrivals arrivals;  // It takes events, so it is empty for summaries and in a reduction.
 
  private:
   void AddToTotal(const Summary& summary, const std::string& label);

@@ -37,6 +37,12 @@ void RankSet::Merge(const RankSet& other) {
   count_ = count;
 }
 
+bool RankSet::Has(uint32_t rank) const {
+  const auto range = std::partition_point(ranges_.begin(), ranges_.end(),
+                                          [rank](Range each) { return each.last < rank; });
+  return range != ranges_.end() && range->first <= rank;
+}
+
 RankSet RankSet::Complement(uint64_t end) const {
   RankSet absent;
   uint64_t next = 0;

@@ -23,6 +23,7 @@ class RankSet {
   // Those below `end` that it lacks.
   RankSet Complement(uint64_t end) const;
 
+  bool Has(uint32_t rank) const;
   bool empty() const { return count_ == 0; }
   uint64_t count() const { return count_; }
   const std::vector<Range>& ranges() const { return ranges_; }  // Ascending.

@@ -249,9 +249,7 @@ std::optional<Straggler> Costlier(const std::optional<Straggler>& a,
   return b && (!a || b->excess_ns > a->excess_ns) ? b : a;
 }
 
-}  // namespace
-
-std::optional<Straggler> FindStraggler(const JobSummary& job) {
+std::optional<Straggler> FindByTotals(const JobSummary& job) {
   const Workload& host = job.host;
   if (host.all.work.count() < 2) return std::nullopt;
   const uint64_t ranks = job.roll.present.count();
@@ -288,6 +286,42 @@ std::optional<Straggler> FindStraggler(const JobSummary& job) {
   found->also_late = last->also_late;
   found->also_late_count = last->also_late_count;
   return found;
+}
+
+std::optional<Straggler> FindBySteps(const Arrivals& arrivals) {
+  const Arrivals::Rank* latest = nullptr;
+  std::vector<uint32_t> late;
+  for (const Arrivals::Rank& rank : arrivals.ranks) {
+    if (!rank.is_straggler) continue;
+    late.push_back(rank.rank);
+    if (latest == nullptr || rank.late_ns > latest->late_ns) latest = &rank;
+  }
+  if (latest == nullptr) return std::nullopt;
+  Straggler found;
+  found.rank = latest->rank;
+  found.excess_ns = latest->late_ns;
+  for (const Arrivals::Step& step : arrivals.steps) {
+    found.typical_work_ns = SaturatingAdd(
+        found.typical_work_ns, Elapsed(SaturatingAdd(step.late_ns, step.transfer_ns), step.ns));
+  }
+  const Detour& detour = latest->detour;
+  (detour.is_on_device ? found.device_op.emplace() : found.scope) = detour.name;
+  found.own_ns = detour.own_ns;
+  found.typical_ns = detour.other_ns;
+  found.is_known_by_steps = true;
+  NoteLateRanks(late, late.size(), found);
+  return found;
+}
+
+}  // namespace
+
+// Totals can tell several equally late ranks, and need no events. Steps also serve where the ranks
+// have kept different stretches of time, or a rank is late in only some.
+std::optional<Straggler> FindStraggler(const JobSummary& job) {
+  std::optional<Straggler> by_totals = FindByTotals(job);
+  if (by_totals && job.host.all.work.count() == job.roll.present.count()) return by_totals;
+  std::optional<Straggler> by_steps = FindBySteps(job.arrivals);
+  return by_steps ? by_steps : by_totals;
 }
 
 }  // namespace stint

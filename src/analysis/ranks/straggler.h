@@ -22,6 +22,9 @@ struct Straggler {
   // Then no scope of its own shows the loss. `scope` or `device_op` is where the others wait most
   // for it, and `excess_ns` how much longer they wait in all.
   bool is_known_by_waiting = false;
+  // Then it was found step by step, and not by totals. `excess_ns` is how long the others waited
+  // for it, and the typical figures are those of the ranks that waited longest.
+  bool is_known_by_steps = false;
   RankSet also_late;  // The latest of them, if there are very many.
   uint64_t also_late_count = 0;
 };

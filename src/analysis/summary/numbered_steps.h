@@ -2,6 +2,8 @@
 // run would have as many trees as steps.
 #pragma once
 
+#include <charconv>
+#include <optional>
 #include <string_view>
 
 #include "base/text/text.h"
@@ -20,6 +22,27 @@ inline bool IsNumberedStep(const Site& site) {
 
 inline std::string_view NameInPaths(const Site& site) {
   return IsNumberedStep(site) ? kAnyStep.name : site.name;
+}
+
+inline std::optional<uint64_t> NumberInStepName(std::string_view name) {
+  const size_t mark = name.rfind('#');
+  if (mark == std::string_view::npos) return std::nullopt;
+  uint64_t number = 0;
+  const char* const end = name.data() + name.size();
+  const auto [stop, error] = std::from_chars(name.data() + mark + 1, end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+// From the end of "ProfilerStep#551", or else from the argument "step".
+inline std::optional<uint64_t> NumberOfStep(std::string_view name, ArgumentList args) {
+  if (const std::optional<uint64_t> number = NumberInStepName(name)) return number;
+  for (const auto& [key, value] : args) {
+    if (key != "step") continue;
+    if (const auto* const number = std::get_if<uint64_t>(&value)) return *number;
+    const auto* const number = std::get_if<int64_t>(&value);
+    if (number != nullptr && *number >= 0) return *number;
+  }
+  return std::nullopt;
 }
 
 }  // namespace stint

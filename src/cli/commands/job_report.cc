@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/narrowing/narrowed_summary.h"
+#include "analysis/ranks/arrival_table.h"
 #include "base/text/units.h"
 #include "cli/commands/report_request.h"
 #include "cli/input/in_parallel.h"
@@ -17,15 +18,10 @@
 namespace stint {
 namespace {
 
-// A rank's forked children and successive recordings count as that rank.
-struct RankInputs {
-  std::optional<uint32_t> rank;
-  std::vector<InputFile> inputs;
-};
-
 struct RankResult {
   std::optional<Summary> summary;
   std::optional<JobSummary::Rank> figures;
+  RankTimeline timeline;
   std::string error;
 };
 
@@ -39,10 +35,12 @@ std::vector<RankInputs> GroupByRank(const std::vector<RankFile>& files) {
   return groups;
 }
 
-RankResult ReadRank(const RankInputs& group, const Narrowing& narrowing) {
+RankResult ReadRank(const RankInputs& group, const Narrowing& narrowing, size_t most_steps) {
   RankResult result;
   try {
-    result.summary.emplace(SummarizeInputs(group.inputs, narrowing, kCommandSummaryBytes));
+    RankTimelineReader reader;
+    result.summary.emplace(SummarizeInputs(group.inputs, narrowing, kCommandSummaryBytes, &reader));
+    result.timeline = reader.Take(most_steps);
     if (group.rank) result.figures.emplace(*group.rank, *result.summary);
   } catch (const Failure& failure) {
     result.error = failure.what();
@@ -76,15 +74,18 @@ class OverlapCheck {
 void ReadRanks(const std::vector<RankInputs>& groups, const Narrowing& narrowing, JobSummary& job) {
   RankSet failed;
   OverlapCheck overlap;
+  ArrivalTable arrivals;
+  const size_t most_steps = ArrivalTable::MostSteps(groups.size());
   std::string first_error;
   std::vector<std::string>& remarks = job.roll.remarks;
   MakeInParallel(
-      groups.size(), [&](size_t i) { return ReadRank(groups[i], narrowing); },
+      groups.size(), [&](size_t i) { return ReadRank(groups[i], narrowing, most_steps); },
       [&](size_t i, const RankResult& result) {
         const auto& [rank, inputs] = groups[i];
         if (result.figures) {
           job.Add(*result.figures, *result.summary);
           overlap.Add(result.figures->index, *result.summary);
+          arrivals.Add(result.figures->index, result.timeline);
         } else if (rank) {
           failed.Add(*rank);
           if (first_error.empty()) first_error = result.error;
@@ -97,6 +98,11 @@ void ReadRanks(const std::vector<RankInputs>& groups, const Narrowing& narrowing
         }
       });
   if (job.roll.present.empty()) throw Failure(first_error);
+  job.arrivals = arrivals.Finish([&groups](uint32_t rank, Sink& sink) {
+    const auto group = std::find_if(groups.begin(), groups.end(),
+                                    [rank](const RankInputs& each) { return each.rank == rank; });
+    for (const InputFile& input : group->inputs) input.Replay(sink);
+  });
   overlap.Remark(remarks);
   if (failed.empty()) return;
   remarks.push_back(fmt::format("Left out {}: {}.", failed.Text(), first_error));
@@ -109,7 +115,8 @@ void ReadRanks(const std::vector<RankInputs>& groups, const Narrowing& narrowing
 }  // namespace
 
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
-                                       const Narrowing& narrowing, Runs runs) {
+                                       const Narrowing& narrowing, Runs runs,
+                                       std::vector<RankInputs>* inputs) {
   const bool has_folder = std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
     std::error_code error;
     return std::filesystem::is_directory(path, error);
@@ -142,7 +149,9 @@ std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
   if (runs == Runs::kMayBeSeveral) RemoveEarlierRuns(files, remarks);
   JobSummary job(JobSummary::Threads::kApart, kCommandSummaryBytes);
   job.roll = CallRoll(files, std::move(remarks));
-  ReadRanks(GroupByRank(files), narrowing, job);
+  std::vector<RankInputs> groups = GroupByRank(files);
+  ReadRanks(groups, narrowing, job);
+  if (inputs != nullptr) *inputs = std::move(groups);
   job.total.tally.damaged_parts += unreadable;
   return job;
 }

@@ -33,10 +33,18 @@ std::string NameOfInput(const InputFile& input);
 Summary SummarizeInputs(const std::vector<InputFile>& inputs, const Narrowing& narrowing,
                         size_t max_bytes, Sink* listener = nullptr);
 
+// A rank's forked children and successive recordings count as that rank.
+struct RankInputs {
+  std::optional<uint32_t> rank;
+  std::vector<InputFile> inputs;
+};
+
 enum class Runs : uint8_t { kOne, kMayBeSeveral };
-// Nothing, with no pipe consumed, unless the paths are to be compared as ranks of a job.
+// Nothing, with no pipe consumed, unless the paths are to be compared as ranks of a job. Any
+// `inputs` gets the files that were.
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
-                                       const Narrowing& narrowing, Runs runs);
+                                       const Narrowing& narrowing, Runs runs,
+                                       std::vector<RankInputs>* inputs = nullptr);
 
 // Both print to standard output, and throw Failure. The second gives false, and prints nothing,
 // where CompareRanks() gives nothing.

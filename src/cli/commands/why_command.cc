@@ -1,11 +1,16 @@
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "analysis/why/diagnose.h"
+#include "analysis/why/straggler_finding.h"
+#include "base/error.h"
 #include "base/text/text.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
 #include "cli/commands/why_request.h"
 #include "cli/output/console.h"
+#include "render/job/job_report.h"
 
 namespace stint {
 namespace {
@@ -20,19 +25,60 @@ ReportCommands ReportCommandsFor(const std::vector<InputFile>& inputs) {
   return commands;
 }
 
-}  // namespace
-
-void PrintWhy(const std::vector<InputFile>& inputs, const ReportCommands& commands,
-              const WhyRequest& request) {
+Diagnosis DiagnoseInputs(const std::vector<InputFile>& inputs, const WhyRequest& request) {
   std::vector<NamedSource> sources;
   sources.reserve(inputs.size());
   for (const InputFile& input : inputs) {
     input.KeepForReplay();
     sources.push_back({&input, NameOfInput(input)});
   }
-  const Diagnosis diagnosis = Diagnose(sources, request.name);
+  return Diagnose(sources, request.name);
+}
+
+void PrintDiagnosis(const Diagnosis& diagnosis, const ReportCommands& commands,
+                    const WhyRequest& request) {
   StandardOutput().Write(request.is_json ? DiagnosisAsJson(diagnosis, commands)
                                          : DiagnosisAsText(diagnosis, commands));
+}
+
+// False, with nothing printed, unless the paths are a job's ranks. Ranks that go in step have much
+// the same to explain, so after the straggler only one of them is looked into.
+bool PrintJobWhy(const std::vector<std::string>& paths, const WhyRequest& request) {
+  std::vector<RankInputs> groups;
+  std::optional<JobSummary> job = CompareRanks(paths, {}, Runs::kMayBeSeveral, &groups);
+  if (!job) return false;
+  JobDiagnosis of_job = ExplainStraggler(*job);
+  Diagnosis& diagnosis = of_job.diagnosis;
+  std::vector<std::string>& notices = diagnosis.notices;
+  for (std::string& notice : JobNotices(*job)) notices.push_back(std::move(notice));
+  job.reset();
+
+  std::vector<InputFile> inputs;
+  for (const RankInputs& group : groups) {
+    if (!of_job.rank || group.rank == of_job.rank)
+      inputs.insert(inputs.end(), group.inputs.begin(), group.inputs.end());
+  }
+  try {
+    Diagnosis rest = DiagnoseInputs(inputs, request);
+    for (Explanation& each : rest.explanations) diagnosis.explanations.push_back(std::move(each));
+    for (std::string& notice : rest.notices) notices.push_back(std::move(notice));
+    if (of_job.rank) {
+      notices.push_back(fmt::format(
+          "Other causes were sought on rank {} alone. For another rank, give only its file.",
+          *of_job.rank));
+    }
+  } catch (const Failure& failure) {
+    notices.push_back(fmt::format("No other cause was sought: {}.", failure.what()));
+  }
+  PrintDiagnosis(diagnosis, ReportCommandsFor(inputs), request);
+  return true;
+}
+
+}  // namespace
+
+void PrintWhy(const std::vector<InputFile>& inputs, const ReportCommands& commands,
+              const WhyRequest& request) {
+  PrintDiagnosis(DiagnoseInputs(inputs, request), commands, request);
 }
 
 void AddWhyOptions(CLI::App& command, WhyRequest& request) {
@@ -61,6 +107,7 @@ void AddWhyCommand(CLI::App& app) {
       "  stint why run.stint\n"
       "  stint why server.ring --name request --format json");
   command.callback([paths, request] {
+    if (!request->name && PrintJobWhy(*paths, *request)) return;
     const std::vector<InputFile> inputs = InputFile::Group(*paths);
     PrintWhy(inputs, ReportCommandsFor(inputs), *request);
   });

@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/csv/csv_table.h"
+#include "render/job/arrival_tables.h"
 #include "render/json/json_writer.h"
 #include "render/report.h"
 #include "render/text/text_table.h"
@@ -97,12 +98,23 @@ std::string AlsoLate(const Straggler& straggler) {
                      unnamed == 0 ? "" : ", besides " + FormatQuantity(unnamed, "other"));
 }
 
+uint64_t CountJudgedRanks(const JobSummary& job) {
+  return std::max<uint64_t>(job.host.all.work.count(),
+                            job.arrivals.steps.size() > 1 ? job.arrivals.ranks.size() : 0);
+}
+
 std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& straggler) {
   const Roll& roll = job.roll;
+  const Arrivals& arrivals = job.arrivals;
+  const std::string steps = FormatQuantity(arrivals.steps.size(), arrivals.step_word());
   // The true straggler may be a rank that could not be judged.
   const bool has_all = roll.missing.empty() && roll.damaged.empty() &&
-                       job.host.all.work.count() >= std::max(roll.world_size, roll.present.count());
+                       CountJudgedRanks(job) >= std::max(roll.world_size, roll.present.count());
   const std::string_view among = has_all ? "" : " among these";
+  if (!straggler && CountJudgedRanks(job) > std::max<uint64_t>(job.host.all.work.count(), 1)) {
+    return fmt::format("No rank{} stands out as a straggler in the {} that they have in common.",
+                       among, steps);
+  }
   if (!straggler) return VerdictWithoutStraggler(job.host, among);
   std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
   constexpr size_t kLongestName = 120;
@@ -128,6 +140,13 @@ std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& str
           ? ""
           : fmt::format(" It loses most in {}: {} against {}.", place,
                         FormatDuration(straggler->own_ns), FormatDuration(straggler->typical_ns));
+  if (straggler->is_known_by_steps) {
+    return fmt::format(
+        "The straggler{} is rank {}: it came last in {} of {}, and the others waited {} for "
+        "it.{}{}",
+        among, straggler->rank, FormatCount(arrivals.Find(straggler->rank)->last_in_steps), steps,
+        FormatDuration(straggler->excess_ns), loss, is_alone ? "" : AlsoLate(*straggler));
+  }
   return fmt::format("The straggler{} is rank {}: {} works {}{} longer than the median of {}.{}{}",
                      among, straggler->rank, straggler->device_op ? "its device" : "it",
                      FormatDuration(straggler->excess_ns), share, others, loss,
@@ -146,6 +165,15 @@ std::string JobAsText(const JobSummary& job, const ReportOptions& options) {
   lines.push_back(VerdictOf(job, FindStraggler(job)));
   std::string text;
   for (const std::string& line : lines) text += Wrap(line, options.width);
+  if (options.view == ReportView::kOverview || options.view == ReportView::kCollectives) {
+    constexpr size_t kListedArrivals = 10;
+    const size_t most =
+        options.top == 0 && options.view == ReportView::kOverview ? kListedArrivals : options.top;
+    for (const Table& table :
+         {JobCollectiveTable(job.arrivals, most), JobStepTable(job.arrivals, most)}) {
+      if (table.rows != 0) text += '\n' + TableAsText(table, options.width);
+    }
+  }
   for (const auto& [side, view] : {std::pair(JobSide::kHost, ReportView::kFlat),
                                    std::pair(JobSide::kDevice, ReportView::kKernels)}) {
     if (options.view != view && options.view != ReportView::kOverview) continue;
@@ -175,6 +203,7 @@ void PutStraggler(const std::optional<Straggler>& straggler, JsonWriter& json) {
   json.Member("excess_ns", straggler->excess_ns);
   json.Member("typical_work_ns", straggler->typical_work_ns);
   json.Member("known_by_waiting", straggler->is_known_by_waiting);
+  json.Member("known_by_steps", straggler->is_known_by_steps);
   PutRanks("also_late", straggler->also_late, json);
   json.Member("also_late_count", straggler->also_late_count).EndObject();
 }
@@ -197,6 +226,8 @@ void PutJob(const JobSummary& job, const ReportOptions& options, JsonWriter& jso
     AddSpread(figures, [only = spread](size_t /*row*/) { return only; });
     json.NewLine().Key(key).BeginObject().Members(figures, 0).EndObject();
   }
+  json.Rows("collectives", JobCollectiveTable(job.arrivals, options.top));
+  json.Rows("steps", JobStepTable(job.arrivals, options.top));
   json.Rows("scopes", SpreadTable(job, JobSide::kHost, options));
   json.Rows("device_ops", SpreadTable(job, JobSide::kDevice, options)).EndObject();
 }
@@ -206,7 +237,7 @@ void PutJob(const JobSummary& job, const ReportOptions& options, JsonWriter& jso
 std::vector<std::string> JobNotices(const JobSummary& job) {
   std::vector<std::string> notices = job.roll.Notices();
   const uint64_t whole = job.host.all.work.count();
-  if (const uint64_t count = job.roll.present.count() - whole; count != 0) {
+  if (const uint64_t count = job.roll.present.count() - CountJudgedRanks(job); count != 0) {
     notices.push_back(fmt::format(
         "The search for a straggler leaves out {} cut short, damaged or with scopes dropped.{}",
         FormatQuantity(count, "rank"),
@@ -215,6 +246,14 @@ std::vector<std::string> JobNotices(const JobSummary& job) {
   if (const uint64_t count = whole - job.devices.all.work.count(); count != 0) {
     notices.push_back(fmt::format("The search for a slow device leaves out {} with lost records.",
                                   FormatQuantity(count, "rank")));
+  }
+  if (!job.arrivals.unmatched.empty()) {
+    notices.push_back(fmt::format("The collectives of {} line up with no other rank's.",
+                                  job.arrivals.unmatched.Text()));
+  }
+  if (job.arrivals.is_cut) {
+    notices.emplace_back(
+        "There was no room to compare all the collectives. --step chooses which are.");
   }
   if (const uint64_t count = job.host.rows_left_out + job.devices.rows_left_out; count != 0) {
     notices.push_back(fmt::format(

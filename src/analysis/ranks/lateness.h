@@ -1,0 +1,22 @@
+// Tells a rank that keeps holding the others up from one that was last by chance.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "analysis/ranks/arrivals.h"
+
+namespace stint {
+
+// How long the others waited for one rank in one step. Both are places in Arrivals' lists.
+struct Lateness {
+  size_t step;
+  size_t rank;
+  int64_t ns;
+};
+
+// Fills in each rank's `late_ns`, `last_in_steps` and `is_straggler`.
+void MarkStragglers(const std::vector<Lateness>& lateness, Arrivals& arrivals);
+
+}  // namespace stint
