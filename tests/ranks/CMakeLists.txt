@@ -1,5 +1,5 @@
-add_executable(rank_tests arrivals_test.cc collective_test.cc communication_test.cc job_files_test.cc
-                          launch_and_collective_test.cc)
+add_executable(rank_tests arrivals_test.cc collective_test.cc communication_test.cc device_diff_test.cc
+                          job_files_test.cc launch_and_collective_test.cc)
 target_link_libraries(rank_tests PRIVATE stint_tools test_support)
 gtest_discover_tests(rank_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

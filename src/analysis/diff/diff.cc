@@ -46,7 +46,8 @@ double BlindSpot(double change, const NoiseTest& test) {
 }
 
 bool IsGated(DiffTable table, const DiffOptions& options) {
-  return options.threshold && (table != DiffTable::kCounters || options.gates_counters);
+  return options.threshold && !OnlyExplains(table) &&
+         (table != DiffTable::kCounters || options.gates_counters);
 }
 
 bool IsListedFirst(const Diff::Row& a, const Diff::Row& b) {
@@ -91,7 +92,7 @@ class DiffBuilder::Comparison {
         runs_(builder.runs_),
         kind_(kind),
         all_(builder.tables_[static_cast<size_t>(kind)]),
-        is_per_call_(kind != DiffTable::kCounters && IsPerCall(options_.figure)) {
+        is_per_call_(HasCalls(kind) && IsPerCall(options_.figure)) {
     for (const Side side : {kBefore, kAfter}) {
       lacks_[side] = all_.lacks_events[side] ||
                      (!is_per_call_ && builder.fewest_ranks_[side] < builder.most_ranks_);
@@ -112,7 +113,7 @@ class DiffBuilder::Comparison {
       if (row.before.runs == 0 || row.after.runs == 0) continue;
       row.change = RelativeChange(row.before.value, row.after.value);
       all_fastest_ns_ += FastestTotalOf(series);
-      if (kind_ != DiffTable::kCounters && IsInAll(row) && CanTestJointly(samples)) {
+      if (HasCalls(kind_) && IsInAll(row) && CanTestJointly(samples)) {
         joint_rows.push_back(table.rows.size() - 1);
         joint_samples.push_back(std::move(samples));
       } else {
@@ -126,7 +127,7 @@ class DiffBuilder::Comparison {
     auto series = all_.rows.begin();
     for (Diff::Row& row : table.rows) Judge((series++)->second, row);
     table.common_fails_gate =
-        !lacks_[kBefore] && IsOverThreshold(table.common) &&
+        IsGated(kind_, options_) && !lacks_[kBefore] && IsOverThreshold(table.common) &&
         std::any_of(table.rows.begin(), table.rows.end(), [this](const Diff::Row& row) {
           const bool is_cleared = row.fastest && row.verdict != Diff::kSlower;
           return row.change && !is_cleared && IsOver(*row.change, *options_.threshold) &&
@@ -368,24 +369,33 @@ void DiffBuilder::AddRun(Side side, const Summary& summary, size_t ranks) {
   }
 }
 
-// Every row that is tested takes an equal part of the chance of a false alarm.
+// Every row that is tested takes an equal part of the chance of a false alarm. The tables that only
+// explain have a chance of their own, so that they do not blunt the gate.
 Diff DiffBuilder::Compare() const {
-  double tested_rows = 0;
-  double tested_tables = 0;
-  for (size_t table = 0; table < kDiffTableCount; ++table) {
-    const auto& rows = tables_[table].rows;
+  struct Tested {
+    double rows = 0;
+    double tables = 0;
+  };
+  std::array<Tested, 2> tested;
+  const auto tested_with = [&tested](DiffTable table) -> Tested& {
+    return tested[OnlyExplains(table) ? 1 : 0];
+  };
+  for (size_t index = 0; index < kDiffTableCount; ++index) {
+    const auto table = static_cast<DiffTable>(index);
+    const auto& rows = tables_[index].rows;
     const auto count = std::count_if(rows.begin(), rows.end(), [](const auto& each) {
       return !each.second[kBefore].empty() && !each.second[kAfter].empty();
     });
-    tested_rows += static_cast<double>(count);
-    if (count != 0 && static_cast<DiffTable>(table) != DiffTable::kCounters) ++tested_tables;
+    tested_with(table).rows += static_cast<double>(count);
+    if (count != 0 && HasCalls(table)) ++tested_with(table).tables;
   }
   Diff diff;
   diff.options = options_;
-  for (size_t table = 0; table < kDiffTableCount; ++table) {
-    diff.tables[table] = Comparison(*this, static_cast<DiffTable>(table))
-                             .Run(kAnyRowChance / std::max(tested_rows, 1.0),
-                                  kCommonChance / std::max(tested_tables, 1.0));
+  for (size_t index = 0; index < kDiffTableCount; ++index) {
+    const auto table = static_cast<DiffTable>(index);
+    diff.tables[index] = Comparison(*this, table)
+                             .Run(kAnyRowChance / std::max(tested_with(table).rows, 1.0),
+                                  kCommonChance / std::max(tested_with(table).tables, 1.0));
   }
   return diff;
 }

@@ -48,7 +48,7 @@ struct Diff {
     double ChangeLessDrift() const { return test.LessDrift(*change); }
 
     std::string name;
-    std::string_view kind;  // Of a device operation.
+    std::string_view kind;  // Of a device operation, or of device time.
     Labels by;
     Side before;
     Side after;

@@ -102,6 +102,37 @@ TimedCallsByRow TimedOps(const Summary& summary) {
   return rows;
 }
 
+TimedCallsByRow TimedShapes(const Summary& summary, DiffFigure figure) {
+  TimedCallsByRow rows;
+  for (const auto& [op_type, by_shapes] : summary.shapes()) {
+    if (!summary.narrowed.asked.Shows(op_type, TracerEventType::Operator)) continue;
+    for (const auto& [shapes, stats] : by_shapes) {
+      const int64_t amount_ns = figure == DiffFigure::kSelf  ? stats.self_ns
+                                : figure == DiffFigure::kGpu ? stats.gpu.sum_ns
+                                                             : stats.sum_ns;
+      rows[{op_type, "", {{std::string(kInputShapesKey), shapes}}}] = {
+          stats.durations, static_cast<double>(stats.sum_ns), static_cast<double>(amount_ns),
+          /*is_unknown=*/figure == DiffFigure::kOnCpu};
+    }
+  }
+  return rows;
+}
+
+// Over all devices: the idle time, and the exposed communication.
+void AddDeviceTime(const Summary& summary, RunFigures& table) {
+  const Narrowing& asked = summary.narrowed.asked;
+  const auto add = [&](const std::string& name, std::string_view kind, int64_t ns) {
+    if (asked.types == kAllTypes && asked.ShowsName(name))
+      table.rows[{WithoutAddresses(name), kind, {}}].value += static_cast<double>(ns);
+  };
+  const std::string all = "(all)";
+  for (const auto& [name, device] : summary.devices()) {
+    add(all, "idle", device.idle_ns);
+    if (device.comm_busy_ns == 0) continue;
+    add(all, "communication", Elapsed(device.comm_compute_overlap_ns, device.comm_busy_ns));
+  }
+}
+
 void AddTimedRows(const TimedCallsByRow& rows, DiffFigure figure, RunFigures& table) {
   for (const auto& [key, calls] : rows) {
     const Histogram& durations = calls.durations;
@@ -123,9 +154,11 @@ void AddTimedRows(const TimedCallsByRow& rows, DiffFigure figure, RunFigures& ta
 
 std::array<RunFigures, kDiffTableCount> FiguresOfRun(const Summary& summary, DiffFigure figure) {
   std::array<RunFigures, kDiffTableCount> tables;
-  auto& [scopes, ops, counters] = tables;
+  auto& [scopes, ops, counters, device_time, shapes] = tables;
   AddTimedRows(TimedScopes(summary, figure), figure, scopes);
   AddTimedRows(TimedOps(summary), figure, ops);
+  AddTimedRows(TimedShapes(summary, figure), figure, shapes);
+  if (!IsPerCall(figure)) AddDeviceTime(summary, device_time);
   for (const auto& [name, value] : summary.readings.counters) {
     counters.rows[{WithoutAddresses(name), "", {}}].value += static_cast<double>(value);
   }
@@ -160,6 +193,8 @@ std::array<RunFigures, kDiffTableCount> FiguresOfRun(const Summary& summary, Dif
   scopes.lacks_events = counters.lacks_events ||
                         is_much(tally.dropped, tally.overwritten, call_count) ||
                         (figure == DiffFigure::kGpu && ops.lacks_events);
+  device_time.lacks_events = ops.lacks_events;
+  shapes.lacks_events = scopes.lacks_events;
   return tables;
 }
 

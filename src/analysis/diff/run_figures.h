@@ -26,14 +26,23 @@ enum class DiffFigure : uint8_t {
   kP999,
   kFastest
 };
-enum class DiffTable : uint8_t { kScopes, kDeviceOps, kCounters };
-inline constexpr size_t kDiffTableCount = 3;
+enum class DiffTable : uint8_t { kScopes, kDeviceOps, kCounters, kDeviceTime, kShapes };
+inline constexpr size_t kDiffTableCount = 5;
+
+// Whether its rows are of calls, each with a duration.
+inline bool HasCalls(DiffTable table) {
+  return table != DiffTable::kCounters && table != DiffTable::kDeviceTime;
+}
+// These tell why a run changed, and no gate goes by them: faster kernels leave a device more idle
+// time, and shapes repeat their operators' rows.
+inline bool OnlyExplains(DiffTable table) { return table >= DiffTable::kDeviceTime; }
 
 inline bool IsPerCall(DiffFigure figure) { return figure >= DiffFigure::kMean; }
 
 // One table of one run.
 struct RunFigures {
-  // A name, a device operation's kind, and a scope's values for --by.
+  // A name, a kind of device operation or of device time, and a scope's values for --by or an
+  // operator's shapes.
   using Key = std::tuple<std::string, std::string_view, Labels>;
 
   // The mean of the calls that took no longer than a power of two.

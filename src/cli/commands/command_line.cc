@@ -176,8 +176,9 @@ void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) 
   AddChoice(command, "--view", ViewChoices(), options.view,
             "overview (the default), flat, tree, types,\n"
             "shapes, memory, kernels, devices, counters,\n"
-            "metrics, passes, threads, states, waits or\n"
-            "functions. JSON has them all");
+            "metrics, passes, threads, states, waits,\n"
+            "functions, queues or collectives. JSON has\n"
+            "them all");
   command
       .add_flag_callback(
           "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree")

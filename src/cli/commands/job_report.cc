@@ -116,7 +116,7 @@ void ReadRanks(const std::vector<RankInputs>& groups, const Narrowing& narrowing
 
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
                                        const Narrowing& narrowing, Runs runs,
-                                       std::vector<RankInputs>* inputs) {
+                                       std::vector<RankInputs>* compared) {
   const bool has_folder = std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
     std::error_code error;
     return std::filesystem::is_directory(path, error);
@@ -151,7 +151,7 @@ std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
   job.roll = CallRoll(files, std::move(remarks));
   std::vector<RankInputs> groups = GroupByRank(files);
   ReadRanks(groups, narrowing, job);
-  if (inputs != nullptr) *inputs = std::move(groups);
+  if (compared != nullptr) *compared = std::move(groups);
   job.total.tally.damaged_parts += unreadable;
   return job;
 }

@@ -44,7 +44,7 @@ enum class Runs : uint8_t { kOne, kMayBeSeveral };
 // `inputs` gets the files that were.
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
                                        const Narrowing& narrowing, Runs runs,
-                                       std::vector<RankInputs>* inputs = nullptr);
+                                       std::vector<RankInputs>* compared = nullptr);
 
 // Both print to standard output, and throw Failure. The second gives false, and prints nothing,
 // where CompareRanks() gives nothing.

@@ -44,7 +44,7 @@ Table ChangeTable(std::vector<const Diff::Row*> listed, DiffTable kind, DiffFigu
     for (const auto& [key, value] : row->by) keys.insert(key);
   }
   const Items<Change> rows(std::move(listed));
-  const bool has_calls = kind != DiffTable::kCounters;
+  const bool has_calls = HasCalls(kind);
   Table table(rows.size());
   const auto add = [&](std::string_view key, auto get) -> Column& {
     return table.Add(key, rows.Each(get));
@@ -64,6 +64,7 @@ Table ChangeTable(std::vector<const Diff::Row*> listed, DiffTable kind, DiffFigu
   AddLabelColumns(table, {keys.begin(), keys.end()},
                   rows.Each([](Change row) { return &row->by; }));
   if (kind == DiffTable::kDeviceOps) add("kind", &Diff::Row::kind).Show("Kind").Spare(5);
+  if (kind == DiffTable::kDeviceTime) add("kind", &Diff::Row::kind).Show("Cause");
   table.AddConstant("figure", has_calls ? FigureName(figure) : "value").OnlyIn(Column::kCsv);
   add("verdict", verdict).Show("Verdict").Spell(rows.Each(spell_verdict)).Place(1);
   add("fails_gate", &Diff::Row::fails_gate);
@@ -117,7 +118,7 @@ std::string_view FigureName(DiffFigure figure) {
 std::string_view VerdictName(Diff::Verdict verdict, DiffTable table) {
   static constexpr std::array<std::string_view, 6> kNames = {
       "slower", "faster", "appeared", "vanished", "inconclusive", "unchanged"};
-  if (table == DiffTable::kCounters && verdict <= Diff::kFaster) {
+  if (!HasCalls(table) && verdict <= Diff::kFaster) {
     return verdict == Diff::kSlower ? "higher" : "lower";
   }
   return kNames.at(verdict);

@@ -26,10 +26,10 @@ inline constexpr std::array<std::pair<std::string_view, DiffFigure>, 10> kDiffFi
     {"fastest", DiffFigure::kFastest},
 }};
 // By DiffTable.
-inline constexpr std::array<std::string_view, kDiffTableCount> kDiffKeys = {"scopes", "device_ops",
-                                                                            "counters"};
+inline constexpr std::array<std::string_view, kDiffTableCount> kDiffKeys = {
+    "scopes", "device_ops", "counters", "device_time", "shapes"};
 inline constexpr std::array<std::string_view, kDiffTableCount> kDiffHeadings = {
-    "Scope", "Device operation", "Counter"};
+    "Scope", "Device operation", "Counter", "Device time", "Shape"};
 
 // It borrows the rows.
 Table ChangeTable(std::vector<const Diff::Row*> listed, DiffTable kind, DiffFigure figure);

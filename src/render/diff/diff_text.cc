@@ -10,6 +10,7 @@ namespace stint {
 namespace {
 
 constexpr size_t kListedNoisyRows = 10;
+constexpr size_t kListedExplainingRows = 20;
 
 class DiffText {
  public:
@@ -40,13 +41,15 @@ class DiffText {
     const Diff::Table& table = diff_.tables[index];
     if (table.rows.empty()) return;
     std::vector<const Diff::Row*> listed;
+    const bool is_short = options_.top == 0 && OnlyExplains(static_cast<DiffTable>(index));
     size_t noisy = 0;
     size_t omitted_changes = 0;
     for (const Diff::Row& row : table.rows) {
       const bool has_changed = row.verdict != Diff::kUnchanged;
       const bool has_room = options_.top != 0 ? listed.size() < options_.top
                                               : has_changed || noisy < kListedNoisyRows;
-      if (has_room && (has_changed || row.change != 0.0)) {
+      if (has_room && !(is_short && listed.size() == kListedExplainingRows) &&
+          (has_changed || row.change != 0.0)) {
         listed.push_back(&row);
         noisy += has_changed ? 0 : 1;
       } else if (has_changed) {
