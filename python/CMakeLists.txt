@@ -19,6 +19,7 @@ file(RELATIVE_PATH package_to_lib "${CMAKE_INSTALL_PREFIX}/${package}" "${CMAKE_
 
 Python_add_library(stint_python MODULE WITH_SOABI
   extension/arguments.cc
+  extension/block_methods.cc
   extension/metrics.cc
   extension/module.cc
   extension/recording.cc

@@ -29,7 +29,9 @@ def empty() -> None:
 
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
-    stint.start(mode="ring")
+    stint.start(mode="ring", memory_mb=4)
+    for _ in range(4_000):  # A ring that has been round once has no more page faults.
+        stint.instant("fills the ring", text="x" * 1_000)
     yield
     stint.stop()
 

@@ -4,6 +4,8 @@
 
 #include <stint/detail/bindings.h>
 
+#include <memory>
+#include <new>
 #include <utility>
 
 #include "arguments.h"
@@ -11,6 +13,13 @@
 #include "threads.h"
 
 namespace stint::python {
+
+struct OpenStretch {
+  Reference ids;
+  const PyObject* outer_ids;
+  detail::WorkHandle work;
+};
+
 namespace {
 
 PyObject* context_ids = nullptr;
@@ -19,7 +28,8 @@ STINT_THREAD_LOCAL const PyObject* ids_worked_on = nullptr;  // Compared, and ne
 void BeginStretch(Stretch& stretch, PyObject* ids) {
   const RequestIds list(reinterpret_cast<const RequestId*>(PyBytes_AS_STRING(ids)),
                         static_cast<size_t>(PyBytes_GET_SIZE(ids)) / sizeof(RequestId));
-  stretch = {Py_NewRef(ids), std::exchange(ids_worked_on, ids), detail::BeginWork(list, {})};
+  stretch.open = new (std::nothrow) OpenStretch{
+      Reference(Py_NewRef(ids)), std::exchange(ids_worked_on, ids), detail::BeginWork(list, {})};
 }
 
 struct OwnedRequest {
@@ -113,10 +123,10 @@ void FollowContext(Stretch& stretch) {
 }
 
 void EndStretch(Stretch& stretch) {
-  if (stretch.ids == nullptr) return;
-  if (stretch.work.count != 0) detail::EndWork(stretch.work);
-  if (ids_worked_on == stretch.ids) ids_worked_on = stretch.outer_ids;
-  Py_CLEAR(stretch.ids);
+  const std::unique_ptr<OpenStretch> open(std::exchange(stretch.open, nullptr));
+  if (!open) return;
+  if (open->work.count != 0) detail::EndWork(open->work);
+  if (ids_worked_on == open->ids.get()) ids_worked_on = open->outer_ids;
 }
 
 bool AddRequests(PyObject* module) {

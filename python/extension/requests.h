@@ -11,10 +11,11 @@
 
 namespace stint::python {
 
+struct OpenStretch;
+
+// Only a pointer, since every scope has one and few use it.
 struct Stretch {
-  PyObject* ids = nullptr;  // Null if there is nothing to end.
-  const PyObject* outer_ids = nullptr;
-  detail::WorkHandle work;
+  OpenStretch* open = nullptr;
 };
 
 inline bool has_had_requests = false;  // Until then, no scope need look at the variable.

@@ -2,12 +2,12 @@
 
 #include "scope.h"
 
-#include <array>
 #include <cstddef>
 #include <new>
 #include <optional>
 
 #include "module.h"
+#include "spare_objects.h"
 #include "suspension.h"
 
 namespace stint::python {
@@ -16,17 +16,13 @@ PyTypeObject scope_type;
 
 namespace {
 
-// `with stint.scope("a")` makes an object each time, so the latest to die are used again.
-std::array<ScopeObject*, 16> spare_scopes;
-size_t spare_scope_count = 0;
+SpareObjects<ScopeObject> spare_scopes;
 
 ScopeObject& AsScope(PyObject* self) { return *reinterpret_cast<ScopeObject*>(self); }
 
 ScopeObject* AllocateScope() {
-  if (spare_scope_count == 0) return PyObject_GC_New(ScopeObject, &scope_type);
-  ScopeObject* const scope = spare_scopes[--spare_scope_count];
-  PyObject_Init(&scope->head, &scope_type);
-  return scope;
+  ScopeObject* const spare = spare_scopes.Take(scope_type);
+  return spare != nullptr ? spare : PyObject_GC_New(ScopeObject, &scope_type);
 }
 
 bool ReadTypeAndLevel(PyObject* const* args, Py_ssize_t count, ScopeObject& scope) {
@@ -132,7 +128,7 @@ STINT_INLINE bool BeginBlock(ScopeObject& scope, const PyThreadState& thread, Op
   return suspension && BeginSuspendingBlock(scope, *suspension, block);
 }
 
-PyObject* EnterScope(PyObject* self, PyObject* /*unused*/) {
+PyObject* EnterScope(PyObject* self) {
   ScopeObject& scope = AsScope(self);
   const PyThreadState& thread = *PyThreadState_Get();
   // Beginning may run Python code, and so other threads. It is linked only afterwards.
@@ -150,7 +146,7 @@ PyObject* EnterScope(PyObject* self, PyObject* /*unused*/) {
   return Py_NewRef(self);
 }
 
-PyObject* ExitScope(PyObject* self, PyObject* const* /*exception*/, Py_ssize_t /*count*/) {
+PyObject* ExitScope(PyObject* self) {
   ScopeObject& scope = AsScope(self);
   if (scope.newest_block == nullptr) Py_RETURN_NONE;
   PyObject* const request = RemoveBlock(scope, LinkToOwnBlock(scope));
@@ -192,8 +188,7 @@ void DeleteScope(PyObject* self) {
   }
   while (scope.newest_block != nullptr) Py_XDECREF(RemoveBlock(scope, &scope.newest_block));
   Py_DECREF(scope.name);
-  if (spare_scope_count == spare_scopes.size()) return PyObject_GC_Del(self);
-  spare_scopes[spare_scope_count++] = &scope;
+  if (!spare_scopes.Keep(scope)) PyObject_GC_Del(self);
 }
 
 PyObject* const* ValuesOf(const ScopeObject& scope) {
@@ -242,8 +237,6 @@ bool BeginCallWithArguments(const ScopeObject& scope, detail::SourceLine where, 
 
 bool AddScopes(PyObject* module) {
   static PyMethodDef methods[] = {
-      {"__enter__", &EnterScope, METH_NOARGS, nullptr},
-      {"__exit__", AsMethod(&ExitScope), METH_FASTCALL, nullptr},
       {"add_args", AsMethod(&AddScopeArgs), METH_FASTCALL | METH_KEYWORDS,
        "add_args($self, /, **args)\n--\n\nGives the open block what is only known by now."},
       {"_parts", &PartsOfScope, METH_NOARGS, nullptr},
@@ -269,7 +262,10 @@ bool AddScopes(PyObject* module) {
   type.tp_traverse = &TraverseScope;
   type.tp_dealloc = &DeleteScope;
   type.tp_methods = methods;
-  return PyModule_AddType(module, &type) == 0 && PyModule_AddFunctions(module, functions) == 0;
+  // PyModule_AddType() may take a type that has a dict to be ready already.
+  type.tp_dict = NewBlockMethods(&EnterScope, &ExitScope);
+  return type.tp_dict != nullptr && PyType_Ready(&type) == 0 &&
+         PyModule_AddType(module, &type) == 0 && PyModule_AddFunctions(module, functions) == 0;
 }
 
 }  // namespace stint::python

@@ -36,6 +36,9 @@ struct ScopeObject {
 
 extern PyTypeObject scope_type;
 
+// A dict of `__enter__` and `__exit__`, which call these with the scope.
+PyObject* NewBlockMethods(unaryfunc enter, unaryfunc exit);
+
 STINT_INLINE bool IsRecorded(const ScopeObject& scope) {
   return detail::IsTypeRecorded(scope.type, scope.level);
 }
@@ -55,7 +58,7 @@ STINT_INLINE bool BeginCall(const ScopeObject& scope, detail::SourceLine where, 
 
 STINT_INLINE void EndCall(OpenCall& call) {
   if (call.scope.token != 0) detail::EndScope(call.scope);
-  if (call.stretch.ids != nullptr) EndStretch(call.stretch);
+  if (call.stretch.open != nullptr) EndStretch(call.stretch);
 }
 
 }  // namespace stint::python

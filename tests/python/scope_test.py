@@ -127,6 +127,18 @@ def test_a_block_may_straddle_a_stop_and_a_start(scripted: Recording) -> None:
     assert tree(scripted) == {"later": (1, 3)}
 
 
+def test_a_block_may_be_entered_by_hand_and_ends_when_dropped(scripted: Recording) -> None:
+    enter = stint.scope("dropped").__enter__
+    enter()
+    scripted.advance(4)
+    del enter
+    scripted.advance(1)
+    stint.scope("never entered").__exit__(None, None, None)
+    assert tree(scripted) == {"dropped": (1, 4)}
+    with pytest.raises(TypeError):
+        stint.scope.__enter__(len)  # type: ignore[arg-type]
+
+
 def test_nothing_is_kept_alive(scripted: Recording) -> None:
     value = Index()
     before = sys.getrefcount(value)
