@@ -16,6 +16,7 @@ Table JobCollectiveTable(const Arrivals& arrivals, size_t most) {
   const std::vector<Calls>& all = arrivals.collectives;
   const size_t count = RowsWithin(most, all.size());
   std::vector<std::pair<Collective, const Calls*>> shown;
+  shown.reserve(count);
   for (size_t row = 0; row < count; ++row)
     shown.emplace_back(Collective{all[row].name, all[row].group, all[row].group_size}, &all[row]);
   const Items<std::pair<Collective, const Calls*>> rows(std::move(shown));
