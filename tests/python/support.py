@@ -21,7 +21,7 @@ def tree(recording: Recording) -> dict[str, tuple[int, int]]:
 def calls_in(*paths: Path) -> dict[str, int]:
     """Without Python's collections, which come when they will."""
     return {row["name"]: row["calls"] for row in stint.load(*paths).scopes
-            if not row["name"].startswith("(") and row["type"] == "UserDefined"}
+            if row["type"] == "UserDefined"}
 
 
 def run_script(folder: Path, source: str, **variables: str) -> subprocess.CompletedProcess[str]:
