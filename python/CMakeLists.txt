@@ -40,6 +40,7 @@ set_target_properties(stint_python PROPERTIES
   PYTHON_EXECUTABLE "${Python_EXECUTABLE}")
 stint_keep_optimised(stint_python)
 add_dependencies(stint_python stint_command)
+add_subdirectory(hooks)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/stint"
      stint/*.py stint/*.pyi stint/py.typed)

@@ -90,6 +90,7 @@ else()
     analysis/by_argument_test.cc
     analysis/diff_test.cc
     analysis/narrowing_test.cc
+    analysis/loop_stalls_test.cc
     analysis/why_test.cc
     render/html_test.cc
     render/perfetto_test.cc

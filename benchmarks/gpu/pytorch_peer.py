@@ -1,6 +1,7 @@
 """Compares `stint run` with torch.profiler, on the scripts in this folder.
 
 usage: pytorch_peer.py STINT train | triton | launch
+       pytorch_peer.py WHEEL wheel
 
 The status is 0 if all is well, 1 for a fault, 3 for a missed target, and 77 if it cannot run here.
 """
@@ -13,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any, DefaultDict, Dict, List, Optional
 
@@ -23,6 +25,9 @@ NAME_BYTES = 4000  # Stint cuts longer names.
 LONG_KERNEL_NS = 100_000  # Shorter ones vary too much from run to run.
 TOLERANCE = 0.1
 ROUNDS = 15
+# What `stint run --torch` must credit with the kernels of model_script.py.
+SCOPES_OF_MODEL = ["ProfilerStep", "Sequential.0", "aten::addmm", "AddmmBackward0",
+                   "Optimizer.step#SGD.step"]
 
 
 def run_under_profiler(script: str, trace: str) -> None:
@@ -41,8 +46,8 @@ def profiled(script: str) -> List[str]:
     return plain("pytorch_peer.py") + ["--profile", str(HERE / script), "peer.json"]
 
 
-def traced(stint: str, script: str) -> List[str]:
-    return [stint, "run", "-o", "run.stint", "--"] + plain(script)
+def traced(stint: str, script: str, *options: str) -> List[str]:
+    return [stint, "run", *options, "-o", "run.stint", "--"] + plain(script)
 
 
 def read_report(stint: str) -> Any:
@@ -60,7 +65,7 @@ def kernels_of(report: Any) -> Dict[str, Any]:
     return {row["name"][:NAME_BYTES]: row for row in rows if row["kind"] == "kernel"}
 
 
-def compare_kernels(stint: str, script: str) -> int:
+def compare_kernels(stint: str, script: str, scopes: List[str], *options: str) -> int:
     if subprocess.run(profiled(script)).returncode != 0:
         print(f"{script} fails here even without Stint")
         return SKIPPED
@@ -69,12 +74,12 @@ def compare_kernels(stint: str, script: str) -> int:
         if event.get("cat", "").lower() == "kernel":
             theirs[event["name"][:NAME_BYTES]].append(event["dur"] * 1000)
 
-    subprocess.run(traced(stint, script), check=True)
+    subprocess.run(traced(stint, script, *options), check=True)
     report = read_report(stint)
     ours = kernels_of(report)
     faults = ["the recording is incomplete"] if report["incomplete"] else []
-    if not any(row["name"] == "step" and row.get("gpu_ns") for row in report["scopes"]):
-        faults.append("the range called step has no GPU time")
+    with_kernels = {row["name"] for row in report["scopes"] if row.get("gpu_ns")}
+    faults += [f"the scope {name} has no GPU time" for name in scopes if name not in with_kernels]
     long_kernels = 0
     print("Calls and median nanoseconds, by Stint and by torch.profiler:")
     for name in sorted(set(ours) | set(theirs)):
@@ -92,6 +97,18 @@ def compare_kernels(stint: str, script: str) -> int:
     for fault in faults:
         print("Fault:", fault)
     return 1 if faults else 0
+
+
+def compare_wheel(wheel: str) -> int:
+    """Unpacked, since pip would refuse a wheel for another Python. Its `stint run` serves any."""
+    if not os.path.exists(wheel):
+        print("the bundle was packed without a wheel")
+        return SKIPPED
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall("wheel")
+    stint = Path("wheel/stint/bin/stint").resolve()
+    stint.chmod(0o755)
+    return compare_kernels(str(stint), "model_script.py", SCOPES_OF_MODEL, "--torch")
 
 
 class Launcher:
@@ -148,7 +165,7 @@ def main(arguments: List[str]) -> int:
     if arguments[:1] == ["--profile"]:
         run_under_profiler(*arguments[1:])
         return 0
-    if len(arguments) != 2 or arguments[1] not in ("train", "triton", "launch"):
+    if len(arguments) != 2 or arguments[1] not in ("train", "triton", "launch", "wheel"):
         sys.exit(__doc__)
     stint, case = os.path.abspath(arguments[0]), arguments[1]
     probe = [sys.executable, "-c", "import torch; assert torch.cuda.is_available()"]
@@ -159,7 +176,9 @@ def main(arguments: List[str]) -> int:
         os.chdir(folder)
         if case == "launch":
             return compare_launches(stint)
-        return compare_kernels(stint, f"{case}_script.py")
+        if case == "wheel":
+            return compare_wheel(stint)
+        return compare_kernels(stint, f"{case}_script.py", ["step"])
 
 
 if __name__ == "__main__":

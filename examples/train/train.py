@@ -1,6 +1,6 @@
 """An ordinary training script, which knows nothing of Stint.
 
-    stint run --torch -- /usr/bin/python3 train.py [WORKERS]
+    stint run --torch -- python3 train.py [WORKERS]
 """
 # mypy: allow-untyped-calls
 
@@ -8,7 +8,6 @@ import sys
 
 import torch
 from torch import nn
-from torch.profiler import record_function
 from torch.utils.data import DataLoader, TensorDataset
 
 
@@ -26,8 +25,7 @@ def main(workers: int) -> None:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.02, momentum=0.9)
     for epoch in range(3):
         for points, labels in loader:
-            with record_function("forward"):
-                loss = nn.functional.cross_entropy(model(points), labels)
+            loss = nn.functional.cross_entropy(model(points), labels)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

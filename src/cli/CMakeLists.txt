@@ -106,6 +106,8 @@ add_library(stint_tools STATIC
   ../analysis/why/subject.cc
   ../analysis/why/tail_findings.cc
   ../analysis/why/tail_rule.cc
+  ../analysis/why/loop_stalls.cc
+  ../analysis/why/stall_collector.cc
   ../render/why/why_report.cc
   ../analysis/why/straggler_finding.cc
   ../analysis/ranks/arrival_table.cc
@@ -128,6 +130,7 @@ add_executable(stint_command
   commands/diff_command.cc
   commands/export_command.cc
   run/group_witness.cc
+  run/hooks.cc
   commands/job_report.cc
   main.cc
   commands/merge_command.cc
@@ -146,7 +149,7 @@ if(TARGET stint_inject)
   add_dependencies(stint_command stint_inject)
 endif()
 # Nothing links these, so a project that embeds Stint and asks for the command must be given them.
-foreach(target stint_command stint_torch_preload)
+foreach(target stint_command stint_preload)
   if(TARGET ${target})
     set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL FALSE)
   endif()

@@ -40,7 +40,7 @@ TEST_F(ReleasedNames, OfCommandsAndTheirOptions) {
            narrowing},
       {"export", "-o,--output --format --split"},
       {"merge", "-o,--output"},
-      {"run", "-o,--output --torch" + tables},
+      {"run", "-o,--output --torch --python" + tables},
       {"ctl", "--dir --timeout status start stop set capture dump threads report metrics"},
       {"ctl 1 capture", "-o,--output"},
       {"ctl 1 dump", "-o,--output"},

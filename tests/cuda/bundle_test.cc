@@ -36,10 +36,12 @@ TEST_F(Bundle, RunsTheMostTellingFirstAndWritesItsResultsAsItGoes) {
       "OnGpu.Later) cp $OUT/summary.txt so-far;; *) echo ran $1;;", "echo 12 ns");
   const Result result = RunBundle();
   EXPECT_EQ(result.status, 0) << result.out;
-  EXPECT_THAT(result.out,
-              ContainsRegex("passed +OnGpu.AKernelHasIt.*ContractOnGpu.Early.*"
-                            "skipped +PyTorch.Kernels[^\n]*no torch.*Triton.*Benchmarks.*12 "
-                            "ns.*OnGpu.Later.*Last/0.*5 passed, 3 skipped"));
+  EXPECT_THAT(
+      result.out,
+      ContainsRegex(
+          "passed +OnGpu.AKernelHasIt.*ContractOnGpu.Early.*"
+          "skipped +PyTorch.Kernels[^\n]*no torch.*skipped +PyTorch.Wheel.*Triton.*Benchmarks.*12 "
+          "ns.*OnGpu.Later.*Last/0.*5 passed, 4 skipped"));
   EXPECT_EQ(ReadFile(dir_ / "out/summary.txt"), result.out);
   EXPECT_THAT(ReadFile(dir_ / "so-far"), AllOf(HasSubstr("Early"), Not(HasSubstr("Last"))));
   EXPECT_THAT(ReadFile(dir_ / "out/Cuda_Conformance.Last_0.log"), HasSubstr("ran"));
@@ -88,7 +90,7 @@ TEST_F(Bundle, EndsAtItsDeadlineAndSaysWhatItLeftOut) {
   EXPECT_THAT(
       result.out,
       ContainsRegex("passed +ContractOnGpu.Quick.*FAILED +ContractOnGpu.Hangs[^\n]*out of time.*"
-                    "UNRUN +ContractOnGpu.Never.*5 not run"));
+                    "UNRUN +ContractOnGpu.Never.*6 not run"));
 }
 
 // The real command traces the real scripts. Only PyTorch, Triton and CUPTI are stand-ins.
@@ -99,13 +101,14 @@ class PyTorchPeer : public ProcessTest {
     if (Run("command -v python3").status != 0) GTEST_SKIP() << "there is no Python";
   }
 
-  Result Compare(const std::string& what, const std::string& variables = "") {
-    return Run(
-        "export FAKE_CUDA=cold STINT_GPU=1 STINT_CUPTI_LIBRARY=" STINT_LIB_DIR
-        "/libfake_cupti.so\n"
-        "export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=" STINT_TESTS_DIR "/cuda/fakes/python\n" +
-        variables +
-        " python3 " STINT_TESTS_DIR "/../benchmarks/gpu/pytorch_peer.py $(type -P stint) " + what);
+  Result Compare(const std::string& what, const std::string& variables = "",
+                 const std::string& stint = "$(type -P stint)") {
+    return Run("export FAKE_CUDA=cold STINT_GPU=1 STINT_CUPTI_LIBRARY=" STINT_LIB_DIR
+               "/libfake_cupti.so\n"
+               "export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=" STINT_TESTS_DIR
+               "/cuda/fakes/python\n" +
+               variables + " python3 " STINT_TESTS_DIR "/../benchmarks/gpu/pytorch_peer.py " +
+               stint + " " + what);
   }
 };
 
@@ -131,6 +134,19 @@ TEST_F(PyTorchPeer, MeasuresLaunchesWhileTracingAndAfterTheStop) {
   const Result result = Compare("launch", "STINT_MEMORY_MB=256");
   EXPECT_THAT(result.status, ::testing::AnyOf(0, 3)) << result.out << result.err;
   EXPECT_THAT(result.out, ContainsRegex("Stint adds.*Cheaper than torch.profiler.*After the stop"));
+}
+
+// The stand-in has no operators to follow, so kernels agree but lie under none of the scopes.
+TEST_F(PyTorchPeer, FailsWhenTheWheelCreditsNoModuleAndSkipsWithoutAWheel) {
+  if (std::string(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY") GTEST_SKIP() << "Stint is static";
+  EXPECT_EQ(Compare("wheel", "", "stint.whl").status, 77);
+  MustRun(
+      "mkdir -p stint/bin; printf '#!/bin/sh\\nexec %s \"$@\"' $(type -P stint) >stint/bin/stint\n"
+      "python3 -m zipfile -c stint.whl stint");
+  const Result result = Compare("wheel", "", "stint.whl");
+  EXPECT_EQ(result.status, 1) << result.err;
+  EXPECT_THAT(result.out, ContainsRegex("100 +100 +500000 +500000 +gemm"));
+  EXPECT_THAT(result.out, HasSubstr("the scope Sequential.0 has no GPU time"));
 }
 
 TEST_F(PyTorchPeer, SkipsWithoutPyTorch) {

@@ -101,6 +101,8 @@ run_tests '^OnGpu\.AKernelHas'
 run_tests '^(ContractOnGpu|ProgramOnGpu)\.'
 if command -v python3 >/dev/null; then
   run_peer PyTorch.Kernels train
+  # Without the bundle's libraries, since the wheel must bring its own.
+  run_case PyTorch.Wheel 100 "${LD_LIBRARY_PATH:-}" python3 "$here/python/pytorch_peer.py" "$here/stint.whl" wheel
   run_peer PyTorch.LaunchCost launch
   run_peer Triton.Kernels triton
 else

@@ -128,7 +128,7 @@ while read -r file; do
 done < <(find installed -type f \( -name '*.so*' -o -name stint \))
 while read -r file; do
   expect_neither_library "$file"
-done < <(find installed -name libstint_inject.so -o -name libstint_torch_preload.so -o -name libstint_llvm.so)
+done < <(find installed -name libstint_inject.so -o -name libstint_preload.so -o -name libstint_llvm.so)
 use_prefix "$work/installed" "${components[*]}" -DHOSTS=ON
 expect_hosts
 

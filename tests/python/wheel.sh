@@ -24,6 +24,11 @@ fi
 "$stint" run -o run.stint -- "$python" -c 'import stint; stint.instant("from the wheel")'
 [[ $("$stint" report run.stint) == *"from the wheel"* ]] || fail "the command recorded nothing"
 
+"$stint" run --python --torch -o hooks.stint -- "$python" -c 'def own(): pass
+own()' 2>hooks.log
+[[ $("$stint" report hooks.stint --name own) == *"own "* && $(<hooks.log) != *--torch* ]] ||
+  fail "the wheel's hooks do not work: $(<hooks.log)"
+
 # It has a copy of the library to itself, as C++ that was built for another installation does.
 mkdir other
 cp "$package"/lib/lib*.so.* other

@@ -62,7 +62,7 @@ TEST_F(TorchPreload, LoadsNothingMoreIntoOtherPrograms) {
   const Result result =
       Run("LD_PRELOAD=libm.so.6 " + kRunTorch + "-- sh -c 'cat /proc/self/maps; exit 3'");
   EXPECT_EQ(result.status, 3);
-  EXPECT_THAT(result.out, HasSubstr("libstint_torch_preload.so"));
+  EXPECT_THAT(result.out, HasSubstr("libstint_preload.so"));
   EXPECT_THAT(result.out, HasSubstr("libm.so"));
   for (const char* library : {"libtorch", "libc10", "libstint.so", "libstdc++", "libglog"}) {
     EXPECT_THAT(result.out, Not(HasSubstr(library)));
@@ -70,20 +70,33 @@ TEST_F(TorchPreload, LoadsNothingMoreIntoOtherPrograms) {
   EXPECT_THAT(result.err, HasSubstr("nothing was recorded: the program used no PyTorch"));
 }
 
-TEST_F(TorchPreload, SaysSoAndStandsAsideForAnotherLibtorch) {
+TEST_F(TorchPreload, SaysSoAndStandsAsideForALibtorchThatLacksAFunction) {
   const Result result = Run(kRunTorch + "-- other_libtorch_host");
   EXPECT_EQ(result.status, 7);
-  EXPECT_EQ(CountOf("other_libtorch/libtorch_cpu.so, which is not the", result.err), 1U)
+  EXPECT_EQ(CountOf("other_libtorch/libtorch_cpu.so has no _ZN2at17addGlobal", result.err), 1U)
       << result.err;
+}
+
+TEST_F(TorchPreload, SurvivesALibtorchThatFailsItsTest) {
+  for (const auto& [variable, outcome] :
+       {std::pair("ABORT=1", "crashed"), {"TRAP=1", "crashed"}, {"", "saw the wrong calls"}}) {
+    const Result result =
+        Run(kRunTorch + "-- env LD_LIBRARY_PATH=\"$(dirname '" STINT_UNRULY_LIBTORCH "')\" " +
+            variable + " other_libtorch_host");
+    EXPECT_EQ(result.status, 7);
+    EXPECT_THAT(result.err, HasSubstr("no PyTorch operators"));
+    EXPECT_THAT(result.err, HasSubstr(std::string("in a separate process, ") + outcome));
+    EXPECT_THAT(dir_.Names(), ::testing::IsEmpty());
+  }
 }
 
 TEST_F(TorchPreload, RefusesWhatItCannotPreload) {
   MustRun("mkdir -p 'a b/bin' 'a b/lib' && cp \"$(command -v stint)\" 'a b/bin'");
   Result result = Run("'a b/bin/stint' run --torch -- touch ran");
   EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.err, HasSubstr("--torch needs a Stint that was built"));
+  EXPECT_THAT(result.err, HasSubstr("--torch cannot work: this Stint was not built as shared"));
 
-  MustRun("cp '" STINT_LIB_DIR "/libstint_torch_preload.so' 'a b/lib'");
+  MustRun("cp '" STINT_LIB_DIR "/libstint_preload.so' 'a b/lib'");
   result = Run("'a b/bin/stint' run --torch -- touch ran");
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("no path with a space"));
@@ -117,7 +130,14 @@ TEST_F(TorchPython, CountsEveryOperatorAsPyTorchsProfilerDoes) {
   for (const Json& count : theirs["calls"].items) expected[count.key] = count.integer;
   EXPECT_GT(expected.size(), 80U);
   EXPECT_EQ(expected["ConvolutionBackward0"], 3);
-  EXPECT_EQ(CallsIn("run.stint"), expected);
+  CallCounts ours = CallsIn("run.stint");
+  EXPECT_EQ(ours["Sequential.6"], 3);
+  for (auto it = ours.begin(); it != ours.end();) {
+    const bool is_only_ours = it->first == "ProfilerStep" || it->first.rfind("gc ", 0) == 0 ||
+                              it->first.rfind("Sequential", 0) == 0;
+    it = is_only_ours ? ours.erase(it) : std::next(it);
+  }
+  EXPECT_EQ(ours, expected);
 
   const Json report = ReportOf("run.stint");
   EXPECT_EQ(report["memory"].items.at(0)["allocations"].integer, theirs["allocations"].integer);
@@ -136,7 +156,8 @@ TEST_F(TorchPython, FollowsAScriptThroughAShellAndIntoItsWorkers) {
   EXPECT_FALSE(report["incomplete"].truth);
   EXPECT_EQ(CallsOf(report, "aten::stack"), 2 * kSteps);  // Only the workers call it.
   EXPECT_EQ(CallsOf(report, "Optimizer.step#SGD.step"), kSteps);
-  EXPECT_EQ(TypeRow(report, "Forward")["calls"].integer, kSteps);
+  EXPECT_EQ(CallsOf(report, "ProfilerStep"), kSteps);
+  EXPECT_EQ(CallsOf(report, "Sequential.2"), kSteps);
   EXPECT_EQ(TypeRow(report, "Optimization")["calls"].integer, 2 * kSteps);
   EXPECT_EQ(TypeRow(report, "Dataloader")["calls"].integer, kSteps + 3);
   const Json& memory = report["memory"].items.at(0);

@@ -1,6 +1,7 @@
 // What a component needs to keep its hooks in a host in step with the recording. Not public API.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "stint/detail/compiler.h"
@@ -21,5 +22,8 @@ STINT_EXPORT bool IsCollectorThread() noexcept;
 // A forked child's recording begins at its first scope. This begins it now, for other kinds of
 // event.
 STINT_EXPORT void BeginInheritedRecording() noexcept;
+
+// A thread that waits on an address in this memory is taken to wait for Python's GIL.
+STINT_EXPORT void SetGilMemory(const void* start, size_t bytes) noexcept;
 
 }  // namespace stint::detail

@@ -85,6 +85,7 @@ class CallSplitter {
 
   // What its extra calls would have taken at their usual cost.
   double NsOfExtraCalls(NameId scope, Cause cause, double ns) {
+    if (cause == Cause::kGc || cause == Cause::kGil) return 0;
     if (cause == Cause::kNoCpu || cause == Cause::kQueued || Repetition(scope) <= 1) return 0;
     const double usual_calls = typical_.Calls(scope);
     if (usual_calls == 0) return cause == Cause::kCompute ? ns : 0;

@@ -8,6 +8,7 @@
 
 #include "analysis/why/call_sampler.h"
 #include "analysis/why/duration_census.h"
+#include "analysis/why/loop_stalls.h"
 #include "analysis/why/tail_findings.h"
 #include "base/error.h"
 #include "base/text/units.h"
@@ -154,10 +155,12 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
                            const std::optional<std::string>& name) {
   NameList names;
   std::vector<Subject> all;
+  bool has_imports = false;
   {
     DurationCensus census(names);
     for (const NamedSource& input : sources) {
       input.source->Replay(census);
+      has_imports |= census.info().is_imported;
       if (census.info().has_events()) continue;
       throw Failure(input.name +
                     " holds only a summary, which has no single calls to compare. Record in ring, "
@@ -172,7 +175,8 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
   }
   std::vector<Subject> subjects =
       name ? SubjectsNamed(*name, all, names) : CostliestSubjects(all, diagnosis);
-  if (subjects.empty()) return diagnosis;
+  const bool explains_loop = !name && !has_imports && HasTrainingLoop(names);
+  if (subjects.empty() && !explains_loop) return diagnosis;
 
   names.MakeRoom();
   CallSampler sampler(subjects, names);
@@ -186,6 +190,7 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
       continue;
     }
     const double whole_ns = name ? subject.rule.total_ns : TimeAtStake(subject, all);
+    NameCollections(subject.sample, names);
     Explanation explanation = ExplainTail(std::move(subject.sample), subject.rule, whole_ns, names);
     explanation.subject = names[subject.name];
     if (name || !explanation.findings.empty())
@@ -199,6 +204,7 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
         "none, nor do calls that are open, detached or under {}.",
         FormatDuration(kReadingPeriodNs)));
   }
+  if (explains_loop) ExplainLoopStalls(sources, diagnosis);
   return diagnosis;
 }
 

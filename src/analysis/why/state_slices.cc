@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "trace/model/python_names.h"
 
 namespace stint {
-namespace {
 
 Cause CauseOfWait(WaitKind kind) {
   switch (kind) {
@@ -23,6 +23,8 @@ Cause CauseOfWait(WaitKind kind) {
       return Cause::kBlocked;
   }
 }
+
+namespace {
 
 int64_t NsOfWait(const CallStates& states, const Wait& wait) {
   for (const CallStates::Blocked& each : states.waits) {
@@ -61,6 +63,19 @@ void StateSlicer::Add(NameId scope, int64_t self_ns, const CallStates& states,
     if (!sample.is_own) continue;
     parts.functions.push_back(
         {scope, Cause::kCompute, TimeSlice::kMeasured, FunctionAt(sample.code), sample.ns});
+  }
+}
+
+void NameCollections(CallSample& sample, const NameList& names) {
+  for (std::vector<SampledCall>* const calls : {&sample.slow, &sample.others}) {
+    for (SampledCall& call : *calls) {
+      for (TimeSlice& slice : call.slices) {
+        if (slice.cause == Cause::kNoCpu || !StartsWith(names[slice.scope], kCollectionPrefix))
+          continue;
+        slice.cause = Cause::kGc;
+        slice.evidence = TimeSlice::kMeasured;
+      }
+    }
   }
 }
 

@@ -9,6 +9,11 @@
 
 namespace stint {
 
+Cause CauseOfWait(WaitKind kind);
+
+// Gives the time in Python's collections the cause kGc, however the thread spent it.
+void NameCollections(CallSample& sample, const NameList& names);
+
 // Turns the thread states of a call into slices of its self time.
 class StateSlicer {
  public:

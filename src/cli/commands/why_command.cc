@@ -11,6 +11,7 @@
 #include "cli/commands/why_request.h"
 #include "cli/output/console.h"
 #include "render/job/job_report.h"
+#include "trace/file/generations.h"
 
 namespace stint {
 namespace {
@@ -108,6 +109,10 @@ void AddWhyCommand(CLI::App& app) {
       "  stint why server.ring --name request --format json");
   command.callback([paths, request] {
     if (!request->name && PrintJobWhy(*paths, *request)) return;
+    if (paths->size() == 1) {
+      for (std::string& path : WorkersFilesBeside(paths->front()))
+        paths->push_back(std::move(path));
+    }
     const std::vector<InputFile> inputs = InputFile::Group(*paths);
     PrintWhy(inputs, ReportCommandsFor(inputs), *request);
   });

@@ -19,6 +19,7 @@
 #include "cli/input/input_file.h"
 #include "cli/output/console.h"
 #include "cli/run/child_process.h"
+#include "cli/run/own_files.h"
 #include "options/option_table.h"
 #include "render/export.h"
 #include "render/job/job_report.h"
@@ -111,33 +112,6 @@ Options ReadOptions(const std::string& output) {
   return options;
 }
 
-// The path of one of Stint's libraries, or "" if it was not built.
-std::string FindOwnLibrary(const char* name) {
-  std::error_code error;
-  const fs::path bin = fs::read_symlink("/proc/self/exe", error).parent_path();
-  for (const char* lib : {STINT_BIN_TO_LIB, "../lib"}) {
-    const fs::path library = fs::canonical(bin / lib / name, error);
-    if (!error) return library.string();
-  }
-  return {};
-}
-
-void PreloadForTorch() {
-  const std::string library = FindOwnLibrary("libstint_torch_preload.so");
-  if (library.empty()) {
-    throw Failure("--torch needs a Stint that was built as shared libraries, with libtorch");
-  }
-  if (library.find_first_of(" :$") != std::string::npos) {
-    throw Failure(fmt::format(
-        "--torch cannot preload {}: the loader takes no path with a space, a colon or a $",
-        library));
-  }
-  // Last, since an allocator or a sanitizer may have to come first.
-  const char* const others = std::getenv("LD_PRELOAD");
-  const bool has_others = others != nullptr && *others != '\0';
-  setenv("LD_PRELOAD", (has_others ? fmt::format("{}:{}", others, library) : library).c_str(), 1);
-}
-
 void PrepareEnvironment(const Options& options, const Workroom& room) {
   setenv("STINT_OUTPUT", room.Pattern().c_str(), 1);
   unsetenv("STINT_ROTATE_MB");  // Each process must leave one whole file here.
@@ -188,7 +162,7 @@ void Deliver(const std::vector<fs::path>& recordings, const std::string& pattern
   }
 }
 
-void Conclude(Workroom& room, const std::string& output, ReportOptions options, bool torch) {
+void Conclude(Workroom& room, const std::string& output, ReportOptions options, Hooks hooks) {
   try {
     const std::vector<fs::path> recordings = room.Recordings();
     const std::optional<JobSummary> job =
@@ -200,9 +174,10 @@ void Conclude(Workroom& room, const std::string& output, ReportOptions options, 
     const Summary summary = builder.Take();
     if ((job ? job->total : summary).is_empty()) {
       return Complain(fmt::format(
-          "nothing was recorded: the program used {}no NVTX range, no CUDA and no scope, or had "
+          "nothing was recorded: the program used {}{}no NVTX range, no CUDA and no scope, or had "
           "recording off or an output of its own",
-          torch ? "no PyTorch that Stint can follow, " : ""));
+          hooks.torch ? "no PyTorch that Stint can follow, " : "",
+          hooks.python ? "no Python that Stint can follow, " : ""));
     }
     const auto render = [&] {
       return job ? RenderJobReport(*job, options) : RenderReport(summary, options);
@@ -227,17 +202,17 @@ void Conclude(Workroom& room, const std::string& output, ReportOptions options, 
 }  // namespace
 
 void RunProgram(const std::vector<std::string>& command, std::string output,
-                const ReportOptions& options, bool torch) {
+                const ReportOptions& options, Hooks hooks) {
   RunStartNs();
   const Options recording = ReadOptions(output);
-  if (torch) PreloadForTorch();
+  PrepareHooks(hooks);
   output = recording.output.value_or("");
   int status = 0;
   {
     Workroom room(ExpandPattern(output, "0", OwnRank()));
     PrepareEnvironment(recording, room);
     status = RunChild(command);
-    Conclude(room, output, options, torch);
+    Conclude(room, output, options, hooks);
   }
   ExitAs(status);
 }

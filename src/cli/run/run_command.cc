@@ -12,7 +12,7 @@ namespace {
 struct RunArguments {
   std::string output;
   ReportOptions report;
-  bool torch = false;
+  Hooks hooks;
 };
 
 }  // namespace
@@ -25,7 +25,9 @@ void AddRunCommand(CLI::App& app, const std::vector<std::string>& program) {
       .add_option("-o,--output", arguments->output,
                   "Also keep the recording: NAME.stint, NAME.json or\nNAME.txt")
       ->type_name("OUT");
-  command.add_flag("--torch", arguments->torch, "Also record PyTorch's operators");
+  command.add_flag("--torch", arguments->hooks.torch,
+                   "Also record PyTorch's steps, modules and operators");
+  command.add_flag("--python", arguments->hooks.python, "Also record Python's functions");
   AddFormatOption(command, arguments->report.format);
   AddTableOptions(command, arguments->report, STDERR_FILENO);
   command.footer(
@@ -44,7 +46,7 @@ void AddRunCommand(CLI::App& app, const std::vector<std::string>& program) {
     if (program.empty() || command.remaining_size() != 0) {
       throw CLI::ValidationError("run takes its own options, then --, then a program");
     }
-    RunProgram(program, arguments->output, arguments->report, arguments->torch);
+    RunProgram(program, arguments->output, arguments->report, arguments->hooks);
   });
 }
 

@@ -1,4 +1,26 @@
-# stint::torch, and the library that `stint run --torch` preloads.
+# Operators need no libtorch to build, and are in the main library. stint::torch adds shapes and
+# memory. The library that `stint run --torch` preloads chooses between the two.
+
+target_sources(stint_runtime PRIVATE libtorch_calls.cc operators.cc steps.cc trial.cc)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(BUILD_SHARED_LIBS AND NOT STINT_IS_SANITIZED)
+  add_library(stint_preload MODULE preload.cc)
+  target_compile_features(stint_preload PRIVATE cxx_std_17)
+  target_include_directories(stint_preload PRIVATE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+  target_compile_definitions(stint_preload PRIVATE STINT_LIBRARY="$<TARGET_SONAME_FILE_NAME:stint>")
+  target_compile_options(stint_preload PRIVATE -fno-exceptions -O2)
+  target_link_options(stint_preload PRIVATE LINKER:--as-needed)
+  target_link_libraries(stint_preload PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+  set_target_properties(stint_preload PROPERTIES BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN")
+  add_dependencies(stint_preload stint)
+  if(STINT_INSTALL)
+    install(TARGETS stint_preload DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT base)
+  endif()
+endif()
 
 option(STINT_WITH_TORCH "Build stint::torch if libtorch is found" ON)
 if(STINT_WITH_TORCH)
@@ -30,33 +52,19 @@ if(demands_cxx20)
   target_compile_features(stint_libtorch INTERFACE cxx_std_20)
 endif()
 
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-
-stint_add_component(torch input_shapes.cc operators.cc tensor_memory.cc)
+stint_add_component(torch input_shapes.cc tensor_hooks.cc tensor_memory.cc)
 target_link_libraries(stint_torch PRIVATE $<BUILD_INTERFACE:stint_libtorch> ${libraries} Threads::Threads)
 target_compile_options(stint_torch PRIVATE -fno-plt)
 set_target_properties(stint_torch PROPERTIES INSTALL_RPATH "$ORIGIN;${libtorch_dir}")
 stint_keep_optimised(stint_torch)
 
-if(NOT BUILD_SHARED_LIBS)
-  message(STATUS "Stint: no `stint run --torch`, which needs shared libraries")
-  return()
-endif()
-file(SIZE "${libtorch}" libtorch_bytes)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${libtorch}")
-add_library(stint_torch_preload MODULE preload.cc)
-target_compile_features(stint_torch_preload PRIVATE cxx_std_17)
-target_include_directories(stint_torch_preload PRIVATE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
-target_compile_definitions(stint_torch_preload PRIVATE
-  STINT_LIBTORCH_PATH="${libtorch}"
-  STINT_LIBTORCH_BYTES=${libtorch_bytes}
-  STINT_TORCH_COMPONENT="$<TARGET_SONAME_FILE_NAME:stint_torch>")
-target_compile_options(stint_torch_preload PRIVATE -fno-exceptions -O2)
-target_link_options(stint_torch_preload PRIVATE LINKER:--as-needed)
-target_link_libraries(stint_torch_preload PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
-add_dependencies(stint_torch_preload stint_torch)
-if(STINT_INSTALL)
-  install(TARGETS stint_torch_preload DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT torch)
+if(TARGET stint_preload)
+  get_filename_component(libtorch_name "${libtorch}" NAME)
+  file(SIZE "${libtorch}" libtorch_bytes)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${libtorch}")
+  target_compile_definitions(stint_preload PRIVATE
+    STINT_LIBTORCH_NAME="${libtorch_name}"
+    STINT_LIBTORCH_BYTES=${libtorch_bytes}
+    STINT_TORCH_COMPONENT="$<TARGET_SONAME_FILE_NAME:stint_torch>")
+  add_dependencies(stint_preload stint_torch)
 endif()

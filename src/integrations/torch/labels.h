@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "trace/model/communication.h"
+#include "trace/model/python_names.h"
 
 namespace stint::libtorch {
 
@@ -38,13 +39,14 @@ inline std::optional<int64_t> StepNumberIn(std::string_view name) {
 // For a `record_function` block, whether PyTorch's own or the script's.
 inline TracerEventType TypeOfBlock(std::string_view name) {
   if (name == kStepName || StepNumberIn(name)) return TracerEventType::ProfileStep;
-  if (HasPrefix(name, "Optimizer.step#") || HasPrefix(name, "Optimizer.zero_grad#")) {
+  if (HasPrefix(name, kOptimiserStepPrefix) || HasPrefix(name, "Optimizer.zero_grad#")) {
     return TracerEventType::Optimization;
   }
-  if (HasPrefix(name, "enumerate(DataLoader)#") || HasPrefix(name, "enumerate(DataPipe)#")) {
+  if (HasPrefix(name, kLoaderPrefix) || HasPrefix(name, "enumerate(DataPipe)#")) {
     return TracerEventType::Dataloader;
   }
   if (IsTorchCollective(name)) return TracerEventType::Communication;
+  if (name.find(" (dynamo_timed)") != std::string_view::npos) return TracerEventType::Compile;
   const std::string_view method = name.substr(name.rfind('.') + 1);
   if (method == "forward") return TracerEventType::Forward;
   return method == "backward" ? TracerEventType::Backward : TracerEventType::UserDefined;

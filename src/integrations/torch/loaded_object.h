@@ -81,4 +81,17 @@ class LoadedObject {
   dl_phdr_info info_;
 };
 
+// A distribution's has its version after this.
+inline constexpr std::string_view kLibtorch = "libtorch_cpu.so";
+
+inline std::string_view FileNameOf(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path;
+}
+
+inline std::optional<LoadedObject> FindLibtorch() {
+  return LoadedObject::Find(
+      [](const LoadedObject& object) { return HasPrefix(FileNameOf(object.path()), kLibtorch); });
+}
+
 }  // namespace stint::libtorch

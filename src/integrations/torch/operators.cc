@@ -1,145 +1,164 @@
 // The callbacks that libtorch runs around each operator, and when they are switched on.
 
-#include <ATen/record_function.h>
+#include "integrations/torch/operators.h"
+
 #include <stint/detail/host_hooks.h>
 #include <stint/record_event.h>
-#include <stint/torch.h>
 
-#include <cstdio>
+#include <atomic>
 #include <cstdlib>
-#include <mutex>
-#include <unordered_set>
 
-#include "integrations/torch/entry_points.h"
-#include "integrations/torch/input_shapes.h"
 #include "integrations/torch/labels.h"
 #include "integrations/torch/recycled.h"
-#include "integrations/torch/tensor_memory.h"
+#include "integrations/torch/steps.h"
+#include "integrations/torch/trial.h"
+#include "record/warn.h"
 
 namespace stint::libtorch {
 namespace {
 
 constexpr int kLevel = 1;
 
-// libtorch owns it from the start callback on, and may take it to another thread.
-struct OpenCall final : at::ObserverContext, Recycled<OpenCall> {
-  detail::ScopeHandle scope;
+LibtorchCalls libtorch_calls;  // Set before any callback is added.
+std::atomic<const TensorHooks*> tensor_hooks{nullptr};
+
+struct OpenCall final : CallContext, Recycled<OpenCall> {
+  detail::ScopeHandle scope;  // It has no token if the type is not wanted.
+  bool is_optimiser_step = false;
 };
 
-using Context = std::unique_ptr<at::ObserverContext>;
+using Context = std::unique_ptr<CallContext>;
 
-// Null if the type is not wanted.
 STINT_INLINE std::unique_ptr<OpenCall> Open(std::string_view name, TracerEventType type) {
-  if (!detail::IsTypeRecorded(type, kLevel)) return nullptr;
   auto open = std::make_unique<OpenCall>();
-  open->scope = detail::BeginScope(name, detail::ScopeKind(type, EventRole::kOrdinary), kLevel);
+  if (detail::IsTypeRecorded(type, kLevel))
+    open->scope = detail::BeginScope(name, detail::ScopeKind(type, EventRole::kOrdinary), kLevel);
   return open;
 }
 
-STINT_INLINE bool IsOpen(const OpenCall* open) { return open != nullptr && open->scope.token != 0; }
+void DetachIfAsync(const Call& call, OpenCall& open) {
+  if (open.scope.token != 0 && libtorch_calls.is_async(call))
+    open.scope = detail::DetachScope(open.scope);
+}
 
-__attribute__((noinline)) Context BeginAnyOperator(const at::RecordFunction& call,
-                                                   std::string_view name) {
-  const TracerEventType type = call.scope() == at::RecordScope::BACKWARD_FUNCTION
-                                   ? TracerEventType::Backward
-                                   : TypeOfOperator(name);
+__attribute__((noinline)) Context BeginAnyOperator(const Call& call, std::string_view name) {
+  const TracerEventType type = TypeOfOperator(name);
   std::unique_ptr<OpenCall> open = Open(name, type);
-  if (!IsOpen(open.get())) return nullptr;
-  if (call.needsInputs() && type == TracerEventType::Operator && IsOpInfoRecorderEnabled()) {
-    RecordInputShapes(call.inputs(), name, kLevel);
+  const TensorHooks* const hooks = tensor_hooks.load();
+  if (hooks != nullptr && open->scope.token != 0 && type == TracerEventType::Operator &&
+      IsOpInfoRecorderEnabled()) {
+    hooks->record_shapes(call, name, kLevel);
   }
-  if (call.isAsync()) open->scope = detail::DetachScope(open->scope);
+  DetachIfAsync(call, *open);
   return open;
 }
 
-// ATen's operators are nearly all the calls, so they have a short path. It leaves out isAsync(),
-// which costs a call into libtorch and is false for them.
-Context BeginOperator(const at::RecordFunction& call) {
-  const std::string_view name = call.name();
-  if (STINT_UNLIKELY(!IsAten(name) || call.needsInputs())) return BeginAnyOperator(call, name);
+// ATen's operators are nearly all the calls, so they have a short path. None of them is async.
+Context BeginOperator(const Call& call) {
+  const std::string_view name = libtorch_calls.name_of(call);
+  if (STINT_UNLIKELY(!IsAten(name) || IsOpInfoRecorderEnabled()))
+    return BeginAnyOperator(call, name);
   return Open(name, TracerEventType::Operator);
 }
 
-Context BeginBlock(const at::RecordFunction& call) {
-  const std::string_view name = call.name();
+Context BeginBackwardNode(const Call& call) {
+  NoteBackward();
+  return Open(libtorch_calls.name_of(call), TracerEventType::Backward);
+}
+
+void EndOperator(const Call& /*call*/, CallContext* context) {
+  const auto* const open = static_cast<const OpenCall*>(context);
+  if (open != nullptr && open->scope.token != 0) detail::EndScope(open->scope);
+}
+
+Context BeginBlock(const Call& call) {
+  const std::string_view name = libtorch_calls.name_of(call);
+  const bool is_optimiser_step = HasPrefix(name, kOptimiserStepPrefix);
+  if (is_optimiser_step) NoteOptimiserBegin();
   // With its number in its name, each step would be a row of its own.
   const std::optional<int64_t> step = StepNumberIn(name);
   std::unique_ptr<OpenCall> open = Open(step ? kStepName : name, TypeOfBlock(name));
-  if (!IsOpen(open.get())) return nullptr;
-  if (step) detail::AddScopeArgs(open->scope, {{"step", *step}});
-  if (call.isAsync()) open->scope = detail::DetachScope(open->scope);
+  open->is_optimiser_step = is_optimiser_step;
+  if (step && open->scope.token != 0) detail::AddScopeArgs(open->scope, {{"step", *step}});
+  DetachIfAsync(call, *open);
   return open;
 }
 
-void EndCall(const at::RecordFunction& /*call*/, at::ObserverContext* context) {
+void EndBlock(const Call& /*call*/, CallContext* context) {
   const auto* const open = static_cast<const OpenCall*>(context);
-  if (IsOpen(open)) detail::EndScope(open->scope);
+  if (open == nullptr) return;
+  EndScopeAroundSteps(open->scope);
+  if (open->is_optimiser_step) NoteOptimiserEnd();
 }
 
 // Even a callback that returns at once costs each operator more than a scope does, so libtorch is
 // told whenever one is not wanted. It does that under a lock, and a call that has begun still ends.
 class Callback {
  public:
-  void Add(const at::RecordFunctionCallback& callback) {
-    handle_ = at::addGlobalCallback(callback);
+  void Add(const CallbackSpec& spec) {
+    handle_ = libtorch_calls.add_callback(spec);
     is_on_ = true;
   }
 
   void Switch(bool on) {
     if (std::exchange(is_on_, on) == on) return;
-    on ? at::reenableCallback(handle_) : at::disableCallback(handle_);
+    (on ? libtorch_calls.reenable_callback : libtorch_calls.disable_callback)(handle_);
   }
 
  private:
-  at::CallbackHandle handle_ = 0;
+  uint64_t handle_ = 0;
   bool is_on_ = false;
 };
 
-// Nothing here may need a constructor: the preloaded library can call in before those have run.
 Callback for_operators;
-Callback for_blocks;  // Apart, since a schedule counts steps while it skips their operators.
-Callback for_inputs;  // Does nothing but make libtorch collect inputs, which is slow.
+// These two tell where steps are, which a schedule must count while it skips their operators.
+Callback for_backward;
+Callback for_blocks;
 
 void FollowSwitches(uint64_t recording) noexcept {
   const bool wants_operators = detail::IsTypeRecorded(TracerEventType::Operator, kLevel);
   for_operators.Switch(wants_operators ||
                        detail::IsTypeRecorded(TracerEventType::Backward, kLevel) ||
                        detail::IsTypeRecorded(TracerEventType::Communication, kLevel));
+  for_backward.Switch(RecordEvent::IsEnabled(0));
   for_blocks.Switch(RecordEvent::IsEnabled(0));
-  for_inputs.Switch(wants_operators && IsOpInfoRecorderEnabled());
-  FollowTensorMemory(recording);
+  NoteRecording(recording);
+  if (const TensorHooks* const hooks = tensor_hooks.load())
+    hooks->follow(recording, wants_operators && IsOpInfoRecorderEnabled());
 }
 
-void Attach() {
-  const std::unordered_set blocks = {at::RecordScope::USER_SCOPE,
-                                     at::RecordScope::TORCHSCRIPT_FUNCTION};
-  std::unordered_set<at::RecordScope> operators;
-  for (int index = 0; index < static_cast<int>(at::RecordScope::NUM_SCOPES); ++index) {
-    const auto scope = static_cast<at::RecordScope>(index);
-    if (blocks.count(scope) == 0) operators.insert(scope);
+bool AddCallbacks(bool is_vouched_for) noexcept {
+  try {
+    libtorch_calls = FindLibtorchCalls();
+    if (!is_vouched_for) TryInCopyOfProcess(libtorch_calls);
+    for_operators.Add({&BeginOperator, &EndOperator, kOperatorKinds});
+    for_backward.Add({&BeginBackwardNode, &EndOperator, kBackwardKinds});
+    for_blocks.Add({&BeginBlock, &EndBlock, kBlockKinds});
+  } catch (const std::exception& exception) {
+    Warn("no PyTorch operators, since Stint cannot follow this version: ", exception.what());
+    return false;
   }
-  const auto ignore = [](const at::RecordFunction& /*call*/) { return Context(); };
-  PrepareTensorMemory();
-  for_operators.Add(at::RecordFunctionCallback(&BeginOperator, &EndCall).scopes(operators));
-  for_blocks.Add(at::RecordFunctionCallback(&BeginBlock, &EndCall).scopes(blocks));
-  for_inputs.Add(at::RecordFunctionCallback(ignore).scopes(operators).needsInputs(true));
   // libtorch's list of callbacks is destroyed after this runs, and before the recording ends.
-  std::atexit([] { detail::WatchSwitches(nullptr); });
-  detail::WatchSwitches(&FollowSwitches);
+  std::atexit([] {
+    EndInferredStep();
+    detail::WatchSwitches(nullptr);
+  });
+  return true;
 }
 
 }  // namespace
+
+bool Attach(const TensorHooks* hooks) noexcept {
+  static const bool kIsAttached = AddCallbacks(/*is_vouched_for=*/hooks != nullptr);
+  if (!kIsAttached) return false;
+  const TensorHooks* none = nullptr;
+  tensor_hooks.compare_exchange_strong(none, hooks);
+  detail::WatchSwitches(&FollowSwitches);
+  return true;
+}
+
+bool HasTensorHooks() noexcept { return tensor_hooks.load() != nullptr; }
+
 }  // namespace stint::libtorch
 
-void stint::RecordTorchOperators() {
-  static std::once_flag once;
-  std::call_once(once, &libtorch::Attach);
-}
-
-void stint_torch_attach() noexcept {
-  try {
-    stint::RecordTorchOperators();
-  } catch (const std::exception& exception) {
-    std::fprintf(stderr, "stint: no PyTorch operators: %s\n", exception.what());
-  }
-}
+void stint_torch_attach() noexcept { stint::libtorch::Attach(nullptr); }

@@ -12,60 +12,57 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "integrations/torch/entry_points.h"
 #include "integrations/torch/loaded_object.h"
+#include "integrations/torch/operators.h"
 
 namespace stint::libtorch {
 namespace {
 
-constexpr std::string_view kLibtorch = "libtorch_cpu.so";
-
 std::atomic<bool> has_tried{false};
 
-template <typename Pointer>
-Pointer Symbol(void* library, const char* name) {
-  return reinterpret_cast<Pointer>(dlsym(library, name));
-}
-
-std::string_view FileNameOf(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  return path;
-}
-
-// libtorch keeps no ABI between versions. A distribution puts the version in the file's name.
-// PyTorch's own builds do not, and are told apart by size.
+#ifdef STINT_TORCH_COMPONENT
+// A distribution puts the version in the file's name. PyTorch's own builds do not, and are told
+// apart by size.
 bool IsTheOneBuiltFor(const char* path) {
   std::array<char, PATH_MAX> real{};
   struct stat status {};
   if (realpath(path, real.data()) == nullptr || stat(real.data(), &status) != 0) return false;
   const std::string_view name = FileNameOf(real.data());
-  return name == FileNameOf(STINT_LIBTORCH_PATH) &&
+  return name == STINT_LIBTORCH_NAME &&
          (name != kLibtorch || status.st_size == STINT_LIBTORCH_BYTES);
 }
+#endif
 
-void AttachToLibtorch() {
-  const std::optional<LoadedObject> libtorch = LoadedObject::Find(
-      [](const LoadedObject& object) { return HasPrefix(FileNameOf(object.path()), kLibtorch); });
-  if (!libtorch) return;
-  if (!IsTheOneBuiltFor(libtorch->path())) {
-    std::fprintf(stderr,
-                 "stint: no PyTorch operators: this process has %s, which is not the %s that Stint "
-                 "was built for. Build Stint again with that PyTorch in CMAKE_PREFIX_PATH\n",
-                 libtorch->path(), STINT_LIBTORCH_PATH);
-    return;
-  }
-  // RTLD_NOW, so that a missing symbol is a message here rather than a crash later.
-  void* const component = dlopen("$ORIGIN/" STINT_TORCH_COMPONENT, RTLD_NOW | RTLD_LOCAL);
-  const auto attach = component == nullptr
-                          ? nullptr
-                          : Symbol<decltype(&stint_torch_attach)>(component, "stint_torch_attach");
-  if (attach == nullptr) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
-    std::fprintf(stderr, "stint: no PyTorch operators: %s\n", dlerror());
-    return;
-  }
-  attach();
+// The library is the one beside this, unless the process has it already.
+bool CallIn(const char* library, const char* function) {
+  // RTLD_NOW, so that a missing symbol is a failure here rather than a crash later.
+  void* const handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+  void* const symbol = handle == nullptr ? nullptr : dlsym(handle, function);
+  if (symbol != nullptr) reinterpret_cast<decltype(&stint_torch_attach)>(symbol)();
+  return symbol != nullptr;
 }
+
+// NOLINTBEGIN(concurrency-mt-unsafe): glibc keeps dlerror()'s message for each thread.
+void AttachToLibtorch() {
+  const std::optional<LoadedObject> libtorch = FindLibtorch();
+  if (!libtorch) return;
+#ifdef STINT_TORCH_COMPONENT
+  if (IsTheOneBuiltFor(libtorch->path()) &&
+      CallIn(STINT_TORCH_COMPONENT, "stint_torch_attach_with_tensors")) {
+    return;
+  }
+#endif
+  if (!CallIn(STINT_LIBRARY, "stint_torch_attach")) {
+    std::fprintf(stderr, "stint: no PyTorch operators: %s\n", dlerror());
+  } else if ((std::getenv("STINT_OP_INFO") != nullptr ||
+              std::getenv("STINT_MEMORY_EVENTS") != nullptr) &&
+             dlsym(RTLD_DEFAULT, "Py_IsInitialized") == nullptr) {  // Python builds its own.
+    std::fprintf(stderr,
+                 "stint: no shapes or memory of tensors, which need stint::torch built for %s\n",
+                 libtorch->path());
+  }
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace
 

@@ -5,16 +5,21 @@
 #include <pthread.h>
 
 #include <array>
+#include <atomic>
 #include <cinttypes>
 #include <cstddef>
 #include <cstdio>
 
 #include "record/states/proc_file.h"
+#include "stint/detail/host_hooks.h"
 
 namespace stint {
 namespace {
 
 using CallArguments = std::array<uint64_t, 3>;
+
+std::atomic<uint64_t> gil_start{0};
+std::atomic<uint64_t> gil_bytes{0};
 
 // Through /proc, since the lock may have been freed meanwhile.
 uint32_t ReadLockWord(uint64_t address) {
@@ -34,6 +39,7 @@ SeenWait FutexWait(const CallArguments& arguments, const std::function<bool(uint
   const auto expected = static_cast<uint32_t>(arguments[2]);
   const auto known = [&is_known](uint32_t id) { return id != 0 && is_known(id) ? id : 0; };
 
+  if (address - gil_start < gil_bytes) return {WaitKind::kGil};
   if (operation == FUTEX_LOCK_PI)
     return {WaitKind::kLock, known(ReadLockWord(address) & FUTEX_TID_MASK)};
   uint32_t holder = 0;
@@ -121,6 +127,11 @@ WaitKind KindOfSystemCall(int64_t number, const CallArguments& arguments) {
 }
 
 }  // namespace
+
+void detail::SetGilMemory(const void* start, size_t bytes) noexcept {
+  gil_start = reinterpret_cast<uintptr_t>(start);
+  gil_bytes = bytes;
+}
 
 SeenWait LookAtWait(uint32_t os_id, const std::function<bool(uint32_t os_id)>& is_known) {
   // The file says "running", or has the number of a system call and then its arguments.

@@ -28,6 +28,7 @@ detail::SwitchWatcher switch_watcher = nullptr;
 std::mutex gate_mutex;
 std::atomic<bool> has_gate_closed{false};
 std::atomic<bool> is_counting_steps{false};  // Relaxed: it only spares the lock.
+std::atomic<uint64_t> steps_so_far{0};       // Relaxed: it publishes nothing.
 
 void RestartSchedule() { gate = {gate.selection, gate.generation % 7 + 1}; }
 
@@ -120,7 +121,10 @@ bool StepWindows::WasOpenAt(int64_t time_ns) const {
   return true;
 }
 
+uint64_t StepsSoFar() noexcept { return steps_so_far.load(std::memory_order_relaxed); }
+
 CountedStep BeginStep() noexcept {
+  steps_so_far.fetch_add(1, std::memory_order_relaxed);
   if (!is_counting_steps.load(std::memory_order_relaxed)) return {};
   const std::lock_guard lock(gate_mutex);
   const Schedule& schedule = gate.selection.schedule;

@@ -73,5 +73,6 @@ struct CountedStep {
 };
 CountedStep BeginStep() noexcept;
 void EndStep(uint64_t mark) noexcept;
+uint64_t StepsSoFar() noexcept;  // How often this process has called BeginStep().
 
 }  // namespace stint

@@ -8,6 +8,7 @@
 #include "analysis/attribution/device_rows.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "trace/model/python_names.h"
 
 namespace stint {
 
@@ -104,6 +105,15 @@ std::vector<std::string> ReportNotices(const Summary& summary, const CallTree& m
     notices.push_back(fmt::format(
         "Counted {} under the value (other): there were over {} values, or no room for more.",
         FormatQuantity(merged.folded_value_calls(), "call"), FormatCount(Summary::kMaxLiveValues)));
+  }
+  const auto& counters = summary.readings.counters;
+  if (const auto dropped = std::count_if(counters.begin(), counters.end(), [](const auto& each) {
+        return StartsWith(each.first, kDroppedFunctionPrefix);
+      })) {
+    notices.push_back(fmt::format(
+        "Stopped recording {} for being tiny and hot. The counters name them. Their later calls "
+        "count as self time of their callers.",
+        FormatQuantity(static_cast<uint64_t>(dropped), "Python function")));
   }
   uint64_t folded_shapes = 0;
   for (const auto& [op_type, by_shapes] : summary.shapes()) {

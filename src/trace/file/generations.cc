@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <filesystem>
@@ -74,9 +75,9 @@ int64_t RunStartNs() {
   return kStartNs;
 }
 
-void RetireEarlierRun(const std::string& path) {
-  if (WrittenAtNs(path) == 0) return;
-  std::vector<std::string> retired = {path};
+std::vector<std::string> WorkersFilesBeside(const std::string& path, std::string_view suffix) {
+  std::vector<std::string> files;
+  if (WrittenAtNs(path) == 0) return files;
   const fs::path whole = fs::absolute(path);
   const std::string prefix = whole.stem().string() + '.';
   std::error_code error;
@@ -84,23 +85,27 @@ void RetireEarlierRun(const std::string& path) {
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     const size_t rest = name.find_first_not_of("0123456789.-", prefix.size());
-    if (!StartsWith(name, prefix) || rest == std::string::npos || rest <= prefix.size() + 1)
+    if (!StartsWith(name, prefix) || rest == std::string::npos || rest <= prefix.size() + 1 ||
+        name.substr(rest - 1) != whole.extension().string().append(suffix)) {
       continue;
-    const std::string ending = name.substr(rest - 1);
+    }
     const std::string number =
         name.substr(prefix.size(), name.find_first_of(".-", prefix.size()) - prefix.size());
     // The name alone does not show a worker's file: a user may keep run.2.stint beside run.stint.
-    const auto is_workers = [&] {
-      return IsOfProcess(entry->path(), number) && !IsOfProcess(path, number);
-    };
-    if (ending == whole.extension().string() + ".old") {
-      if (is_workers()) unlink(entry->path().c_str());
-    } else if (ending == whole.extension() && WrittenAtNs(entry->path()) < RunStartNs() &&
-               is_workers()) {
-      retired.push_back(entry->path());
-    }
+    if (IsOfProcess(entry->path(), number) && !IsOfProcess(path, number))
+      files.push_back(fs::path(path).replace_filename(name));
   }
-  for (const std::string& each : retired) std::rename(each.c_str(), (each + ".old").c_str());
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+void RetireEarlierRun(const std::string& path) {
+  if (WrittenAtNs(path) == 0) return;
+  for (const std::string& file : WorkersFilesBeside(path, ".old")) unlink(file.c_str());
+  for (const std::string& file : WorkersFilesBeside(path)) {
+    if (WrittenAtNs(file) < RunStartNs()) std::rename(file.c_str(), (file + ".old").c_str());
+  }
+  std::rename(path.c_str(), (path + ".old").c_str());
 }
 
 std::string UnusedInThisRun(const std::string& path) {

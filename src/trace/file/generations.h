@@ -3,11 +3,16 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace stint {
 
 // When this was first called. Files that have been written since are this run's.
 int64_t RunStartNs();
+
+// For run.stint, the files run.PID.stint of its other processes, each with `suffix` after it.
+std::vector<std::string> WorkersFilesBeside(const std::string& path, std::string_view suffix = "");
 
 // Before a recording takes the name: the file that has it becomes NAME.old. So do those that the
 // same run's workers wrote beside it, and the generation before them is removed.

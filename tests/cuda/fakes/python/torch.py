@@ -29,6 +29,15 @@ class Tensor:
         return lambda *arguments: launch(operator)
 
 
+class _Model:
+    def __init__(self, *layers: Any) -> None:
+        self.cuda = lambda: self
+        self.parameters = list
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        return inputs @ inputs
+
+
 def zeros(*shape: int, **options: Any) -> Tensor:
     return launch("fill")
 
@@ -48,6 +57,7 @@ def _export(path: str) -> None:
 
 
 randn = zeros
+nn = SimpleNamespace(Sequential=_Model, Linear=_Model, ReLU=_Model)
 optim = SimpleNamespace(SGD=lambda parameters, lr: Tensor())
 cuda = SimpleNamespace(
     is_available=lambda: True, synchronize=lambda: None, nvtx=SimpleNamespace(range=_range))
