@@ -73,6 +73,18 @@ add_library(stint_core OBJECT
   analysis/attribution/collective_meter.cc
   analysis/attribution/queue_meter.cc
   analysis/summary/queue_and_collective_totals.cc
+  analysis/idle/device_accounts.cc
+  analysis/idle/device_sweep.cc
+  analysis/idle/gap_explainer.cc
+  analysis/idle/place_tree.cc
+  analysis/steps/step_list.cc
+  analysis/steps/step_log.cc
+  analysis/steps/step_part.cc
+  analysis/summary/steps_and_device_times.cc
+  analysis/why/device_findings.cc
+  render/table/step_table.cc
+  render/text/device_overview.cc
+  render/why/why_report.cc
   analysis/ranks/job_reduction.cc
   analysis/ranks/job_summary.cc
   analysis/summary/held_time.cc

@@ -89,6 +89,7 @@ else()
     import/text_test.cc
     analysis/by_argument_test.cc
     analysis/diff_test.cc
+    analysis/idle_test.cc
     analysis/narrowing_test.cc
     analysis/loop_stalls_test.cc
     analysis/why_test.cc

@@ -40,6 +40,17 @@ void ImportTrace(benchmark::State& state) {
 }
 BENCHMARK(ImportTrace)->Iterations(1)->Repetitions(3)->ReportAggregatesOnly();
 
+void ExplainImportedTrace(benchmark::State& state) {
+  const auto bytes = static_cast<double>(std::filesystem::file_size(UsualTrace()));
+  for ([[maybe_unused]] auto run : state) {
+    const ProcessCost report = ReportOn(UsualTrace());
+    const ProcessCost why = RunCommand({STINT_COMMAND, "why", UsualTrace()});
+    state.counters["x_report"] = why.cpu_ns / report.cpu_ns;
+    state.counters["memory_share"] = why.peak_mib * (1 << 20) / bytes;
+  }
+}
+BENCHMARK(ExplainImportedTrace)->Iterations(1)->Repetitions(3)->ReportAggregatesOnly();
+
 void ImportLargeTrace(benchmark::State& state) {
   const std::string path = ScratchPath("large-kineto.json");
   WriteKinetoLikeTrace(path, 10 * kTraceBytes);
@@ -61,6 +72,9 @@ const Targets kTargets = {
     {"  memory", "ImportTrace", "memory_share", "of the file", Bound::kAtMost, 1.0 / 3},
     {"  time at ten times the size", "ImportLargeTrace", "x_time", "x", Bound::kAtMost, 11},
     {"  memory at ten times the size", "ImportLargeTrace", "x_memory", "x", Bound::kAtMost, 11},
+    {"stint why on 500 MB from Kineto, to a report", "ExplainImportedTrace", "x_report", "x",
+     Bound::kAtMost, 2},
+    {"  memory", "ExplainImportedTrace", "memory_share", "of the file", Bound::kAtMost, 1.0 / 3},
 };
 
 }  // namespace

@@ -73,6 +73,10 @@ struct DeviceStats {
   int64_t compute_busy_ns = 0;
   int64_t comm_busy_ns = 0;
   int64_t comm_compute_overlap_ns = 0;
+  // These add up to idle_ns, as docs/idle.md defines them. A summary from Stint 0.1 has none.
+  int64_t idle_host_ns = 0;
+  int64_t idle_queued_ns = 0;
+  int64_t idle_unknown_ns = 0;
 };
 
 }  // namespace stint

@@ -27,6 +27,7 @@ enum class ReportView : uint8_t {
   kFunctions,    // A row for each scope and function that samples found in it.
   kQueues,       // A row for each stream: how long launched work waited, and how much of it.
   kCollectives,  // A row for each collective, group and size.
+  kSteps,        // A row for each step of a recording with device work.
 };
 
 // The largest comes first, except where noted.

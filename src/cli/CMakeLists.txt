@@ -98,6 +98,7 @@ add_library(stint_tools STATIC
   ../analysis/why/diagnose.cc
   ../analysis/why/difference.cc
   ../analysis/why/duration_census.cc
+  ../analysis/why/idle_devices.cc
   ../analysis/why/name_list.cc
   ../analysis/why/request_parts.cc
   ../analysis/why/sampled_call.cc
@@ -108,7 +109,6 @@ add_library(stint_tools STATIC
   ../analysis/why/tail_rule.cc
   ../analysis/why/loop_stalls.cc
   ../analysis/why/stall_collector.cc
-  ../render/why/why_report.cc
   ../analysis/why/straggler_finding.cc
   ../analysis/ranks/arrival_table.cc
   ../analysis/ranks/call_matching.cc

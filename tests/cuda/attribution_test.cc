@@ -298,8 +298,10 @@ TEST_P(Attribution, MeasuresEachDevice) {
   cupti::Kernel({"gemm", 100, 110, 0, 7, 0, /*device=*/1});
   EXPECT_THAT(End().Report({ReportFormat::kCsv, ReportView::kDevices}),
               HasSubstr("device,kernel_count,kernel_total_ns,busy_ns,idle_ns,compute_busy_ns,"
-                        "comm_busy_ns,comm_compute_overlap_ns,incomplete,dropped\n"
-                        "0,3,850,700,200,300,400,100,false,0\n1,1,10,10,0,10,0,0,false,0\n"));
+                        "comm_busy_ns,comm_compute_overlap_ns,comm_exposed_ns,idle_host_ns,"
+                        "idle_queued_ns,idle_unknown_ns,incomplete,dropped\n"
+                        "0,3,850,700,200,300,400,100,300,0,0,200,false,0\n"
+                        "1,1,10,10,0,10,0,0,0,0,0,0,false,0\n"));
 }
 
 TEST_P(Attribution, AGraphsKernelsGoToTheScopesTheyWereCapturedUnder) {

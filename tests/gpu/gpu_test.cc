@@ -141,6 +141,70 @@ TEST_F(OnGpu, LaunchesRightAfterTheStartAreJoined) {
   }
 }
 
+// Each case plants one reason for an idle device in twenty steps, and `stint why` must put it
+// first.
+class IdleOnGpu : public OnGpu {
+ protected:
+  template <typename Step>
+  std::string TopFinding(Step step) {
+    Options options = Real(Mode::kTrace, dir_ / "run.stint");
+    options.gpu = true;
+    MustStart(options);
+    for (int i = 0; i < 20; ++i) {
+      const RecordEvent scope("step", TracerEventType::ProfileStep);
+      step();
+    }
+    Check(cudaStreamSynchronize(stream_));
+    Stop();
+    const Json why = Json::Parse(MustRun("stint why --format json run.stint").out);
+    for (const Json& finding : why["findings"].items) {
+      if (finding["subject"].text == "device 0")
+        return finding["cause"].text + " in " + finding["where"].text;
+    }
+    return "none";
+  }
+};
+
+TEST_F(IdleOnGpu, ASlowLoaderIsNamed) {
+  const auto step = [this] {
+    {
+      const RecordEvent load("next", TracerEventType::Dataloader);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    LaunchSpin(5'000'000, stream_);
+  };
+  EXPECT_EQ(TopFinding(step), "host in next");
+}
+
+TEST_F(IdleOnGpu, ReadingAValueBackInTheLoopIsNamed) {
+  void* on_device = nullptr;
+  Check(cudaMalloc(&on_device, sizeof(float)));
+  const auto step = [&] {
+    LaunchSpin(20'000'000, stream_);
+    {
+      STINT_SCOPE("item");  // The calls that PyTorch's item() makes.
+      float loss = 0;
+      Check(cudaMemcpyAsync(&loss, on_device, sizeof(loss), cudaMemcpyDeviceToHost, stream_));
+      Check(cudaStreamSynchronize(stream_));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(4));
+  };
+  EXPECT_EQ(TopFinding(step), "sync in item");
+  Check(cudaFree(on_device));
+}
+
+TEST_F(IdleOnGpu, TinyKernelsAreNamed) {
+  const auto step = [this] {
+    STINT_SCOPE("forward");
+    for (int i = 0; i < 2000; ++i) LaunchEmpty(stream_);
+  };
+  EXPECT_EQ(TopFinding(step), "launch_bound in forward");
+}
+
+TEST_F(IdleOnGpu, ABusyDeviceGetsNoFinding) {
+  EXPECT_EQ(TopFinding([this] { LaunchSpin(20'000'000, stream_); }), "none");
+}
+
 // One mode to a process: CUPTI before 13.1 Update 1 mixes up graphs' ids in later recordings.
 class GraphsOnGpu : public OnGpu, public ::testing::WithParamInterface<Mode> {};
 INSTANTIATE_TEST_SUITE_P(, GraphsOnGpu,

@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/text/text.h"
 #include "support/process_test.h"
+#include "trace/model/device_record.h"
 
 namespace stint::test {
 namespace {
@@ -64,12 +66,35 @@ TEST_P(PublicTrace, GivesItsExpectedValues) {
   ASSERT_EQ(report["devices"].items.size(),
             expected_.Has("gpu") ? expected_["gpu"]["devices"].items.size() : 0);
   for (const Json& device : report["devices"].items) {
-    for (const Json& figure : device.items) {
-      if (figure.key == "device") continue;
-      EXPECT_EQ(figure.integer,
-                expected_["gpu"]["devices"][device["device"].text][figure.key].integer)
-          << figure.key;
+    for (const auto& [key, figure] : kDeviceFigures) {
+      const Json& wanted_device = expected_["gpu"]["devices"][device["device"].text];
+      if (StartsWith(key, "idle_") && key != "idle_ns") continue;  // The next test has these.
+      EXPECT_EQ(device[std::string(key)].integer, wanted_device[std::string(key)].integer) << key;
     }
+  }
+}
+
+TEST_P(PublicTrace, GivesTheIdleTimeAndStepsThatAScriptWorksOut) {
+  const Json report = ReportOf(path_);
+  const Json wanted = Json::Parse(
+      StartsWith(GetParam(), "kineto")
+          ? MustRun("python3 '" STINT_TEST_DATA "/../import/idle_reference.py' " + path_).out
+          : R"({"devices": {}, "steps": {}})");
+  ASSERT_EQ(report["devices"].items.size(), wanted["devices"].items.size());
+  for (const Json& device : report["devices"].items) {
+    for (const Json& figure : wanted["devices"][device["device"].text].items)
+      EXPECT_EQ(device[figure.key].integer, figure.integer) << figure.key;
+    EXPECT_EQ(device["idle_host_ns"].integer + device["idle_queued_ns"].integer +
+                  device["idle_unknown_ns"].integer,
+              device["idle_ns"].integer);
+  }
+  ASSERT_EQ(report["steps"].items.size(), wanted["steps"].items.size());
+  for (const Json& step : report["steps"].items) {
+    const std::string number = std::to_string(step["step"].integer);
+    for (const Json& figure : wanted["steps"][number].items)
+      EXPECT_EQ(step[figure.key].integer, figure.integer) << number << ' ' << figure.key;
+    EXPECT_EQ(report["scopes"].Named("ProfilerStep#" + number)["gpu_ns"].integer,
+              step["gpu_ns"].integer);
   }
 }
 

@@ -212,7 +212,8 @@ void AddKernels(Figures& figures, const History& history, const std::vector<Plac
 }
 
 // Goes from each begin or end to the next, and looks at what runs between them.
-void AddDevice(Figures& figures, const std::vector<Kernel>& kernels, int device) {
+void AddDevice(Figures& figures, const History& history, int device) {
+  const std::vector<Kernel>& kernels = history.kernels;
   std::map<std::string, int64_t> row;
   std::set<int64_t> edges;
   for (const Kernel& kernel : kernels) {
@@ -234,6 +235,15 @@ void AddDevice(Figures& figures, const std::vector<Kernel>& kernels, int device)
     row["compute_busy_ns"] += computes ? ns : 0;
     row["comm_busy_ns"] += communicates ? ns : 0;
     row["comm_compute_overlap_ns"] += computes && communicates ? ns : 0;
+    row["comm_exposed_ns"] += !computes && communicates ? ns : 0;
+    int64_t host_ns = ns;
+    for (const Kernel& kernel : kernels) {
+      if (kernel.device != device || kernel.begin_ns != *edge + ns) continue;
+      host_ns = std::clamp<int64_t>(history.calls[kernel.launch].begin.ns - *edge, 0, host_ns);
+    }
+    row["idle_host_ns"] += computes || communicates ? 0 : host_ns;
+    row["idle_queued_ns"] += computes || communicates ? 0 : ns - host_ns;
+    row["idle_unknown_ns"] = 0;
   }
   for (const auto& [key, value] : row)
     figures["devices|model:" + std::to_string(device) + "|" + key] = Exactly(value);
@@ -296,7 +306,7 @@ Figures ExpectedFigures(const History& history) {
   for (const auto& [prefix, own] : finished) AddTables(figures, prefix, own, kept_ns);
   AddUnfinished(figures, calls);
   AddKernels(figures, history, calls);
-  for (const int device : {0, 1}) AddDevice(figures, history.kernels, device);
+  for (const int device : {0, 1}) AddDevice(figures, history, device);
 
   for (const auto& [place, changes] : history.memory) AddMemory(figures, place, changes);
   for (const auto& [name, value] : history.counters)

@@ -9,7 +9,7 @@ namespace stint {
 Attributor::Attributor(AttributionLedger& ledger, size_t max_bytes)
     : ledger_(&ledger),
       threads_(max_bytes / 100 * 42),
-      launches_(max_bytes / 100 * 16),
+      launches_(max_bytes / 100 * 20),
       graph_nodes_(max_bytes / 100 * 10),
       waiting_(max_bytes / 100 * 10),
       max_nodes_(std::max<size_t>(max_bytes / 100 * 22 / sizeof(Node), 256)),
@@ -67,7 +67,7 @@ STINT_INLINE uint32_t Attributor::FindThread(uint32_t os_id, int64_t time_ns) {
 }
 
 // A call is placed by its middle, where the small error between two clocks matters least.
-void Attributor::OnCall(const CallRecord& call) {
+Attributor::PlacedCall Attributor::OnCall(const CallRecord& call) {
   const int64_t duration_ns = Elapsed(call.begin_ns, call.end_ns);
   const int64_t time_ns = WrappingAdd(call.begin_ns, duration_ns / 2);
   const uint32_t history = FindThread(call.thread, time_ns);
@@ -79,15 +79,50 @@ void Attributor::OnCall(const CallRecord& call) {
                          Place(history, time_ns, parent);
 
   const ScopeTag tag = AddCall(thread, parent, call);
-  if (!launches) return Release(parent);
+  if (!launches) {
+    Release(parent);
+    return {history, tag};
+  }
 
+  thread.has_launched = true;
+  Launch placed{{parent, is_placed, time_ns}, tag, thread.key, 0, duration_ns,
+                history & 0x7fffffff,         0,   kNoNode};
+  if (!leaders_.empty()) FindLeader(placed);
   if (launches_.full()) ForgetOldestLaunch();
-  Launch& launch = launches_.Add(call.correlation,
-                                 {{parent, is_placed, time_ns}, tag, thread.key, 0, duration_ns});
+  Launch& launch = launches_.Add(call.correlation, placed);
   waiting_.Extract(call.correlation, [&](Waiting& op) {
     Settle(op.ticket, &launch, op.graph_node);
     op.is_settled = true;
   });
+  return {history, tag};
+}
+
+// The leader is blocked while autograd works for it, whatever scope it is in. Any other thread's
+// work may have nothing to do with the leader's scopes, so only a backward pass or a step gets it.
+void Attributor::FindLeader(Launch& launch) {
+  const auto is_step = [this](uint32_t node) {
+    return nodes_[node].identity.type == static_cast<uint32_t>(TracerEventType::ProfileStep);
+  };
+  const auto leader = leaders_.find(threads_[launch.history].pid);
+  if (leader == leaders_.end() || leader->second == launch.history) return;
+  bool is_autograd = false;
+  bool loads = false;
+  for (uint32_t node = launch.node; node != kNoNode; node = nodes_[node].parent) {
+    if (is_step(node)) return;
+    is_autograd |= nodes_[node].identity.is_autograd;
+    loads |= nodes_[node].identity.part == StepPart::kLoader;
+  }
+  uint32_t innermost = kNoNode;
+  if (!Place(leader->second, launch.time_ns, innermost)) return;
+  const auto waits = [&](uint32_t node) {
+    return is_autograd || (!loads && nodes_[node].identity.part == StepPart::kBackward);
+  };
+  uint32_t owner = innermost;
+  while (owner != kNoNode && !waits(owner) && !is_step(owner)) owner = nodes_[owner].parent;
+  launch.leader_node = owner;
+  launch.is_waited_for = owner != kNoNode && waits(owner) ? 1 : 0;
+  ++nodes_[owner].references;
+  Release(innermost);
 }
 
 // Where a driver's call lies inside a runtime's, their shared time is self time only once,
@@ -157,6 +192,7 @@ void Attributor::ForgetOldestLaunch() {
   const int64_t gpu_ns = oldest.gpu_ns;
   if (gpu_ns != 0) ledger_->AddShare(oldest.thread, oldest.call, {gpu_ns, gpu_ns, gpu_ns, 0});
   Release(oldest.node);
+  Release(oldest.leader_node);
 }
 
 bool Attributor::Place(uint32_t history, int64_t time_ns, uint32_t& node) {
@@ -259,15 +295,22 @@ void Attributor::Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_n
     launchers.is_placed = launch->is_placed;
     launchers.call_begin_ns = WrappingSubtract(launch->time_ns, launch->call_ns / 2);
     launchers.call_end_ns = WrappingAdd(launchers.call_begin_ns, launch->call_ns);
+    launchers.threads.own = launch->history;
+    launchers.threads.pid = threads_[launch->history].pid;
+    if (launch->is_waited_for != 0) {
+      launchers.threads.waiting = nodes_[launch->leader_node].history;
+      launchers.waiting_scope = &nodes_[launch->leader_node].tag;
+    }
   }
   if (graph_capture != nullptr) launchers.captured_under = &nodes_[graph_capture->node].tag;
   ledger_->AddOp(ticket, launchers);
   if (IsWork(ticket.kind)) Credit(launch, graph_capture, ticket.duration_ns);
 }
 
-// Adds device time to every scope around a launch and around its graph capture. The total of a name
-// or a type takes it only once: at the innermost call, which is the likeliest to finish.
-STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_capture,
+// Adds device time to every scope around a launch, on its leader's thread too, and around its graph
+// capture. The total of a name or a type takes it only once: at the innermost call, which is the
+// likeliest to finish.
+STINT_INLINE void Attributor::Credit(const Launch* launch, const Moment* graph_capture,
                                      int64_t duration_ns) {
   const uint64_t stamp = ++stamp_;
   // The launch's own call has counted it for its type.
@@ -280,12 +323,16 @@ STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_c
     sum_ns = SaturatingAdd(sum_ns, duration_ns);
     claim = {stamp, is_first ? index : kNoNode};
   };
-  for (const Moment* from : {launch, graph_capture}) {
+  const Moment own = launch != nullptr ? Moment(*launch) : Moment{kNoNode, false, 0};
+  const Moment leader{launch != nullptr ? launch->leader_node : kNoNode, true, own.time_ns};
+  for (const Moment* from : {&own, &leader, graph_capture}) {
     if (from == nullptr) continue;
     for (uint32_t index = from->node; index != kNoNode; index = nodes_[index].parent) {
       Node& node = nodes_[index];
       if (node.end_ns < from->time_ns || node.state == ScopeHistory::kNotCounted) continue;
-      if (from == graph_capture && HasPath(launch, node.identity.path)) continue;
+      const uint32_t path = node.identity.path;
+      if (from == graph_capture && (HasPath(own.node, path) || HasPath(leader.node, path)))
+        continue;
       DeviceShare& share = node.share;
       share.gpu_ns = SaturatingAdd(share.gpu_ns, duration_ns);
       count_once(name_claims_[node.identity.name], index, share.gpu_name_ns,
@@ -296,9 +343,8 @@ STINT_INLINE void Attributor::Credit(const Moment* launch, const Moment* graph_c
   }
 }
 
-bool Attributor::HasPath(const Moment* launch, uint32_t path) const {
-  if (launch == nullptr) return false;
-  for (uint32_t index = launch->node; index != kNoNode; index = nodes_[index].parent) {
+bool Attributor::HasPath(uint32_t node, uint32_t path) const {
+  for (uint32_t index = node; index != kNoNode; index = nodes_[index].parent) {
     if (nodes_[index].identity.path == path) return true;
   }
   return false;

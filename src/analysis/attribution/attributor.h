@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "analysis/attribution/thread_histories.h"
+#include "analysis/steps/step_part.h"
 #include "base/recent_by_id.h"
 #include "trace/model/sink.h"
 
@@ -31,6 +33,16 @@ struct OpTicket {
   int64_t bytes = 0;
   int64_t begin_ns = 0;
   uint32_t queue = 0;  // The ledger's own.
+  uint32_t held = 0;   // Likewise.
+};
+
+// The threads behind a launch, as Attributor::ScopesOf() takes them.
+struct LaunchThreads {
+  static constexpr uint32_t kNone = ThreadHistories::kNone;
+
+  uint32_t own = kNone;
+  uint32_t waiting = kNone;  // The one for which it runs a backward pass.
+  uint32_t pid = 0;
 };
 
 // Where an Attributor's findings go. Threads and scopes are known by the ledger's keys and tags.
@@ -40,6 +52,8 @@ class AttributionLedger {
     uint32_t path;
     uint32_t name;  // Small.
     uint32_t type;
+    StepPart part = StepPart::kNone;
+    bool is_autograd = false;
   };
   // Each is null if there is none, or it is not known.
   struct Launchers {
@@ -49,6 +63,8 @@ class AttributionLedger {
     bool is_placed = false;  // Whether it is known which scopes, if any, were around the call.
     int64_t call_begin_ns = 0;
     int64_t call_end_ns = 0;
+    LaunchThreads threads;
+    const ScopeTag* waiting_scope = nullptr;  // On `threads.waiting`.
   };
 
   virtual Identity Identify(const ScopeTag& scope) = 0;
@@ -89,11 +105,24 @@ class Attributor {
   // `extra` goes in the scope's tag, and any `id` replaces the one that it began with.
   void OnEnd(const ScopeEnd& end, bool is_counted, uint32_t extra, std::optional<uint32_t> id = {});
 
-  void OnCall(const CallRecord& call);
+  // This thread has begun a step or a backward pass. Those scopes, and the ones around them, also
+  // get the work that its process launches on other threads meanwhile.
+  void SetLeader(const Track& track) { leaders_[track.thread.pid] = threads_.OfTrack(track); }
+
+  struct PlacedCall {
+    uint32_t thread;  // As in LaunchThreads.
+    ScopeTag tag;
+  };
+  PlacedCall OnCall(const CallRecord& call);
   void OnOp(const OpRecord& op, const OpTicket& ticket);
   void OnGraphNode(const GraphNodeRecord& node);
   // Hands over all that is left. Every scope must have ended.
   void Finish();
+
+  ScopeHistory& ScopesOf(uint32_t thread) { return threads_[thread].scopes; }
+  bool HasLaunched(const Track& track) { return threads_[threads_.OfTrack(track)].has_launched; }
+  // How many scopes it can remember, over all threads.
+  size_t max_scopes() const { return threads_.max_entries(); }
 
  private:
   static constexpr uint32_t kNoNode = 0;
@@ -126,6 +155,9 @@ class Attributor {
     uint64_t thread;
     int64_t gpu_ns;
     int64_t call_ns;
+    uint32_t history : 31;
+    uint32_t is_waited_for : 1;
+    uint32_t leader_node;  // The scope that owns the work on its leader's thread, with a reference.
   };
   struct Waiting {
     OpTicket ticket;
@@ -149,6 +181,8 @@ class Attributor {
   uint32_t FindThread(uint32_t os_id, int64_t time_ns);
   // The innermost scope at a time, with a reference, or kNoNode. False if that is not known.
   bool Place(uint32_t history, int64_t time_ns, uint32_t& node);
+  // Sets its last two members.
+  void FindLeader(Launch& launch);
   uint32_t NewNode(uint32_t history, ScopeHistory::Numbered scope, uint32_t parent);
   bool MakeRoomForNodes(size_t count);
   void Release(uint32_t node);
@@ -158,8 +192,8 @@ class Attributor {
   void ForgetOldestLaunch();
   void Settle(const OpTicket& ticket, Launch* launch, uint64_t graph_node);
   void SettleOldestWaiting();
-  void Credit(const Moment* launch, const Moment* graph_capture, int64_t duration_ns);
-  bool HasPath(const Moment* launch, uint32_t path) const;
+  void Credit(const Launch* launch, const Moment* graph_capture, int64_t duration_ns);
+  bool HasPath(uint32_t node, uint32_t path) const;
 
   AttributionLedger* ledger_;
   ThreadHistories threads_;
@@ -167,6 +201,7 @@ class Attributor {
   RecentById<Moment> graph_nodes_;
   RecentById<Waiting> waiting_;
   std::unordered_map<uint64_t, Detached> detached_;
+  std::map<uint32_t, uint32_t> leaders_;  // Histories, by process.
 
   size_t max_nodes_;
   std::vector<Node> nodes_;

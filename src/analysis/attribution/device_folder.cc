@@ -29,7 +29,8 @@ DeviceFolder::DeviceFolder(Summary& summary, size_t max_bytes)
       attributor_(*this, max_bytes - max_bytes / 8),
       max_held_intervals_(max_bytes / 8 / kBytesOfHeldInterval),
       queues_(max_bytes / 32),
-      collectives_(max_bytes / 32) {}
+      collectives_(max_bytes / 32),
+      sweep_(max_bytes / 8, summary.BytesForSteps()) {}
 
 DeviceFolder::DeviceFolder(const DeviceFolder& other, Summary& summary)
     : summary_(&summary),
@@ -37,6 +38,9 @@ DeviceFolder::DeviceFolder(const DeviceFolder& other, Summary& summary)
       max_held_intervals_(other.max_held_intervals_),
       queues_(other.queues_),
       collectives_(other.collectives_),
+      sweep_(other.sweep_),
+      info_(other.info_),
+      edges_since_sweep_(other.edges_since_sweep_),
       known_sites_(other.known_sites_),
       devices_(other.devices_),
       bare_threads_(other.bare_threads_),
@@ -68,9 +72,41 @@ inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) 
   });
 }
 
+void DeviceFolder::OnStart(const RecordingInfo& info) {
+  info_ = info;
+  attributor_.OnStart(info);
+}
+
+void DeviceFolder::OnEdges(const Track& track, Edges edges, const uint32_t* paths) {
+  // A gap must be explained before the Attributor forgets what the host did in it.
+  if (attributor_.HasLaunched(track)) edges_since_sweep_ += edges.size();
+  if (edges_since_sweep_ > attributor_.max_scopes() / 3) {
+    sweep_.SweepAged(*summary_, attributor_);
+    edges_since_sweep_ = 0;
+  }
+  attributor_.OnEdges(track, edges, paths);
+  if (sweep_.accounts().steps().OnEdges(track, edges)) attributor_.SetLeader(track);
+}
+
+void DeviceFolder::OnDetach(const Track& track, size_t position) {
+  attributor_.OnDetach(track, position);
+  sweep_.accounts().steps().OnDetach(track, position);
+}
+
+void DeviceFolder::OnEnd(const ScopeEnd& end, uint32_t shapes, std::optional<uint32_t> path) {
+  attributor_.OnEnd(end, /*is_counted=*/end.is_finished(), shapes, path);
+  sweep_.accounts().steps().OnEnd(end);
+}
+
+void DeviceFolder::OnCall(const CallRecord& call) {
+  const auto [thread, tag] = attributor_.OnCall(call);
+  sweep_.explainer().OnCall(call, thread, tag.id, summary_->sites()[Know(*call.site).site]);
+}
+
 void DeviceFolder::OnOp(const OpRecord& op) {
   const KnownSite known = Know(*op.site, /*is_op=*/true);
   uint32_t queue = 0;
+  uint32_t held = 0;
   if (IsWork(op.kind)) {
     using Activity = DeviceLoad::Activity;
     const Activity activity = op.kind != DeviceOpKind::kKernel ? Activity::kMemory
@@ -80,6 +116,8 @@ void DeviceFolder::OnOp(const OpRecord& op) {
     if (!device.load.Add(activity, op.begin_ns, op.end_ns, held_for_each_)) {
       ++summary_->tally.late_device_ops;
     }
+    if (sweep_.is_full()) sweep_.SweepOlderHalf(*summary_, attributor_);
+    held = sweep_.Hold(device.number, activity, op.begin_ns, op.end_ns);
     QueueAndCollectiveTotals& rows = summary_->queues_and_collectives();
     queue = rows.QueueFor(op.device->name, op.stream);
     if (op.kind == DeviceOpKind::kKernel)
@@ -87,7 +125,7 @@ void DeviceFolder::OnOp(const OpRecord& op) {
   }
   const uint32_t origin = op.origin == nullptr ? 0 : Know(*op.origin).site;
   attributor_.OnOp(op, {known.site, origin, op.kind, Elapsed(op.begin_ns, op.end_ns), op.bytes,
-                        op.begin_ns, queue});
+                        op.begin_ns, queue, held});
 }
 
 DeviceFolder::Device& DeviceFolder::DeviceOf(const Site& device) {
@@ -109,19 +147,27 @@ void DeviceFolder::Finish(uint64_t& highest_thread_id) {
   attributor_.Finish();
   queues_.Finish(summary_->queues_and_collectives());
   collectives_.Finish(summary_->queues_and_collectives());
+  sweep_.Finish(*summary_, attributor_);
+  std::vector<std::string> names(devices_.size());
   for (auto& [name, device] : devices_) {
     DeviceStats stats = device.load.Finish();
-    stats.device = name;
+    stats.device = names[device.number] = name;
+    uint64_t& late_ops = summary_->tally.late_device_ops;
+    if (const uint64_t late = sweep_.SplitIdleTime(device.number, stats); late_ops == 0)
+      late_ops = late;
     summary_->Add(stats);
   }
+  sweep_.accounts().Finish(names, info_, *summary_);
   for (const uint32_t thread : bare_threads_) summary_->Renumber(thread, ++highest_thread_id);
 }
 
 AttributionLedger::Identity DeviceFolder::Identify(const ScopeTag& scope) {
   return identities_.Get(scope.id, 0, [&] {
     const uint32_t site = summary_->paths()[scope.id].site;
-    return Identity{scope.id, summary_->sites().NameIndex(site),
-                    static_cast<uint32_t>(summary_->sites()[site].type)};
+    const Site& named = summary_->sites()[site];
+    return Identity{scope.id, summary_->sites().NameIndex(site), static_cast<uint32_t>(named.type),
+                    parts_.Get(named, [&named] { return PartOfStep(named); }),
+                    IsAutogradNode(named)};
   });
 }
 
@@ -166,6 +212,10 @@ void DeviceFolder::AddOp(const OpTicket& op, const Launchers& launchers) {
                                           [&] { return &summary_->OpTotalsFor(key); });
   summary_->AddOp(*totals, op.duration_ns, op.bytes);
   if (launchers.call != nullptr && IsWork(op.kind)) {
+    sweep_.SetLaunch(op.held, {launchers.call_begin_ns, launchers.call_end_ns, launchers.call->id,
+                               launchers.threads});
+    if (launchers.waiting_scope != nullptr)
+      sweep_.accounts().NoteBackwardPath(launchers.waiting_scope->id);
     queues_.Add({op.begin_ns, launchers.call_begin_ns, op.queue}, launchers.call_end_ns,
                 summary_->queues_and_collectives());
   }

@@ -10,6 +10,7 @@
 #include "analysis/attribution/collective_meter.h"
 #include "analysis/attribution/device_load.h"
 #include "analysis/attribution/queue_meter.h"
+#include "analysis/idle/device_sweep.h"
 #include "analysis/summary/summary.h"
 #include "base/lookup_cache.h"
 #include "trace/model/per_site.h"
@@ -33,6 +34,12 @@ class DeviceFolder final : private AttributionLedger {
   // The summary's thread for this id, if its calls came before its first scope.
   std::optional<uint32_t> TakeBareThread(uint32_t os_id);
 
+  // These pass the Attributor's calls on, and follow the steps.
+  void OnStart(const RecordingInfo& info);
+  void OnEdges(const Track& track, Edges edges, const uint32_t* paths);
+  void OnDetach(const Track& track, size_t position);
+  void OnEnd(const ScopeEnd& end, uint32_t shapes, std::optional<uint32_t> path);
+  void OnCall(const CallRecord& call);
   void OnOp(const OpRecord& op);
   // Threads that only their calls told of are numbered after `highest_thread_id`, which it raises.
   void Finish(uint64_t& highest_thread_id);
@@ -64,6 +71,9 @@ class DeviceFolder final : private AttributionLedger {
   size_t max_held_intervals_;
   QueueMeter queues_;
   CollectiveMeter collectives_;
+  DeviceSweep sweep_;
+  RecordingInfo info_;
+  size_t edges_since_sweep_ = 0;  // Of the threads that launch.
   PerSite<KnownSite> known_sites_;
   Summary::ByName<Device> devices_;
   size_t held_for_each_ = 0;
@@ -71,6 +81,7 @@ class DeviceFolder final : private AttributionLedger {
   Device* last_device_ = nullptr;
   std::vector<uint32_t> bare_threads_;
   // A copy starts these afresh.
+  PerSite<StepPart> parts_;  // By the summary's sites.
   LookupCache<uint32_t> paths_;
   LookupCache<CallStats*> stats_;
   LookupCache<Identity> identities_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <limits>
@@ -82,6 +83,27 @@ class ScopeHistory {
     }
     for (auto outer = outer_.rbegin(); outer != outer_.rend(); ++outer) {
       if (outer->entry.end_ns >= time_ns && !visit(Numbered{outer->serial, &outer->entry})) return;
+    }
+  }
+
+  // Calls visit(id, from_ns, to_ns) for each part of a stretch, in order, with the tag's id of the
+  // innermost scope that it remembers there, or 0.
+  template <typename Visitor>
+  void ForEachInnermost(int64_t from_ns, int64_t to_ns, Visitor visit) {
+    while (from_ns < to_ns) {
+      const size_t begun = CountBegunBy(from_ns);
+      int64_t until_ns = begun < window_.size() ? std::min(to_ns, window_[begun].begin_ns) : to_ns;
+      uint32_t id = 0;
+      Walk(from_ns, [&](Numbered scope) {
+        const Entry& entry = *scope.entry;
+        if (entry.end_ns == from_ns) return true;
+        const bool is_open = entry.begin_ns <= from_ns;
+        until_ns = std::min(until_ns, is_open ? entry.end_ns : entry.begin_ns);
+        if (is_open) id = entry.tag.id;
+        return !is_open;
+      });
+      visit(id, from_ns, until_ns);
+      from_ns = until_ns;
     }
   }
 

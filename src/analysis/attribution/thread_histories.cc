@@ -6,7 +6,9 @@ namespace stint {
 
 void ThreadHistories::AddTrack(const Track& track, uint64_t key) {
   if (track.index >= by_track_.size()) by_track_.resize(track.index + 1, kNone);
-  if (OfTrack(track) == kNone) by_track_[track.index] = Add(track.thread.os_id, key);
+  if (OfTrack(track) != kNone) return;
+  by_track_[track.index] = Add(track.thread.os_id, key);
+  threads_[OfTrack(track)].pid = track.thread.pid;
 }
 
 void ThreadHistories::EndTrack(const Track& track) {

@@ -21,6 +21,8 @@ class ThreadHistories {
   struct Thread {
     uint64_t key = 0;  // The ledger's key for it.
     uint32_t os_id = 0;
+    uint32_t pid = 0;
+    bool has_launched = false;
     int64_t first_ns = std::numeric_limits<int64_t>::max();  // Of its first scope.
     ScopeHistory scopes;
     RecentCalls calls;
@@ -32,6 +34,8 @@ class ThreadHistories {
         max_retired_(std::max<size_t>(max_bytes / 1024, 1024)) {}
 
   Thread& operator[](uint32_t index) { return threads_[index]; }
+
+  size_t max_entries() const { return max_entries_; }
 
   // It does nothing for a track that it knows.
   void AddTrack(const Track& track, uint64_t key);

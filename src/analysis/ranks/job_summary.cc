@@ -93,7 +93,12 @@ void JobSummary::AddToTotal(const Summary& summary, const std::string& label) {
   AddCalls(summary, label);
   AddMoments(summary, label);
   AddNotes(summary, label);
-  summary.ForEachTotal([this](const Record& record) { total.Add(record); });
+  summary.ForEachTotal([this](const Record& record) {
+    // Steps belong to their rank, and do not add up.
+    const auto* const time = record.As<DeviceTime>();
+    if (record.As<StepStats>() == nullptr && (time == nullptr || time->part != RunPart::kSlowStep))
+      total.Add(record);
+  });
   total.readings.Add(summary.readings);
 }
 

@@ -278,6 +278,7 @@ void Summary::Add(const Record& record) {
     }
   } else {
     queues_and_collectives_.Add(record);
+    steps_and_times_.Add(record);
     waits_and_samples_.Add(record);
   }
 }
@@ -350,6 +351,7 @@ void Summary::ForEachTotal(const std::function<void(const Record&)>& visit) cons
   }
   for (const auto& [name, stats] : devices_) visit(stats);
   queues_and_collectives_.ForEachRecord(visit);
+  steps_and_times_.ForEachRecord(visit);
   waits_and_samples_.ForEachRecord(visit);
 }
 

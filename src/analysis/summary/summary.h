@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,7 @@
 #include "analysis/narrowing/narrowing.h"
 #include "analysis/summary/groups.h"
 #include "analysis/summary/queue_and_collective_totals.h"
+#include "analysis/summary/steps_and_device_times.h"
 #include "analysis/summary/wait_and_sample_totals.h"
 #include "trace/model/sink.h"
 #include "trace/model/site_table.h"
@@ -130,6 +132,11 @@ class Summary final : public Source {
   size_t bytes() const {
     return bytes_ + sites_.bytes() + files_.bytes() + groups_.bytes() + waits_and_samples_.bytes();
   }
+  // The room for steps and for what devices' time went to.
+  size_t BytesForSteps() const {
+    return max_bytes_ == kGrowsWithTheJob ? size_t{128} << 20
+                                          : std::max(max_bytes_ / 12, size_t{128} << 10);
+  }
   bool is_empty() const {
     return pages_.empty() && unfinished.empty() && ops_.empty() && memory_.empty() &&
            readings.counters.empty() && readings.metrics.empty() && !tally.dropped;
@@ -151,6 +158,7 @@ class Summary final : public Source {
   const ByName<DeviceStats>& devices() const { return devices_; }
   const QueueAndCollectiveTotals& queues_and_collectives() const { return queues_and_collectives_; }
   QueueAndCollectiveTotals& queues_and_collectives() { return queues_and_collectives_; }
+  const StepsAndDeviceTimes& steps_and_times() const { return steps_and_times_; }
   const WaitAndSampleTotals& waits_and_samples() const { return waits_and_samples_; }
   std::string_view ProcessName(uint32_t pid) const;  // Empty if it is not known.
   Labels LabelsOf(uint32_t group) const { return groups_.LabelsOf(group, info.by); }
@@ -262,6 +270,7 @@ class Summary final : public Source {
   Ops ops_;
   ByName<DeviceStats> devices_;
   QueueAndCollectiveTotals queues_and_collectives_{max_bytes_};
+  StepsAndDeviceTimes steps_and_times_{BytesForSteps()};
   WaitAndSampleTotals waits_and_samples_{max_bytes_ / 4};
   std::map<uint32_t, std::string> process_names_;
 };

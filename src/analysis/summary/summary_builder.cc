@@ -112,7 +112,7 @@ Summary SummaryBuilder::Take() {
 bool SummaryBuilder::ReadsArgument(std::string_view key) const {
   const std::vector<std::string>& keys = summary_.info.by;
   // Any of a ring's calls may prove to be one of the last, which are listed with their arguments.
-  return last_calls_ || StatisticsDependOn(key) ||
+  return last_calls_ || StatisticsDependOn(key) || (attributor_ != nullptr && key == "step") ||
          std::find(keys.begin(), keys.end(), key) != keys.end();
 }
 
@@ -139,7 +139,7 @@ void SummaryBuilder::OnStart(const RecordingInfo& info) {
   last_calls_ = is_ring ? std::optional(LastCalls()) : std::nullopt;
   if (!info.traces_devices) return;
   attributor_ = &Devices().attributor();
-  attributor_->OnStart(info);
+  devices_->OnStart(info);
 }
 
 void SummaryBuilder::OnThread(const Track& track) {
@@ -296,7 +296,7 @@ void SummaryBuilder::OnEdges(const Track& track, Edges edges) {
   if (attributor_ == nullptr) return Fold<false>(state, edges);
   if (edges.size() > edge_paths_.size()) edge_paths_.resize(edges.size());
   Fold<true>(state, edges);
-  attributor_->OnEdges(track, edges, edge_paths_.data());
+  devices_->OnEdges(track, edges, edge_paths_.data());
 }
 
 template <bool kNotesPaths>
@@ -459,8 +459,7 @@ void SummaryBuilder::OnEnd(const ScopeEnd& end) {
   } else {
     Select(*end.track).frames.Erase(end.position);
   }
-  if (attributor_ != nullptr)
-    attributor_->OnEnd(end, /*is_counted=*/end.is_finished(), shapes, path);
+  if (attributor_ != nullptr) devices_->OnEnd(end, shapes, path);
 }
 
 std::pair<uint32_t, Summary::Call> SummaryBuilder::CloseOnThread(const ScopeEnd& end) {
@@ -499,7 +498,7 @@ void SummaryBuilder::OnDetach(const Track& track, size_t position) {
   detached_[track.open[position].key] = {frame, summary_.KeyOf(state.thread),
                                          ChildrenNs(track, position)};
   state.frames.Erase(position);
-  if (attributor_ != nullptr) attributor_->OnDetach(track, position);
+  if (attributor_ != nullptr) devices_->OnDetach(track, position);
 }
 
 void SummaryBuilder::AddQueueing(const ScopeEnd& request, uint32_t path) {
@@ -522,7 +521,7 @@ uint32_t SummaryBuilder::AddToShapes(const Scope& scope, const Call& call) {
 
 void SummaryBuilder::OnRecord(const Record& record) {
   if (const auto* const op = record.As<OpRecord>()) return Devices().OnOp(*op);
-  if (const auto* const call = record.As<CallRecord>()) return Devices().attributor().OnCall(*call);
+  if (const auto* const call = record.As<CallRecord>()) return Devices().OnCall(*call);
   if (const auto* const node = record.As<GraphNodeRecord>()) {
     return Devices().attributor().OnGraphNode(*node);
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace stint {
@@ -80,6 +81,10 @@ struct Explanation {
   int64_t steps_ns = 0;
   int64_t ns = 0;                 // All that there is to explain.
   std::vector<Finding> findings;  // The costliest first.
+  std::string rest;               // Where the time that no finding has went, if that is known.
+  // For a device: its costliest operations, each with its part of `work_ns`.
+  std::vector<std::pair<std::string, int64_t>> work;
+  int64_t work_ns = 0;
 };
 
 struct Diagnosis {

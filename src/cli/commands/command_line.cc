@@ -29,7 +29,8 @@ const Choices<ReportView>& ViewChoices() {
                                                {"waits", ReportView::kWaits},
                                                {"functions", ReportView::kFunctions},
                                                {"queues", ReportView::kQueues},
-                                               {"collectives", ReportView::kCollectives}};
+                                               {"collectives", ReportView::kCollectives},
+                                               {"steps", ReportView::kSteps}};
   return kChoices;
 }
 
@@ -177,8 +178,8 @@ void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) 
             "overview (the default), flat, tree, types,\n"
             "shapes, memory, kernels, devices, counters,\n"
             "metrics, passes, threads, states, waits,\n"
-            "functions, queues or collectives. JSON has\n"
-            "them all");
+            "functions, steps, queues or collectives. JSON\n"
+            "has them all");
   command
       .add_flag_callback(
           "--tree", [&options] { options.view = ReportView::kTree; }, "The same as --view tree")

@@ -95,7 +95,7 @@ void AddWhyOptions(CLI::App& command, WhyRequest& request) {
 void AddWhyCommand(CLI::App& app) {
   const auto paths = std::make_shared<std::vector<std::string>>();
   const auto request = std::make_shared<WhyRequest>();
-  CLI::App& command = *app.add_subcommand("why", "Explain why some calls were slow");
+  CLI::App& command = *app.add_subcommand("why", "Explain slow calls and idle GPUs");
   command
       .add_option("FILE", *paths,
                   "A recording, another tool's trace, a folder of them,\n"

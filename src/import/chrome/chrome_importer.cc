@@ -332,7 +332,8 @@ bool ChromeImporter::PutPlacement(const RawEvent& event, int64_t end_ns) {
 void ChromeImporter::PutArguments(const RawEvent& event) {
   DetailStore& details = trace_->details;
   for (const auto& [key, value] : event.args) {
-    if (keeps_arguments_ || StatisticsDependOn(key)) details.AddArgument(key, value);
+    if (keeps_arguments_ || StatisticsDependOn(key) || key == "step")
+      details.AddArgument(key, value);
     if (has_xla_ && key == "step_num")
       details.AddArgument("step", {value.text, JsonToken::kNumber});
     if ((key == "Input Dims" || key == "Input dims") && value.kind == JsonToken::kNested &&

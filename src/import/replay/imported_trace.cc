@@ -1,6 +1,7 @@
 #include "import/replay/imported_trace.h"
 
 #include <functional>
+#include <limits>
 #include <queue>
 
 #include "import/replay/thread_player.h"
@@ -49,13 +50,14 @@ class TracePlayer {
     Queue(kOps, trace_.ops, next_op_);
     Queue(kPoints, trace_.points, next_point_);
     while (!turns_.empty()) {
+      PlayThreadsThrough(turns_.top().first);
       const size_t list = turns_.top().second;
       turns_.pop();
       if (list == kCalls) PlayTurn(list, trace_.calls, next_call_);
       if (list == kOps) PlayTurn(list, trace_.ops, next_op_);
       if (list == kPoints) PlayTurn(list, trace_.points, next_point_);
-      if (list >= kFirstThread) PlayThread(list - kFirstThread);
     }
+    PlayThreadsThrough(std::numeric_limits<int64_t>::max());
     Ending ending;
     ending.tally = trace_.tally;
     ending.readings = trace_.readings;
@@ -63,8 +65,9 @@ class TracePlayer {
   }
 
  private:
-  enum List : size_t { kCalls, kOps, kPoints, kFirstThread };
-  using Turn = std::pair<int64_t, size_t>;  // A time and a list.
+  enum List : size_t { kCalls, kOps, kPoints };
+  using Turn = std::pair<int64_t, size_t>;  // A time, and a list or a thread.
+  using Turns = std::priority_queue<Turn, std::vector<Turn>, std::greater<>>;
   static constexpr size_t kTurnEvents = 256;
   // A summary folds ended threads together, so they end only where there are too many to keep.
   static constexpr size_t kMaxLiveThreads = 4096;
@@ -75,7 +78,7 @@ class TracePlayer {
   }
 
   void QueueThread(size_t index) {
-    if (!threads_[index].is_done()) turns_.emplace(threads_[index].next_ns(), kFirstThread + index);
+    if (!threads_[index].is_done()) thread_turns_.emplace(threads_[index].next_ns(), index);
   }
 
   template <typename Record>
@@ -84,6 +87,14 @@ class TracePlayer {
       Play(records[next]);
     }
     Queue(list, records, next);
+  }
+
+  void PlayThreadsThrough(int64_t time_ns) {
+    while (!thread_turns_.empty() && thread_turns_.top().first <= time_ns) {
+      const size_t index = thread_turns_.top().second;
+      thread_turns_.pop();
+      PlayThread(index);
+    }
   }
 
   void PlayThread(size_t index) {
@@ -95,8 +106,11 @@ class TracePlayer {
   }
 
   void Play(const ImportedCall& call) {
+    const int64_t middle_ns = call.begin_ns + Elapsed(call.begin_ns, call.end_ns) / 2;
+    // A scope on another thread may own the work, as a step does.
+    PlayThreadsThrough(call.begin_ns);
     --calls_left_[call.thread];
-    threads_[call.thread].PlayThrough(call.begin_ns + Elapsed(call.begin_ns, call.end_ns) / 2);
+    threads_[call.thread].PlayThrough(middle_ns);
     const uint32_t os_id = trace_.threads[call.thread].info.os_id;
     if (call.site == 0) return sink_.OnGraphNode({call.id, os_id, call.begin_ns});
     sink_.OnDeviceCall({{os_id, call.begin_ns, call.end_ns, call.id}, &trace_.sites[call.site]});
@@ -128,7 +142,8 @@ class TracePlayer {
   uint64_t last_key_ = 0;
   std::deque<ThreadPlayer> threads_;
   std::vector<uint64_t> calls_left_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  Turns turns_;
+  Turns thread_turns_;
   size_t next_call_ = 0;
   size_t next_op_ = 0;
   size_t next_point_ = 0;

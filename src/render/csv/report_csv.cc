@@ -1,6 +1,7 @@
 #include "render/csv/csv_table.h"
 #include "render/report.h"
 #include "render/table/state_tables.h"
+#include "render/table/step_table.h"
 #include "render/table/summary_tables.h"
 
 namespace stint {
@@ -30,6 +31,8 @@ std::vector<Table> TablesOfView(const Summary& summary, const ReportOptions& opt
       return {OpTable(summary, options, /*by_launcher=*/true)};
     case ReportView::kDevices:
       return {DeviceTable(summary)};
+    case ReportView::kSteps:
+      return {StepTable(summary, options.top)};
     case ReportView::kQueues:
       return {QueueTable(summary)};
     case ReportView::kCollectives:

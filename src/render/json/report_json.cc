@@ -4,6 +4,7 @@
 #include "render/report.h"
 #include "render/table/notices.h"
 #include "render/table/state_tables.h"
+#include "render/table/step_table.h"
 #include "render/table/summary_tables.h"
 
 namespace stint {
@@ -59,6 +60,7 @@ void PutDeviceTables(const Summary& summary, const ReportOptions& options, JsonW
   json.Rows("device_ops", OpTable(summary, options, /*by_launcher=*/false));
   json.Rows("launches", OpTable(summary, options, /*by_launcher=*/true));
   json.Rows("devices", DeviceTable(summary));
+  json.Rows("steps", StepTable(summary));
   json.Rows("queues", QueueTable(summary));
   json.Rows("collectives", CollectiveTable(summary, options));
   json.NewLine().Key("device_records").BeginObject();

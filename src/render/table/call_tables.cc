@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <set>
+
 #include "base/text/units.h"
 #include "render/table/label_columns.h"
 #include "render/table/state_tables.h"
@@ -69,13 +72,9 @@ Table TypeTable(const CallTree& tree) {
   return table;
 }
 
-}  // namespace
-
-Table CallTable(const CallTree& tree, ReportView view, CallTree::Steps steps, Uncovered uncovered) {
-  if (view == ReportView::kTypes) return TypeTable(tree);
+Table TableOfRows(RowList list, const CallTree& tree, ReportView view, Uncovered uncovered) {
   const bool of_passes = view == ReportView::kPasses;
   const bool is_tree = of_passes || view == ReportView::kTree;
-  RowList list = of_passes ? tree.PassTreeRows() : is_tree ? tree.TreeRows() : tree.FlatRows(steps);
   if (uncovered == Uncovered::kLastRow && !of_passes && tree.covered_ns() < tree.recorded_ns()) {
     list.rows.push_back(tree.UncoveredRow());
   }
@@ -100,6 +99,55 @@ Table CallTable(const CallTree& tree, ReportView view, CallTree::Steps steps, Un
   }
   AddStateFigures(table, rows);
   return table;
+}
+
+// A wrapper's calls lie in one other scope, fill nearly all of it, and pass most of their time on.
+std::set<std::string> WrapperNames(const CallTree& tree, const std::vector<Row>& flat) {
+  std::map<std::string_view, const Row*> by_name;
+  for (const Row& row : flat) by_name[row.name] = &row;
+  const RowList paths = tree.TreeRows();
+  std::map<std::pair<std::string_view, std::string_view>, int64_t> inside_ns;  // By outer, inner.
+  std::vector<std::string_view> around;
+  for (const Row& row : paths.rows) {
+    around.resize(row.depth);
+    if (!around.empty() && around.back() != row.name) {
+      int64_t& ns = inside_ns[{around.back(), row.name}];
+      ns = SaturatingAdd(ns, row.total_ns);
+    }
+    around.push_back(row.name);
+  }
+  std::set<std::string> wrappers;
+  for (const auto& [names, ns] : inside_ns) {
+    const Row* const outer = by_name[names.first];
+    const Row* const inner = by_name[names.second];
+    if (outer != nullptr && inner != nullptr && inner->self_ns < inner->total_ns / 2 &&
+        ns >= std::max(outer->total_ns, inner->total_ns) / 10 * 9) {
+      wrappers.insert(inner->name);
+    }
+  }
+  return wrappers;
+}
+
+}  // namespace
+
+Table CallTable(const CallTree& tree, ReportView view, CallTree::Steps steps, Uncovered uncovered) {
+  if (view == ReportView::kTypes) return TypeTable(tree);
+  return TableOfRows(view == ReportView::kPasses ? tree.PassTreeRows()
+                     : view == ReportView::kTree ? tree.TreeRows()
+                                                 : tree.FlatRows(steps),
+                     tree, view, uncovered);
+}
+
+Table BriefCallTable(const CallTree& tree, size_t most, Uncovered uncovered) {
+  RowList all = tree.FlatRows(CallTree::Steps::kTogether);
+  const std::set<std::string> wrappers = WrapperNames(tree, all.rows);
+  RowList brief;
+  for (Row& row : all.rows) {
+    if (brief.rows.size() < most && wrappers.count(row.name) == 0)
+      brief.rows.push_back(std::move(row));
+  }
+  brief.omitted = all.rows.size() - brief.rows.size();
+  return TableOfRows(std::move(brief), tree, ReportView::kFlat, uncovered);
 }
 
 Table ShapeTable(const Summary& summary, const CallTree& merged, const ReportOptions& options) {

@@ -66,6 +66,28 @@ Table DeviceTable(const Summary& summary) {
   add("compute_busy_ns", &DeviceStats::compute_busy_ns, "Compute").Spare(1);
   add("comm_busy_ns", &DeviceStats::comm_busy_ns, "Communication").Spare(2);
   add("comm_compute_overlap_ns", &DeviceStats::comm_compute_overlap_ns, "Overlap").Spare(5);
+  const auto exposed = [](const DeviceStats& device) {
+    return Elapsed(device.comm_compute_overlap_ns, device.comm_busy_ns);
+  };
+  table.Add("comm_exposed_ns", devices.Each(exposed))
+      .Show("Exposed", Column::kTime)
+      .Spare(2)
+      .InTextIf(devices.Any([](const DeviceStats& device) { return device.comm_busy_ns != 0; }));
+  const auto add_idle = [&](std::string_view key, int64_t DeviceStats::*figure,
+                            std::string_view heading) {
+    const auto part = [figure](const DeviceStats& device) {
+      const int64_t sum_ns = SaturatingAdd(
+          SaturatingAdd(device.idle_host_ns, device.idle_queued_ns), device.idle_unknown_ns);
+      return ValueOrAbsent(sum_ns == device.idle_ns, device.*figure);
+    };
+    table.Add(key, devices.Each(part))
+        .Show(heading, Column::kTime)
+        .Spare(6)
+        .InTextIf(devices.Any([figure](const DeviceStats& device) { return device.*figure != 0; }));
+  };
+  add_idle("idle_host_ns", &DeviceStats::idle_host_ns, "Idle: host");
+  add_idle("idle_queued_ns", &DeviceStats::idle_queued_ns, "Idle: queued");
+  add_idle("idle_unknown_ns", &DeviceStats::idle_unknown_ns, "Idle: unknown");
   return table;
 }
 

@@ -19,6 +19,9 @@ enum class Uncovered : uint8_t { kLeftOut, kLastRow };
 Table CallTable(const CallTree& tree, ReportView view,
                 CallTree::Steps steps = CallTree::Steps::kApart,
                 Uncovered uncovered = Uncovered::kLeftOut);
+// At most that many rows by name, less those that would only repeat the row of a scope around them.
+// The tree must have no `top`.
+Table BriefCallTable(const CallTree& tree, size_t most, Uncovered uncovered);
 Table ShapeTable(const Summary& summary, const CallTree& merged, const ReportOptions& options);
 Table MemoryTable(const Summary& summary);
 

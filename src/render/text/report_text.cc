@@ -7,7 +7,9 @@
 #include "render/report.h"
 #include "render/table/notices.h"
 #include "render/table/state_tables.h"
+#include "render/table/step_table.h"
 #include "render/table/summary_tables.h"
+#include "render/text/device_overview.h"
 #include "render/text/text_table.h"
 
 namespace stint {
@@ -24,17 +26,16 @@ class TextReport {
   std::string Render(bool with_readings) {
     AddHeading();
     const ReportView view = options_.view;
+    AddOverviewOfDevices();
     if (view <= ReportView::kTypes || view == ReportView::kPasses) AddCalls();
     AddStates();
     if (Shows(ReportView::kKernels)) {
-      AddOrExplain(OpTable(summary_, options_, /*by_launcher=*/true), !summary_.ops().empty(),
+      AddOrExplain(OpTable(summary_, Briefly(10), /*by_launcher=*/true), !summary_.ops().empty(),
                    kNoDeviceWork);
     }
-    if (Shows(ReportView::kDevices))
-      AddOrExplain(DeviceTable(summary_), /*is_recorded=*/false, kNoDeviceWork);
     AddQueuesAndCollectives();
     if (Shows(ReportView::kShapes)) {
-      AddOrExplain(ShapeTable(summary_, merged_, options_), !summary_.shapes().empty(),
+      AddOrExplain(ShapeTable(summary_, merged_, Briefly(5)), !summary_.shapes().empty(),
                    "No input shapes were recorded. They need --stint_op_info.");
     }
     if (Shows(ReportView::kMemory)) {
@@ -48,6 +49,8 @@ class TextReport {
     AddThreads();
     if (view <= ReportView::kTypes || view >= ReportView::kPasses)
       Add(EdgeCallTable(summary_, kListedRows));
+    if (IsBrief() && has_omitted_)
+      AddParagraph("For every row, use --view flat, tree, steps, kernels or shapes.");
     return std::move(text_);
   }
 
@@ -66,7 +69,40 @@ class TextReport {
   bool IsOverview() const { return options_.view == ReportView::kOverview; }
   bool Shows(ReportView view) const { return options_.view == view || IsOverview(); }
 
+  // A trace of device work has hundreds of names, so its default report shows only the top rows.
+  bool IsBrief() const {
+    return IsOverview() && !summary_.devices().empty() && options_.top == 0 &&
+           !options_.per_thread && merged_.keys().empty() &&
+           !summary_.narrowed.asked.selects_rows();
+  }
+  ReportOptions Briefly(size_t rows) const {
+    ReportOptions options = options_;
+    if (IsBrief()) options.top = rows;
+    return options;
+  }
+
+  void AddOverviewOfDevices() {
+    // Among some threads or rows alone, a device would seem idle while it ran the others' work.
+    const Narrowing& asked = summary_.narrowed.asked;
+    const bool is_whole = !asked.selects_rows() && asked.threads.empty() && asked.where.empty();
+    if (IsOverview() && is_whole) {
+      const std::vector<std::string> lines = DeviceOverview(summary_);
+      if (!lines.empty()) text_ += '\n';
+      for (const std::string& line : lines) AddLine(line);
+    }
+    if (options_.view == ReportView::kSteps || (IsOverview() && is_whole)) {
+      AddOrExplain(StepTable(summary_, IsOverview() && options_.top == 0 ? 5 : options_.top),
+                   /*is_recorded=*/false,
+                   summary_.devices().empty()
+                       ? kNoDeviceWork
+                       : "No step was recorded. That is a scope of type ProfileStep.");
+    }
+    if (Shows(ReportView::kDevices))
+      AddOrExplain(DeviceTable(summary_), /*is_recorded=*/false, kNoDeviceWork);
+  }
+
   void Add(const Table& table) {
+    has_omitted_ |= table.omitted != 0;
     if (table.rows != 0) text_ += '\n' + TableAsText(table, options_.width);
   }
 
@@ -134,7 +170,9 @@ class TextReport {
     const Narrowing& asked = summary_.narrowed.asked;
     const Uncovered uncovered =
         asked.selects_rows() || !asked.where.empty() ? Uncovered::kLeftOut : Uncovered::kLastRow;
-    AddOrExplain(CallTable(tree, options_.view, CallTree::Steps::kTogether, uncovered),
+    constexpr size_t kBriefRows = 15;
+    AddOrExplain(IsBrief() ? BriefCallTable(tree, kBriefRows, uncovered)
+                           : CallTable(tree, options_.view, CallTree::Steps::kTogether, uncovered),
                  /*is_recorded=*/true,
                  of_passes ? "No pass has finished." : "No scope has finished.");
     if (!IsOverview()) return;
@@ -209,6 +247,7 @@ class TextReport {
   const ReportOptions& options_;
   const CallTree merged_;
   std::string text_;
+  bool has_omitted_ = false;
 };
 
 }  // namespace

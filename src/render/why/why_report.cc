@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/json/json_writer.h"
+#include "render/text/short_name.h"
 #include "trace/model/request.h"
 
 namespace stint {
@@ -63,7 +64,8 @@ CauseWords WordsFor(Cause cause) {
           "read results less often or a step later, and copy from pinned memory without blocking"};
     case Cause::kDependency:
       return {"dependency", "launched work was kept waiting, from",
-              "look for an event that its stream waits for, or another process on the device"};
+              "look for an event that its stream waits for, another process on the device, or work "
+              "that the trace lacks"};
     case Cause::kCommunication:
       return {
           "communication", "communication that no computing hid, from",
@@ -95,9 +97,10 @@ std::string ShellWord(std::string_view word) {
   return quoted + '\'';
 }
 
-std::string NameInSentence(std::string_view name) {
-  constexpr size_t kWidestName = 100;
-  return Abbreviate(Printable(name), kWidestName);
+constexpr size_t kWidestInSentence = 100;
+
+std::string NameInSentence(std::string_view name, size_t width = kWidestInSentence) {
+  return Abbreviate(Printable(name), width);
 }
 
 std::string_view PhraseOf(const Finding& finding, std::string_view subject) {
@@ -127,21 +130,38 @@ std::string ExamplesAsText(const Explanation& explanation, const std::vector<Exa
   return fmt::format("longest: {}\n       see: {}", fmt::join(stretches, ", "), command);
 }
 
-std::string CostOf(const Explanation& explanation, int64_t ns) {
+std::string CostOf(const Explanation& explanation, const Finding& finding) {
+  const int64_t ns = finding.ns;
   if (explanation.tail) return "";
   if (explanation.steps == 0) return FormatDuration(ns) + ": ";
+  // A mean over the steps would make a single stall look like a habit.
+  if (explanation.steps == 1 ||
+      (!finding.examples.empty() && finding.examples.front().duration_ns > ns / 4 * 3)) {
+    return fmt::format("{}, {} of the steps' time: ", FormatDuration(ns),
+                       FormatShare(ns, explanation.steps_ns));
+  }
   return fmt::format(
       "{} a step, {} of it: ", FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
       FormatShare(ns, explanation.steps_ns));
 }
 
+std::string WorkAsText(const Explanation& explanation) {
+  constexpr size_t kWidestKernel = 50;
+  std::vector<NameToFit> names;
+  for (const auto& [name, ns] : explanation.work) names.push_back({name, kWidestKernel});
+  std::vector<std::string> work = DistinctShortNames(names);
+  for (size_t i = 0; i < work.size(); ++i)
+    work[i] += fmt::format(" ({})", FormatShare(explanation.work[i].second, explanation.work_ns));
+  return work.empty() ? "" : fmt::format("Its costliest work: {}.\n", fmt::join(work, ", "));
+}
+
 std::string ExplanationAsText(const Explanation& explanation, const ReportCommands& commands) {
   std::string text = HeadlineOf(explanation) + '\n';
-  if (explanation.ns <= 0) return text;
+  if (explanation.ns <= 0) return text + WorkAsText(explanation);
   const auto percent = [&](int64_t ns) { return ScaledRatio(ns, explanation.ns, 100); };
   std::set<Cause> advised;
   for (const Finding& finding : explanation.findings) {
-    text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), CostOf(explanation, finding.ns),
+    text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), CostOf(explanation, finding),
                         SentenceOf(finding, explanation.subject));
     if (!finding.examples.empty())
       text += fmt::format("       {}\n", ExamplesAsText(explanation, finding.examples, commands));
@@ -149,10 +169,12 @@ std::string ExplanationAsText(const Explanation& explanation, const ReportComman
       text += fmt::format("       what usually helps: {}\n", AdviceOn(finding.cause));
   }
   if (const int64_t rest = percent(explanation.unexplained_ns()); rest > 0) {
-    text += fmt::format("{:4}%  not explained{}\n", rest,
-                        explanation.findings.empty() ? ": nothing stands out from noise" : "");
+    text += fmt::format(
+        "{:4}%  {}{}\n", rest, explanation.rest.empty() ? "not explained" : explanation.rest,
+        explanation.findings.empty() && explanation.rest.empty() ? ": nothing stands out from noise"
+                                                                 : "");
   }
-  return text;
+  return text + WorkAsText(explanation);
 }
 
 std::string DetailInJson(const Finding& finding) {
@@ -216,7 +238,7 @@ std::string SentenceOf(const Finding& finding, std::string_view subject) {
   text += finding.where.empty() ? " no one scope"
                                 : fmt::format(" \"{}\"", NameInSentence(finding.where));
   if (!finding.location.empty()) text += fmt::format(" ({})", NameInSentence(finding.location));
-  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail);
+  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail, 2 * kWidestInSentence);
   if (!finding.condition.empty()) text += ", only where " + NameInSentence(finding.condition);
   return text;
 }

@@ -263,6 +263,10 @@ void BlockDecoder::DecodeFields(uint64_t kind) {
       return Deliver(QueueTotals{});
     case file::kCollectiveTotals:
       return Deliver(CollectiveTotals{});
+    case file::kStepTotals:
+      return Deliver(StepStats{});
+    case file::kDeviceTime:
+      return Deliver(DeviceTime{});
     case file::kDeviceTotals:
       return Deliver(DeviceStats{});
     case file::kCounterPoint:

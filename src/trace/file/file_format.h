@@ -73,6 +73,8 @@ enum Kind : uint8_t {
   kValues,
   kQueueTotals,
   kCollectiveTotals,
+  kStepTotals,
+  kDeviceTime,
 };
 
 inline Kind KindOf(const ProcessInfo&) { return kProcess; }
@@ -95,6 +97,8 @@ inline Kind KindOf(const WaitTotals&) { return kWaitTotals; }
 inline Kind KindOf(const SampleTotals&) { return kSampleTotals; }
 inline Kind KindOf(const QueueTotals&) { return kQueueTotals; }
 inline Kind KindOf(const CollectiveTotals&) { return kCollectiveTotals; }
+inline Kind KindOf(const StepStats&) { return kStepTotals; }
+inline Kind KindOf(const DeviceTime&) { return kDeviceTime; }
 
 struct BlockHeader {
   uint64_t sequence = 0;

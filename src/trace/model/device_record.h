@@ -79,8 +79,8 @@ struct CollectiveTotals {
 };
 
 // Under their names in reports, and in the order that files store them.
-inline constexpr std::array<std::pair<std::string_view, int64_t DeviceStats::*>, 7> kDeviceFigures =
-    {{
+inline constexpr std::array<std::pair<std::string_view, int64_t DeviceStats::*>, 10>
+    kDeviceFigures = {{
         {"kernel_count", &DeviceStats::kernel_count},
         {"kernel_total_ns", &DeviceStats::kernel_total_ns},
         {"busy_ns", &DeviceStats::busy_ns},
@@ -88,6 +88,9 @@ inline constexpr std::array<std::pair<std::string_view, int64_t DeviceStats::*>,
         {"compute_busy_ns", &DeviceStats::compute_busy_ns},
         {"comm_busy_ns", &DeviceStats::comm_busy_ns},
         {"comm_compute_overlap_ns", &DeviceStats::comm_compute_overlap_ns},
+        {"idle_host_ns", &DeviceStats::idle_host_ns},
+        {"idle_queued_ns", &DeviceStats::idle_queued_ns},
+        {"idle_unknown_ns", &DeviceStats::idle_unknown_ns},
     }};
 
 }  // namespace stint

@@ -2,6 +2,7 @@
 // totals.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -41,6 +42,8 @@ struct DeviceStretch {
 // The time that one use took in one place. Those of kSteady and kWarmUp add up to the device's
 // busy and idle time.
 struct DeviceTime {
+  static constexpr size_t kMostStretches = 3;
+
   std::string device;  // Empty for kSlowStep.
   RunPart part = RunPart::kSteady;
   int64_t step_start_ns = 0;  // For kSlowStep, its StepStats::start_ns.
@@ -49,7 +52,7 @@ struct DeviceTime {
   std::string location;  // That scope's "train.cc:88", or "".
   std::string detail;    // Such as `inside "forward"`, or "".
   int64_t ns = 0;
-  std::vector<DeviceStretch> longest;  // A few, the longest first.
+  std::vector<DeviceStretch> longest;  // The longest first.
 };
 
 // The values are stored in files.
@@ -60,7 +63,7 @@ struct StepStats {
   int64_t idle_ns() const { return ns - busy_ns; }
 
   uint32_t pid = 0;      // As in ThreadInfo.
-  uint64_t number = 0;   // As --steps takes it.
+  uint64_t number = 0;   // As --step takes it.
   int64_t start_ns = 0;  // Since the recording's start.
   int64_t ns = 0;
   // The time of its thread in each part.
@@ -72,6 +75,13 @@ struct StepStats {
   int64_t busy_ns = 0;  // For how much of `ns` the device worked, whoever had launched that.
   int64_t comm_exposed_ns = 0;  // The part of that with communication and no computing.
   StepMark mark = StepMark::kUsual;
+  uint64_t left_out_after = 0;  // The steps after it for which there was no room.
 };
+
+// In the order that files store them.
+inline constexpr std::array kStepFigures = {&StepStats::ns,           &StepStats::loader_ns,
+                                            &StepStats::forward_ns,   &StepStats::backward_ns,
+                                            &StepStats::optimizer_ns, &StepStats::gpu_ns,
+                                            &StepStats::busy_ns,      &StepStats::comm_exposed_ns};
 
 }  // namespace stint

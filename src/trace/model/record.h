@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "trace/model/device_record.h"
+#include "trace/model/device_time.h"
 #include "trace/model/event.h"
 #include "trace/model/readings.h"
 #include "trace/model/state_records.h"
@@ -24,7 +25,7 @@ class Record {
                    const MetricData*, const PathTotals*, const ShapeTotals*, const PlaceTotals*,
                    const OpGroupTotals*, const DeviceStats*, const StateReading*,
                    const StackSample*, const WaitTotals*, const SampleTotals*, const QueueTotals*,
-                   const CollectiveTotals*>;
+                   const CollectiveTotals*, const StepStats*, const DeviceTime*>;
 
  public:
   // A MemoryEvent, a FlowPoint, a StateReading, a StackSample and PathTotals belong to a thread,
@@ -66,7 +67,8 @@ class Record {
       std::is_same_v<Kind, PlaceTotals> || std::is_same_v<Kind, OpGroupTotals> ||
       std::is_same_v<Kind, DeviceStats> || std::is_same_v<Kind, WaitTotals> ||
       std::is_same_v<Kind, SampleTotals> || std::is_same_v<Kind, QueueTotals> ||
-      std::is_same_v<Kind, CollectiveTotals>;
+      std::is_same_v<Kind, CollectiveTotals> || std::is_same_v<Kind, StepStats> ||
+      std::is_same_v<Kind, DeviceTime>;
 
  private:
   template <typename Kind, typename = decltype(Kind::time_ns)>

@@ -265,4 +265,29 @@ void VisitFields(V& v, Visited<V, DeviceStats> device) {
   }
 }
 
+template <typename V>
+void VisitFields(V& v, Visited<V, StepStats> step) {
+  v.Count(step.pid);
+  v.Count(step.number);
+  v.Signed(step.start_ns);
+  for (int64_t StepStats::*figure : kStepFigures) v.Count(step.*figure);
+  v.Choice(step.mark, StepMark::kFast);
+  v.Count(step.left_out_after);
+}
+
+template <typename V>
+void VisitFields(V& v, Visited<V, DeviceTime> time) {
+  v.Text(time.device);
+  v.Choice(time.part, RunPart::kSlowStep);
+  v.Signed(time.step_start_ns);
+  v.Choice(time.use, DeviceUse::kUnknown);
+  for (auto* text : {&time.where, &time.location, &time.detail}) v.Text(*text);
+  v.Count(time.ns);
+  v.Size(time.longest, DeviceTime::kMostStretches);
+  for (auto& stretch : time.longest) {
+    v.Count(stretch.start_ns);
+    v.Count(stretch.ns);
+  }
+}
+
 }  // namespace stint
