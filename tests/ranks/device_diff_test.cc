@@ -51,6 +51,8 @@ TEST_F(DeviceDiff, ComparesIdleTimeItsCausesExposedCommunicationAndShapes) {
   Write("b.json", 9000, 500, "[[8,9]]");
   const Json diff = Json::Parse(MustRun("stint diff a.json b.json --format json").out);
   EXPECT_EQ(ChangeIn(diff, "(all)", "idle"), std::tuple(3000, 9000, "higher"));
+  EXPECT_EQ(ChangeIn(diff, "(all)", "host"), std::tuple(3000, 9000, "higher"));
+  EXPECT_EQ(ChangeIn(diff, "load", "host"), std::tuple(3000, 9000, "higher"));
   EXPECT_EQ(ChangeIn(diff, "(all)", "communication"), std::tuple(2000, 1000, "lower"));
   const Json& added = *diff["shapes"].Where("verdict", "appeared").at(0);
   EXPECT_EQ(added["name"].text, "aten::mm");
@@ -58,7 +60,7 @@ TEST_F(DeviceDiff, ComparesIdleTimeItsCausesExposedCommunicationAndShapes) {
   EXPECT_EQ(added["after"].number, 40'000);
   EXPECT_EQ(diff["shapes"].Where("verdict", "vanished").size(), 1U);
   EXPECT_THAT(MustRun("stint diff a.json b.json").out,
-              ::testing::ContainsRegex("\n\\(all\\) +idle +3.00ms +9.00ms +\\+200.0% +higher\n"));
+              ::testing::ContainsRegex("\nload +host +3.00ms +9.00ms +\\+200.0% +higher\n"));
 }
 
 TEST_F(DeviceDiff, NoGateGoesByThem) {

@@ -118,8 +118,10 @@ TimedCallsByRow TimedShapes(const Summary& summary, DiffFigure figure) {
   return rows;
 }
 
-// Over all devices: the idle time, and the exposed communication.
+// Over all devices: the idle time, each of its causes, and each place of those.
 void AddDeviceTime(const Summary& summary, RunFigures& table) {
+  static constexpr std::array<std::string_view, kDeviceUseCount> kUseNames = {
+      "", "communication", "host", "launch_bound", "sync", "dependency", "latency", "unknown"};
   const Narrowing& asked = summary.narrowed.asked;
   const auto add = [&](const std::string& name, std::string_view kind, int64_t ns) {
     if (asked.types == kAllTypes && asked.ShowsName(name))
@@ -130,6 +132,13 @@ void AddDeviceTime(const Summary& summary, RunFigures& table) {
     add(all, "idle", device.idle_ns);
     if (device.comm_busy_ns == 0) continue;
     add(all, "communication", Elapsed(device.comm_compute_overlap_ns, device.comm_busy_ns));
+  }
+  for (const RunPart part : {RunPart::kSteady, RunPart::kWarmUp}) {
+    for (const DeviceTime* time : summary.steps_and_times().TimesOf(part)) {
+      const std::string_view kind = kUseNames.at(static_cast<size_t>(time->use));
+      if (IsIdle(time->use)) add(all, kind, time->ns);
+      if (time->use != DeviceUse::kWork && !time->where.empty()) add(time->where, kind, time->ns);
+    }
   }
 }
 
