@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/ranks/arrival_table.h"
+#include "analysis/ranks/straggler.h"
 #include "ranks/scripted_rank.h"
 #include "support/process_test.h"
 
@@ -235,6 +236,29 @@ TEST(Arrivals, NameARankThatIsLateInOnlySomeStepsButNotOneThatIsBarelyLate) {
   EXPECT_THAT(StragglersIn(ArrivalsOf(job)), ::testing::ElementsAre(5));
   job.load_ns = LockstepJob::OnRank(5, 3 * kMs);
   EXPECT_THAT(StragglersIn(ArrivalsOf(job)), ::testing::IsEmpty());
+}
+
+TEST(Arrivals, OverruleTheTotalsOfTwoRanksThatTakeTurnsAtBeingLast) {
+  const auto is_named = [](const LockstepJob& totals, const LockstepJob& steps) {
+    JobSummary job(JobSummary::Threads::kApart, 1 << 24);
+    for (const uint32_t rank : {0, 1}) {
+      const Summary summary = Summarized(totals.Rank(rank));
+      job.Add({rank, summary}, summary);
+    }
+    job.arrivals = ArrivalsOf(steps);
+    return FindStraggler(job).has_value();
+  };
+  LockstepJob slow;
+  slow.ranks = 2;
+  LockstepJob in_turns = slow;
+  slow.load_ns = LockstepJob::OnRank(1, 30 * kMs);
+  in_turns.load_ns = [](uint32_t rank, int step) {
+    return (rank == 1) == (step < 7) ? 30 * kMs : 0;
+  };
+  EXPECT_TRUE(is_named(slow, slow));
+  EXPECT_FALSE(is_named(slow, in_turns));
+  in_turns.steps = 9;
+  EXPECT_TRUE(is_named(slow, in_turns));
 }
 
 TEST(MatchStays, FollowDriftPastLostCallsAndALateWaking) {

@@ -61,7 +61,8 @@ struct Arrivals {
     uint64_t last_in_steps = 0;
     int64_t late_ns = 0;  // Over all steps.
     Detour detour;
-    bool is_straggler = false;  // It is late too often for chance, and by enough to matter.
+    bool is_often_late = false;  // Too often for chance.
+    bool is_straggler = false;   // And by enough to matter.
   };
 
   const Rank* Find(uint32_t rank) const;         // Null if it was not compared.

@@ -45,7 +45,7 @@ bool IsSteadilyLate(const std::vector<const Lateness*>& own, const std::vector<d
 bool DoStragglersMatter(const std::vector<Lateness>& lateness, const Arrivals& arrivals) {
   std::vector<double> late_ns(arrivals.steps.size());
   for (const Lateness& each : lateness) {
-    if (arrivals.ranks[each.rank].is_straggler) late_ns[each.step] += static_cast<double>(each.ns);
+    if (arrivals.ranks[each.rank].is_often_late) late_ns[each.step] += static_cast<double>(each.ns);
   }
   const auto worst = std::max_element(late_ns.begin(), late_ns.end());
   double margin_ns = 0;
@@ -72,11 +72,11 @@ void MarkStragglers(const std::vector<Lateness>& lateness, Arrivals& arrivals) {
   const auto ranks = static_cast<double>(arrivals.ranks.size());
   for (size_t index = 0; index < by_rank.size(); ++index) {
     Arrivals::Rank& rank = arrivals.ranks[index];
-    rank.is_straggler = IsLastTooOften(rank.last_in_steps, all_ns.size(), ranks) ||
-                        IsSteadilyLate(by_rank[index], all_ns, ranks);
+    rank.is_often_late = IsLastTooOften(rank.last_in_steps, all_ns.size(), ranks) ||
+                         IsSteadilyLate(by_rank[index], all_ns, ranks);
   }
-  if (DoStragglersMatter(lateness, arrivals)) return;
-  for (Arrivals::Rank& rank : arrivals.ranks) rank.is_straggler = false;
+  if (!DoStragglersMatter(lateness, arrivals)) return;
+  for (Arrivals::Rank& rank : arrivals.ranks) rank.is_straggler = rank.is_often_late;
 }
 
 }  // namespace stint

@@ -16,7 +16,7 @@ struct Lateness {
   int64_t ns;
 };
 
-// Fills in each rank's `late_ns`, `last_in_steps` and `is_straggler`.
+// Fills in how late each rank was, and the verdicts on it.
 void MarkStragglers(const std::vector<Lateness>& lateness, Arrivals& arrivals);
 
 }  // namespace stint

@@ -313,12 +313,21 @@ std::optional<Straggler> FindBySteps(const Arrivals& arrivals) {
   return found;
 }
 
+// Two or three ranks' totals have too few peers to show the noise, so enough steps overrule them.
+bool DoStepsClear(const Straggler& suspect, const JobSummary& job) {
+  constexpr size_t kEnoughSteps = 10;
+  const Arrivals::Rank* const rank = job.arrivals.Find(suspect.rank);
+  return job.roll.present.count() <= 3 && job.arrivals.steps.size() >= kEnoughSteps &&
+         suspect.also_late_count == 0 && rank != nullptr && !rank->is_often_late;
+}
+
 }  // namespace
 
 // Totals can tell several equally late ranks, and need no events. Steps also serve where the ranks
 // have kept different stretches of time, or a rank is late in only some.
 std::optional<Straggler> FindStraggler(const JobSummary& job) {
   std::optional<Straggler> by_totals = FindByTotals(job);
+  if (by_totals && DoStepsClear(*by_totals, job)) by_totals.reset();
   if (by_totals && job.host.all.work.count() == job.roll.present.count()) return by_totals;
   std::optional<Straggler> by_steps = FindBySteps(job.arrivals);
   return by_steps ? by_steps : by_totals;
