@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <stint/instruction.h>
 #include <stint/record_event.h>
 

@@ -1,6 +1,7 @@
 #include "analysis/idle/place_tree.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "analysis/narrowing/argument_index.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

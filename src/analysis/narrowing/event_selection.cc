@@ -1,6 +1,7 @@
 #include "analysis/narrowing/event_selection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

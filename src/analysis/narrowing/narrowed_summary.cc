@@ -1,6 +1,7 @@
 #include "analysis/narrowing/narrowed_summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

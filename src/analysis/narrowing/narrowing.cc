@@ -1,6 +1,7 @@
 #include "analysis/narrowing/narrowing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

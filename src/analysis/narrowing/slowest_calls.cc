@@ -1,6 +1,7 @@
 #include "analysis/narrowing/slowest_calls.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,7 @@
 #include "analysis/why/device_findings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

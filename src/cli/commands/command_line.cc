@@ -1,5 +1,7 @@
 #include "cli/commands/command_line.h"
 
+#include <fmt/ranges.h>
+
 #include <cstdlib>
 
 #include "analysis/narrowing/narrowing.h"

@@ -1,6 +1,7 @@
 #include "cli/input/merged_job.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

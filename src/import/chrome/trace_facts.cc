@@ -1,6 +1,7 @@
 #include "import/chrome/trace_facts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

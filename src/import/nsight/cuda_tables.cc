@@ -1,6 +1,7 @@
 // Calls and operations get the names that PyTorch's profiler gives them, so that every analysis
 // takes them alike, and `stint diff` can compare the two tools' traces.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,7 @@
 #include "import/nsight/nsight_importer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

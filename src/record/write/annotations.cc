@@ -1,6 +1,7 @@
 // The library's half of <stint/record_event.h>: everything that the inline code hands over.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,7 @@
 #include "render/chrome/chrome_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

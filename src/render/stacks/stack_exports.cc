@@ -1,6 +1,7 @@
 #include "render/stacks/stack_exports.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "render/table/label_columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text/text.h"
 

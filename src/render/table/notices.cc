@@ -1,6 +1,7 @@
 #include "render/table/notices.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "render/text/device_overview.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/why/device_findings.h"
 #include "base/text/units.h"

@@ -1,6 +1,7 @@
 #include "trace/file/file_format.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text/text.h"
 #include "options/option_table.h"
