@@ -221,7 +221,7 @@ endforeach()
 add_executable(html_samples render/html_samples.cc)
 target_link_libraries(html_samples PRIVATE stint_core)
 target_include_directories(html_samples PRIVATE .)
-outside_test(Html.WorksInChromium render/browser.sh)
+outside_test(Html.WorksInChromium render/browser.sh chromium)
 
 foreach(linkage shared static)
   foreach(route installed fetched)

@@ -83,14 +83,11 @@ add_library(stint_tools STATIC
   ../render/diff/diff_text.cc
   ../render/csv/event_rows.cc
   ../render/csv/event_table.cc
-  ../render/html/html_timelines.cc
-  ../render/html/page_writer.cc
   ../render/timeline/op_arguments.cc
   ../render/perfetto/perfetto_sequence.cc
   ../render/perfetto/perfetto_thread.cc
   ../render/perfetto/perfetto_tracks.cc
   ../render/perfetto/perfetto_writer.cc
-  ../render/html/report_html.cc
   ../render/slowest/slowest_report.cc
   ../render/stacks/stack_exports.cc
   ../analysis/why/call_sampler.cc
@@ -115,6 +112,22 @@ add_library(stint_tools STATIC
   ../analysis/ranks/detours.cc
   ../analysis/ranks/lateness.cc
   ../analysis/ranks/rank_timeline.cc)
+target_sources(stint_tools PRIVATE
+  ../analysis/moments/excerpt_taker.cc
+  ../analysis/moments/moment_finder.cc
+  ../analysis/moments/moment_list.cc
+  ../render/html/diff_html.cc
+  ../render/html/html_devices.cc
+  ../render/html/html_excerpts.cc
+  ../render/html/html_findings.cc
+  ../render/html/html_ranks.cc
+  ../render/html/html_tables.cc
+  ../render/html/html_timelines.cc
+  ../render/html/html_views.cc
+  ../render/html/page_moments.cc
+  ../render/html/page_sources.cc
+  ../render/html/page_writer.cc
+  ../render/html/report_html.cc)
 # import/json/json_reader.h says why.
 set_source_files_properties(../import/json/json_reader.cc ../import/chrome/trace_text.cc
                             PROPERTIES COMPILE_OPTIONS -fwrapv)
@@ -134,6 +147,7 @@ add_executable(stint_command
   commands/job_report.cc
   main.cc
   commands/merge_command.cc
+  commands/page_report.cc
   commands/report_command.cc
   commands/report_request.cc
   run/run.cc

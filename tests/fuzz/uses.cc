@@ -90,11 +90,7 @@ void MakeNarrowedReport(const Source& source, Choices choices) {
   RequireReport(RenderReport(summary, options), options);
 }
 
-void MakePage(const Source& source, Choices /*choices*/) {
-  Timelines timelines;
-  const Summary summary = SummarizeNarrowed({{&source, "input"}}, {}, kRoomyBytes, &timelines);
-  RenderHtml(summary, timelines, {"input"}, {});
-}
+void MakePage(const Source& source, Choices /*choices*/) { RenderHtml({{&source, "input"}}, {}); }
 
 void ListSlowest(const Source& source, Choices choices) {
   const Narrowing all;

@@ -1,26 +1,19 @@
 #!/usr/bin/env bash
-# Opens HTML reports in Chromium, and uses them as a reader would.
-#   browser.sh BIN_DIR
+# Opens HTML reports in a browser, and uses them as a reader would.
+#   browser.sh chromium|firefox-esr BIN_DIR [SCRIPT_IN_BROWSER_FOLDER]
 set -euo pipefail
-bin=$1
+bin=$(realpath "$2")
 here=$(cd "$(dirname "$0")" && pwd)
-if ! chromium=$(command -v chromium || command -v chromium-browser); then
-  echo "skipped: there is no chromium"
+if ! browser=$(command -v "$1"); then
+  echo "skipped: there is no $1"
   exit 77
 fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-if ! npm install --silent --ignore-scripts --prefix . playwright-core@1.64.1; then
-  echo "skipped: npm cannot install playwright-core"
+if ! npm install --silent --ignore-scripts --prefix . puppeteer-core@24.43.1; then
+  echo "skipped: npm cannot install puppeteer-core"
   exit 77
 fi
-
-"$bin/html_samples"
-for recording in *.stint; do
-  "$bin/stint" report --format=html "$recording" >"${recording%.stint}.html"
-done
-"$bin/stint" report --format=html train.stint summary.stint odd.stint >several.html
-"$bin/stint" report --format=json train.stint >train.json
-cp "$here/browser.mjs" .
-CHROMIUM=$chromium node browser.mjs
+cp "$here"/browser/*.mjs .
+PATH=$bin:$PATH BROWSER_PATH=$browser node "${3:-all.mjs}"

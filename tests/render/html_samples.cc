@@ -1,30 +1,52 @@
-// Writes scripted recordings into the current folder, for browser.mjs and the README's picture.
+// Writes scripted recordings into the current folder, for the tests in browser/ and the README's
+// picture. With a number, it writes only large.stint, with that many scopes.
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
 #include <fstream>
+#include <map>
 #include <random>
 
 #include "analysis/timeline/timelines.h"
 #include "base/distribution.h"
 #include "support/script.h"
+#include "trace/model/request.h"
 
 namespace stint::test {
 namespace {
 
 constexpr int64_t kUs = 1000;
 
+TracerEventType TypeOf(const std::string& name) {
+  static const std::map<std::string, TracerEventType> kTypes = {
+      {"step", TracerEventType::ProfileStep},
+      {"next_batch", TracerEventType::Dataloader},
+      {"forward", TracerEventType::Forward},
+      {"backward", TracerEventType::Backward},
+      {"optimizer", TracerEventType::Optimization}};
+  const auto known = kTypes.find(name);
+  return known == kTypes.end() ? TracerEventType::UserDefined : known->second;
+}
+
 // 60 steps of a small transformer on two devices. Every 16th waits for its batch.
 class Training final : public Source {
  public:
-  void Replay(Sink& sink) const override { Player(sink).Play(); }
+  explicit Training(int64_t adam_us = 650) : adam_us_(adam_us) {}
+
+  void Replay(Sink& sink) const override { Player(sink, adam_us_).Play(); }
 
  private:
+  int64_t adam_us_;
+
   class Player {
    public:
-    explicit Player(Sink& sink)
-        : sink_(sink), stage_(sink, {Mode::kTrace, 42, "", "train", 0, 0, 7, true}) {}
+    Player(Sink& sink, int64_t adam_us)
+        : sink_(sink),
+          stage_(sink, {Mode::kTrace, 42, "", "train", 0, 0, 7, true}),
+          adam_us_(adam_us) {}
 
     void Play() {
       Track* const main = stage_.track;
@@ -56,7 +78,7 @@ class Training final : public Source {
 
     template <typename Body>
     void In(const std::string& name, int64_t self_us, Body body) {
-      stage_.Begin(name, now_ns_);
+      stage_.Begin(stage_.SiteOf(name, TypeOf(name)), now_ns_);
       body();
       now_ns_ += About(self_us);
       stage_.End(now_ns_);
@@ -116,7 +138,7 @@ class Training final : public Source {
           for (int layer = 0; layer < 6; ++layer) Layer("_grad", 2);
           Launch("all_reduce", 350, "ncclKernel_AllReduce_Sum_half", 420);
         });
-        In("optimizer", 120, [this] { Launch("adam", 650, "fused_adam<float>", 380); });
+        In("optimizer", 120, [this] { Launch("adam", adam_us_, "fused_adam<float>", 380); });
         now_ns_ = std::max({now_ns_, free_ns_[0], free_ns_[1]});
       });
       tokens_ += 8192;
@@ -131,6 +153,7 @@ class Training final : public Source {
 
     Sink& sink_;
     Stage stage_;
+    int64_t adam_us_;
     std::mt19937 random_{1};
     int64_t now_ns_ = 0;
     std::array<int64_t, 2> free_ns_{};
@@ -174,6 +197,7 @@ void PlayOdd(Stage& stage) {
     readings->AddMetric({name, MetricUnit::kTime, nullptr, 1, 0, 5, 5, 5, {}, {{5, 1}}});
   }
   stage.Begin("<i>open</i>", kInexact);
+  stage.stream.AddArgument(stage.track->open.back(), "<u>key</u>", std::string("</script><s>"));
   stage.ending.readings = readings;
   stage.ending.tally.dropped = 3;
   stage.ending.tally.end_ns = kInexact + 2000;
@@ -204,15 +228,129 @@ void PlayShuffled(Stage& stage) {
   }
 }
 
-void Save(const char* path, const Source& source) {
+// A request every 10 ms, which a worker takes up after 100 us. Every 50th waits 4 ms for a lock.
+void PlayServer(Stage& stage) {
+  Track& front = *stage.track;
+  Track& worker = stage.stream.AddThread({2, 43, "worker"});
+  Track& indexer = stage.stream.AddThread({3, 44, "indexer"});
+  const auto give = [&stage](std::string_view key, const ArgValue& value) {
+    stage.stream.AddArgument(stage.track->open.back(), std::string(key), value);
+  };
+  for (int64_t id = 0; id < 200; ++id) {
+    const int64_t ns = id * 10'000 * kUs;
+    const int64_t wait_ns = id % 50 == 49 ? 4000 * kUs : 0;
+    const int64_t found_ns = ns + 400 * kUs + wait_ns;
+    const int64_t end_ns = found_ns + 200 * kUs;
+    const std::string tenant = fmt::format("t{}", id / 2 % 2);
+    stage.track = &front;
+    stage.Begin(stage.SiteOf("search", TracerEventType::Request), ns);
+    give("id", id);
+    give("tenant", tenant);
+    give(kRequestKey, id + 1);
+    give(kStretchesKey, int64_t{1});
+    stage.stream.Detach(front, 0, ns, static_cast<uint64_t>(id) + 1);
+    stage.track = &indexer;
+    if (wait_ns != 0) stage.Call("reload index", ns, found_ns);
+
+    stage.track = &worker;
+    stage.Begin(stage.SiteOf("working on search", TracerEventType::Request, kWorkRole),
+                ns + 100 * kUs);
+    give("tenant", tenant);
+    give(kRequestKey, id + 1);
+    stage.Begin("look up", ns + 100 * kUs);
+    StateReading waited{found_ns, 300 * kUs + wait_ns, {}, {}};
+    waited.times.blocked_ns = wait_ns;
+    if (wait_ns != 0) waited.wait = {WaitKind::kLock, &stage.SiteOf("reload index")};
+    stage.stream.AddReading(worker, waited);
+    stage.End(found_ns);
+    stage.Begin("rank", found_ns);
+    stage.stream.AddReading(worker, {end_ns, 200 * kUs, {}, {}});
+    stage.End(end_ns);
+    stage.End(end_ns);
+    stage.stream.EndDetached(static_cast<uint64_t>(id) + 1, end_ns, Outcome::kFinished);
+    stage.ending.tally.end_ns = end_ns;
+  }
+}
+
+// One of 8 ranks. In each of 20 steps, rank 3 loads for 15 ms longer than the others.
+class JobRankScript final : public Source {
+ public:
+  explicit JobRankScript(uint32_t rank) : rank_(rank) {}
+
+  void Replay(Sink& sink) const override {
+    constexpr int64_t kMs = 1000 * kUs;
+    RecordingInfo info{Mode::kTrace, 42 + rank_, "", "train", 0, 0};
+    info.rank = JobRank{rank_, 8};
+    Stage stage(sink, info);
+    for (int64_t ns = 0; ns < 2000 * kMs; ns += 100 * kMs) {
+      const int64_t loaded_ns = ns + (rank_ == 3 ? 25 : 10) * kMs;
+      stage.Begin(stage.SiteOf("step", TracerEventType::ProfileStep), ns);
+      stage.Call("load", ns, loaded_ns);
+      stage.Call("compute", loaded_ns, loaded_ns + 65 * kMs);
+      stage.Call("MPI_Allreduce", loaded_ns + 65 * kMs, ns + 100 * kMs);
+      stage.End(stage.ending.tally.end_ns = ns + 100 * kMs);
+    }
+    stage.stream.Finish(stage.ending);
+  }
+
+ private:
+  uint32_t rank_;
+};
+
+constexpr std::string_view kClangTrace = R"json({"traceEvents": [
+{"pid": 1, "tid": 1, "ph": "X", "ts": 20, "dur": 300, "name": "Source", "args": {"detail": "vector"}},
+{"pid": 1, "tid": 1, "ph": "X", "ts": 10, "dur": 500, "name": "Source", "args": {"detail": "big.h"}},
+{"pid": 1, "tid": 1, "ph": "X", "ts": 520, "dur": 50, "name": "Source", "args": {"detail": "small.h"}},
+{"pid": 1, "tid": 1, "ph": "X", "ts": 600, "dur": 90, "name": "InstantiateClass", "args": {"detail": "std::vector<int>"}},
+{"pid": 1, "tid": 1, "ph": "X", "ts": 700, "dur": 200, "name": "OptFunction", "args": {"detail": "main"}},
+{"pid": 1, "tid": 1, "ph": "X", "ts": 0, "dur": 1000, "name": "ExecuteCompiler"}]})json";
+
+// Eight threads in turn, each with calls that are four deep, of 64 names and varied lengths.
+void PlayLarge(Stage& stage, int64_t scopes) {
+  std::vector<Track*> tracks;
+  std::vector<const Site*> sites;
+  for (uint32_t i = 0; i < 64; ++i) {
+    if (i < 8) tracks.push_back(&stage.stream.AddThread({2 + i, 100 + i, "worker"}));
+    sites.push_back(&stage.SiteOf(fmt::format("scope {}", i)));
+  }
+  std::minstd_rand random(1);
+  for (int64_t turn = 0; turn < scopes / 1000; ++turn) {
+    stage.track = tracks[turn % 8];
+    int64_t now_ns = std::max<int64_t>(stage.track->now_ns, 0);
+    for (size_t call = 0; call < 250; ++call) {
+      for (size_t depth = 0; depth < 4; ++depth)
+        stage.Begin(*sites[4 * (call % 16) + depth],
+                    now_ns += static_cast<int64_t>(random() % 500));
+      if (random() % 2000 == 0) now_ns += static_cast<int64_t>(random() % 400'000);
+      for (size_t depth = 0; depth < 4; ++depth)
+        stage.End(now_ns += static_cast<int64_t>(random() % 2000));
+    }
+    stage.ending.tally.end_ns = std::max(stage.ending.tally.end_ns, now_ns);
+  }
+}
+
+void Save(const std::string& path, const Source& source) {
   std::ofstream(path, std::ios::binary) << Encode(source);
 }
 
 }  // namespace
 }  // namespace stint::test
 
-int main() {
+int main(int argc, char** argv) {
   using namespace stint::test;
+  if (argc > 1) {
+    Save("large.stint", Script([scopes = std::strtoll(argv[1], nullptr, 10)](Stage& stage) {
+           PlayLarge(stage, scopes);
+         }));
+    return 0;
+  }
+  std::error_code error;
+  std::filesystem::create_directory("job", error);
+  for (uint32_t rank = 0; rank < 6; ++rank)
+    Save(fmt::format("job/rank{}.stint", rank), JobRankScript(rank));
+  std::ofstream("clang.json") << kClangTrace;
+  Save("server.stint", Script(&PlayServer));
+  Save("slower.stint", Training(2600));
   Save("train.stint", Training());
   Save("summary.stint", Summarized(Training()));
   Save("odd.stint", Script(&PlayOdd));

@@ -1,9 +1,12 @@
-// The figures behind the HTML report. browser.mjs tests the page itself.
+// The figures behind the HTML report. The tests in browser/ try the page itself.
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <random>
 
+#include "analysis/moments/moment_list.h"
 #include "analysis/timeline/histogram_bars.h"
 #include "analysis/timeline/timelines.h"
 #include "base/distribution.h"
@@ -161,19 +164,160 @@ class HtmlReport : public ProcessTest {
   }
 };
 
-TEST_F(HtmlReport, SizeDoesNotDependOnTheNumberOfEvents) {
-  const auto size_for = [this](int64_t count) {
-    Record("run.stint", [count](Stage& stage) {
-      for (int64_t i = 0; i < count; ++i) {
-        stage.Call("work", 1024 * i, 1024 * i + 100 + i % 900);
-        PlayOp(stage, 1024 * i, 1024 * i + 100 + i % 900);
-        stage.stream.sink().OnPoint({"depth", 1024 * i, false, static_cast<uint64_t>(i % 4)});
-      }
-    });
-    return PageOf("run.stint").size();
-  };
-  // Only the figures get longer, by two digits each.
-  EXPECT_LT(size_for(1 << 16), size_for(1 << 11) + 2 * (kMaxTimeBuckets + 4 * kMaxHistogramBars));
+std::vector<std::string> TitlesOfMoments(const Json& data) {
+  std::vector<std::string> titles;
+  for (const Json& moment : data["moments"].items) titles.push_back(moment["title"].text);
+  return titles;
+}
+
+// Each call as "lane: name begin+duration".
+std::vector<std::string> CallsOfMoment(const Json& data, size_t moment) {
+  const int64_t excerpt = data["moments"].items.at(moment)["parts"].items.at(0)["excerpt"].integer;
+  std::vector<std::string> listed;
+  for (const Json& lane : data["excerpts"].items.at(excerpt)["lanes"].items) {
+    const std::vector<Json>& calls = lane["calls"].items;
+    int64_t begin_ns = 0;
+    for (size_t i = 0; i < calls.size(); i += 3) {
+      begin_ns += calls[i].integer;
+      listed.push_back(fmt::format("{}: {} {}+{}", lane["name"].text,
+                                   data["texts"].items.at(calls[i + 2].integer).text, begin_ns,
+                                   calls[i + 1].integer));
+    }
+  }
+  return listed;
+}
+
+TEST_F(HtmlReport, HoldsASmallRecordingWholeWithItsLaunches) {
+  Record("run.stint", [](Stage& stage) {
+    stage.Begin("outer", 0);
+    stage.Call("inner", 0, 50);
+    stage.End(50);
+    stage.stream.sink().OnDeviceCall({{42, 10, 20, 5}, &stage.SiteOf("launch")});
+    stage.stream.sink().OnDeviceOp(
+        {{DeviceOpKind::kKernel, 7, 30, 90, 5, 0, 0, {}}, &stage.SiteOf("op"), &stage.SiteOf("0")});
+  });
+  const Json data = DataIn(PageOf("run.stint"));
+  EXPECT_THAT(CallsOfMoment(data, data["moments"].items.size() - 1),
+              ElementsAre("Device 0, stream 7: op 30+60", "main (42): outer 0+50",
+                          "main (42): inner 0+50", "main (42): launch 10+10"));
+  const Json& excerpt = data["excerpts"].items.at(0);
+  EXPECT_EQ(excerpt["arrows"].items.at(0).integer, 3);
+  EXPECT_EQ(excerpt["arrows"].items.at(1).integer, 0);
+  EXPECT_EQ(excerpt["command"].text, "stint export run.stint -o timeline.pftrace");
+}
+
+TEST_F(HtmlReport, HoldsOnlyTheMomentsThatMatterOfALargeRecording) {
+  constexpr int64_t kCalls = MomentList::kMostCalls + 1;
+  Record("run.stint", [](Stage& stage) {
+    for (int64_t i = 0; i < kCalls; ++i)
+      stage.Call("work", i * 1'000'000, i * 1'000'000 + (i == 7000 ? 900 : 500));
+  });
+  const Json data = DataIn(PageOf("run.stint --window 5s-5001ms"));
+  EXPECT_THAT(TitlesOfMoments(data),
+              ElementsAre("The window from 5.00s, 1.00ms", "The slowest call of work, 900ns",
+                          "All of it, its longest calls"));
+  EXPECT_THAT(CallsOfMoment(data, 0),
+              ElementsAre("main (42): work 5000000000+500", "main (42): work 5001000000+500"));
+  EXPECT_THAT(CallsOfMoment(data, 1), ElementsAre("main (42): work 7000000000+900"));
+  const Json& whole = data["excerpts"].items.at(0);
+  constexpr int64_t kShare = MomentList::kMostCalls / 3;
+  EXPECT_EQ(whole["lanes"].items.at(0)["calls"].items.size(), 3 * size_t{kShare});
+  EXPECT_EQ(whole["left_out"].integer, kCalls - kShare);
+  EXPECT_EQ(whole["longest_left_out_ns"].integer, 500);
+  EXPECT_EQ(data["excerpts"].items.at(1)["command"].text,
+            "stint export run.stint -o timeline.pftrace --from 4999500us --to 5001501us");
+}
+
+TEST_F(HtmlReport, OpensOnATriggersCulpritOrTheLastMoments) {
+  Record("dump.stint", [](Stage& stage) {
+    stage.Begin("serve", 100);
+    stage.stream.AddArgument(stage.track->open.back(), std::string(kCulpritKey), true);
+    stage.End(400);
+  });
+  EXPECT_EQ(TitlesOfMoments(DataIn(PageOf("dump.stint"))).at(0),
+            "The trigger's culprit: serve, 300ns");
+  Record("crash.stint", [](Stage& stage) {
+    stage.Call("work", 0, 50);
+    stage.Begin("stuck", 60);
+    stage.ending.tally.end_ns = 900;
+    stage.ending.tally.cut_short = 1;
+  });
+  const Json data = DataIn(PageOf("crash.stint"));
+  EXPECT_EQ(TitlesOfMoments(data).at(0), "The last moments, 900ns");
+  EXPECT_EQ(data["excerpts"].items.at(0)["unfinished"].items.at(0).integer, 1);
+}
+
+TEST_F(HtmlReport, NarrowsItsTimelineAndKeepsTheRecordingsClock) {
+  Record("run.stint", [](Stage& stage) {
+    for (int64_t ns = 0; ns < 4000; ns += 1000) stage.Call("work", ns, ns + 500);
+    stage.ending.tally.end_ns = 4000;
+  });
+  EXPECT_THAT(CallsOfMoment(DataIn(PageOf("run.stint --from 1800ns --to 2800ns")), 0),
+              ElementsAre("main (42): work 2000+500"));
+  EXPECT_THAT(MustRun("cat run.stint | stint report - --format=html").out,
+              HasSubstr("stint export FILE -o"));
+}
+
+// Every 20th call is slow, and has its own value. The last is open, and a note quotes it.
+class CallsWithSecrets final : public Source {
+ public:
+  void Replay(Sink& sink) const override {
+    RecordingInfo info{Mode::kTrace, 42, "host", "app", 0, 0};
+    info.note = "Saved by a trigger: it took long, with user=secret3.";
+    Stage stage(sink, info);
+    for (int64_t i = 0; i <= 400; ++i) {
+      const bool is_slow = i % 20 == 7;
+      stage.Begin("serve", i * 10'000'000);
+      stage.stream.AddArgument(stage.track->open.back(), "user",
+                               std::string(is_slow ? "secret1" : "secret2"));
+      if (i != 400) stage.End(i * 10'000'000 + (is_slow ? 9'000'000 : 1'000'000));
+    }
+    stage.ending.tally.end_ns = 4'000'000'100;
+    stage.stream.Finish(stage.ending);
+  }
+};
+
+TEST_F(HtmlReport, ListsTheKeysWhoseValuesItHoldsOrLeavesAllOut) {
+  WriteFile(dir_ / "run.stint", Encode(CallsWithSecrets()));
+  const std::string with = PageOf("run.stint");
+  for (const char* part : {"only where user=secret1", "user=secret2", "with user=secret3"})
+    EXPECT_THAT(with, HasSubstr(part));
+  const Json keys = DataIn(with)["argument_keys"];
+  ASSERT_EQ(keys.items.size(), 1U);
+  EXPECT_EQ(keys.items[0].text, "user");
+
+  const std::string without = PageOf("run.stint --no-arguments");
+  EXPECT_EQ(CountOf("secret", without), 0U);
+  EXPECT_THAT(without, HasSubstr("only where user has certain values"));
+  EXPECT_THAT(without, HasSubstr("Saved by a trigger: it took long."));
+  EXPECT_EQ(DataIn(without)["argument_keys"].items.size(), 0U);
+}
+
+TEST_F(HtmlReport, RefusesOptionsThatItCannotHonour) {
+  Record("run.stint", [](Stage& stage) { stage.Call("work", 0, 5); });
+  for (const auto& [options, message] : std::map<std::string, std::string>{
+           {"--window 1s-2s", "--window needs --format html"},
+           {"--no-arguments", "--no-arguments needs --format html"},
+           {"--format html --no-arguments --by user", "excludes"},
+           {"--format html --window 2s-1s", "a later time"},
+           {"--format html --window 1s-2s", "no single calls were recorded from 1.00s to 2.00s"}}) {
+    const Result result = Run("stint report run.stint " + options);
+    EXPECT_EQ(result.status, 2) << options;
+    EXPECT_THAT(result.err, HasSubstr(message));
+  }
+}
+
+TEST_F(HtmlReport, OfADiffNamesItsRunsWithoutTheFoldersThatTheyShare) {
+  MustRun("mkdir old new");
+  Record("old/run.stint", [](Stage& stage) { stage.Call("work", 0, 5); });
+  Record("new/run.stint", [](Stage& stage) { stage.Call("work", 0, 50); });
+  const Result result =
+      Run("stint diff $PWD/old/run.stint $PWD/new/run.stint --format=html --threshold 5%");
+  EXPECT_EQ(result.status, 1);
+  const Json diff = DataIn(result.out)["diff"];
+  EXPECT_EQ(diff["before"].items.at(0).text, "old/run.stint");
+  EXPECT_EQ(diff["after"].items.at(0).text, "new/run.stint");
+  EXPECT_EQ(diff["gate_sentence"].text, "Gate failed: 1 row stood out by more than 5%.");
 }
 
 TEST_F(HtmlReport, NamesCannotLeaveTheData) {

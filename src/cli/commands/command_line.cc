@@ -175,6 +175,18 @@ void AddFormatOption(CLI::App& command, ReportFormat& format) {
   AddChoice(command, "--format", kFormats, format, "text (the default), json or csv");
 }
 
+void AddFormatOption(CLI::App& command, ReportFormat& format, bool& is_html) {
+  static const Choices<std::optional<ReportFormat>> kFormats = {{"text", ReportFormat::kText},
+                                                                {"json", ReportFormat::kJson},
+                                                                {"csv", ReportFormat::kCsv},
+                                                                {"html", std::nullopt}};
+  AddChoice(command, "--format", kFormats, "text (the default), json, csv or html",
+            [&format, &is_html](std::optional<ReportFormat> chosen) {
+              is_html = !chosen;
+              format = chosen.value_or(ReportFormat::kText);
+            });
+}
+
 void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor) {
   AddChoice(command, "--view", ViewChoices(), options.view,
             "overview (the default), flat, tree, types,\n"

@@ -82,10 +82,14 @@ void AddEventOptions(CLI::App& command, Narrowing& narrowing);
 void AddNarrowingOptions(CLI::App& command, Narrowing& narrowing);
 void AddWidthOption(CLI::App& command, ReportOptions& options, int descriptor);
 void AddFormatOption(CLI::App& command, ReportFormat& format);
+void AddFormatOption(CLI::App& command, ReportFormat& format, bool& is_html);
 // All that shapes a report but its format. Text fits the terminal on `descriptor`.
 void AddTableOptions(CLI::App& command, ReportOptions& options, int descriptor);
 // All that `stint report` takes, but for its files.
 void AddReportOptions(CLI::App& command, ReportRequest& request);
+// Both must follow the narrowing options.
+void AddNoArgumentsFlag(CLI::App& command, bool& is_set);
+void AddPageOptions(CLI::App& command, ReportRequest& request);
 void AddWhyOptions(CLI::App& command, WhyRequest& request);
 
 }  // namespace stint

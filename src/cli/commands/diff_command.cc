@@ -15,6 +15,7 @@
 #include "render/diff/diff_report.h"
 #include "render/diff/diff_table.h"
 #include "render/export.h"
+#include "render/html/diff_html.h"
 #include "render/table/state_tables.h"
 
 namespace stint {
@@ -27,6 +28,8 @@ struct DiffArguments {
   std::optional<int64_t> min_change_ns;
   Narrowing narrowing;
   ReportOptions options;
+  bool is_html = false;
+  bool leaves_out_arguments = false;
 };
 
 // "5%" or "5", as a fraction.
@@ -50,7 +53,7 @@ std::array<std::vector<std::string>, 2> SidesOf(const DiffArguments& arguments) 
       "diff takes two files or folders, or else lists of files after --before and --after");
 }
 
-DiffReport CompareSides(const DiffArguments& arguments) {
+DiffReport CompareSides(const DiffArguments& arguments, DiffPage& page) {
   DiffOptions options = arguments.diff;
   options.min_change_ns = arguments.min_change_ns.value_or(0);
   DiffBuilder builder(options);
@@ -76,6 +79,7 @@ DiffReport CompareSides(const DiffArguments& arguments) {
       }
       has_rows = has_rows || !SelectsNoRow(summary);
       builder.AddRun(side, summary, run.ranks);
+      if (arguments.is_html) page.AddRun(side, summary);
       report.runs[side].emplace_back(NameOfInput(run.inputs.front()), summary);
     }
   }
@@ -88,9 +92,13 @@ DiffReport CompareSides(const DiffArguments& arguments) {
 }
 
 void RunDiff(const DiffArguments& arguments) {
-  const DiffReport report = CompareSides(arguments);
+  if (arguments.leaves_out_arguments && !arguments.is_html)
+    throw Failure("--no-arguments needs --format html");
+  DiffPage page(!arguments.leaves_out_arguments);
+  const DiffReport report = CompareSides(arguments, page);
   try {
-    StandardOutput().Write(RenderDiff(report, arguments.options));
+    StandardOutput().Write(arguments.is_html ? page.Render(report)
+                                             : RenderDiff(report, arguments.options));
   } catch (const ReaderGone&) {
     if (!arguments.diff.threshold) throw;  // A gate's status must outlast `| head`.
   }
@@ -136,7 +144,8 @@ void AddDiffCommand(CLI::App& app) {
                 "A counter that rises fails the gate too")
       ->needs("--threshold");
   AddNarrowingOptions(command, arguments->narrowing);
-  AddFormatOption(command, arguments->options.format);
+  AddFormatOption(command, arguments->options.format, arguments->is_html);
+  AddNoArgumentsFlag(command, arguments->leaves_out_arguments);
   AddCount(command, "--top", arguments->options.top, "At most N rows in each table");
   AddWidthOption(command, arguments->options, STDOUT_FILENO);
   command.footer(

@@ -157,8 +157,15 @@ std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
 }
 
 bool PrintJobReport(const std::vector<std::string>& paths, const ReportRequest& request) {
-  const std::optional<JobSummary> job = CompareRanks(paths, request.narrowing, Runs::kMayBeSeveral);
+  if (!request.is_html) RefusePageOptions(request);
+  std::vector<RankInputs> groups;
+  std::optional<JobSummary> job =
+      CompareRanks(paths, request.narrowing, Runs::kMayBeSeveral, &groups);
   if (!job) return false;
+  if (request.is_html) {
+    StandardOutput().Write(RenderJobPage(std::move(*job), groups, request));
+    return true;
+  }
   if (SelectsNoRow(job->total)) throw Failure(NoRowMessage(request.narrowing));
   if (request.options.format != ReportFormat::kText) {
     for (const std::string& notice : JobNotices(*job)) Complain("warning: " + notice);

@@ -1,16 +1,13 @@
 #include <unistd.h>
 
-#include <filesystem>
 #include <memory>
 
 #include "analysis/narrowing/narrowed_summary.h"
-#include "analysis/timeline/timelines.h"
 #include "base/error.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
 #include "cli/output/console.h"
 #include "render/export.h"
-#include "render/html/report_html.h"
 #include "render/report.h"
 #include "render/slowest/slowest_report.h"
 
@@ -18,6 +15,7 @@ namespace stint {
 namespace {
 
 std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequest& request) {
+  RefusePageOptions(request);
   Narrowing narrowing = request.narrowing;
   narrowing.lists_calls = request.lists_calls();
   const auto summarize = [&](Sink* listener) {
@@ -27,13 +25,6 @@ std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequ
   };
   std::vector<std::string> files(inputs.size());
   std::transform(inputs.begin(), inputs.end(), files.begin(), NameOfInput);
-  if (request.is_html) {
-    Timelines timelines;
-    const Summary summary = summarize(&timelines);
-    // The page is for passing on, so it does not tell where the files were.
-    for (std::string& file : files) file = std::filesystem::path(file).filename();
-    return RenderHtml(summary, timelines, files, request.options);
-  }
   if (request.slowest == 0) return RenderReport(summarize(nullptr), request.options);
 
   SlowestCalls slowest(request.slowest, request.narrowing);
@@ -49,21 +40,12 @@ std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequ
 }  // namespace
 
 void PrintReport(const std::vector<InputFile>& inputs, const ReportRequest& request) {
-  if (request.is_html && request.slowest != 0)
-    throw Failure("--slowest needs the format text, json or csv");
-  StandardOutput().Write(RenderRequest(inputs, request));
+  StandardOutput().Write(request.is_html ? RenderPage(inputs, request)
+                                         : RenderRequest(inputs, request));
 }
 
 void AddReportOptions(CLI::App& command, ReportRequest& request) {
-  static const Choices<std::optional<ReportFormat>> kFormats = {{"text", ReportFormat::kText},
-                                                                {"json", ReportFormat::kJson},
-                                                                {"csv", ReportFormat::kCsv},
-                                                                {"html", std::nullopt}};
-  AddChoice(command, "--format", kFormats, "text (the default), json, csv or html",
-            [&request](std::optional<ReportFormat> format) {
-              request.is_html = !format;
-              request.options.format = format.value_or(ReportFormat::kText);
-            });
+  AddFormatOption(command, request.options.format, request.is_html);
   AddTableOptions(command, request.options, STDOUT_FILENO);
   AddNarrowingOptions(command, request.narrowing);
   AddCount(command, "--slowest", request.slowest,
@@ -71,6 +53,7 @@ void AddReportOptions(CLI::App& command, ReportRequest& request) {
            "and\nthe scopes around",
            1, SlowestCalls::kMaxCount)
       ->excludes("--view", "--tree", "--per-thread");
+  AddPageOptions(command, request);
 }
 
 void AddReportCommand(CLI::App& app) {
@@ -93,7 +76,7 @@ void AddReportCommand(CLI::App& app) {
       "  stint report trace.json --step 551 --name 'aten::*' --slowest 5\n"
       "  stint report run.stint --per-thread --format csv > run.csv");
   command.callback([paths, request] {
-    if (!request->is_html && request->slowest == 0 && PrintJobReport(*paths, *request)) return;
+    if (request->slowest == 0 && PrintJobReport(*paths, *request)) return;
     PrintReport(InputFile::Group(*paths), *request);
   });
 }

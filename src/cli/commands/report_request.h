@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/narrowing/narrowing.h"
@@ -24,6 +25,9 @@ struct ReportRequest {
   bool is_html = false;  // Then the options' format does not count.
   Narrowing narrowing;
   size_t slowest = 0;
+  // Only a page has a use for these. A window is from when to when after the start.
+  std::vector<std::pair<int64_t, int64_t>> windows;
+  bool leaves_out_arguments = false;
 };
 
 std::string NameOfInput(const InputFile& input);
@@ -45,6 +49,12 @@ enum class Runs : uint8_t { kOne, kMayBeSeveral };
 std::optional<JobSummary> CompareRanks(const std::vector<std::string>& paths,
                                        const Narrowing& narrowing, Runs runs,
                                        std::vector<RankInputs>* compared = nullptr);
+
+// All throw Failure. The last does if a request for another format has options of the page.
+std::string RenderPage(const std::vector<InputFile>& inputs, const ReportRequest& request);
+std::string RenderJobPage(JobSummary job, const std::vector<RankInputs>& groups,
+                          const ReportRequest& request);
+void RefusePageOptions(const ReportRequest& request);
 
 // Both print to standard output, and throw Failure. The second gives false, and prints nothing,
 // where CompareRanks() gives nothing.

@@ -37,4 +37,8 @@ struct DiffReport {
 std::string RenderDiff(const DiffReport& report, const ReportOptions& options);
 std::string RenderDiffText(const DiffReport& report, const ReportOptions& options);
 
+// Parts of the text, for the page. The first needs a table with a median, and the second a gate.
+std::string MedianSentence(const Diff& diff, size_t index);
+std::string GateSentence(const DiffReport& report);
+
 }  // namespace stint

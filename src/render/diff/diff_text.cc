@@ -69,30 +69,12 @@ class DiffText {
       AddLine(fmt::format("({} unchanged)",
                           FormatQuantity(rest, listed.empty() ? noun : "more " + noun)));
     }
-    if (table.common) AddCommon(table, noun);
-  }
-
-  void AddCommon(const Diff::Table& table, std::string_view noun) {
-    const CommonChange& common = *table.common;
-    AddLine(fmt::format("{}The median {} changed by {}, which is {} its noise of {}.",
-                        table.common_fails_gate ? "FAILS: " : "", noun, FormatChange(common.change),
-                        common.test.direction == 0 ? "within" : "beyond",
-                        FormatMargin(common.test.margin)));
+    if (table.common) AddLine(MedianSentence(diff_, index));
   }
 
   void AddGate() {
-    const size_t rows = diff_.CountFailedRows();
-    const std::string culprit = rows != 0           ? FormatQuantity(rows, "row")
-                                : diff_.FailsGate() ? "the median row"
-                                                    : "no row";
-    const double percent = 100 * *diff_.options.threshold;
     text_ += '\n';
-    AddLine(
-        diff_.IsInconclusive()
-            ? fmt::format("Gate inconclusive: it could have missed a slowdown of more than {:g}%.",
-                          percent)
-            : fmt::format("Gate {}: {} stood out by more than {:g}%.", report_.GateWord(), culprit,
-                          percent));
+    AddLine(GateSentence(report_));
     for (const std::string& doubt : report_.Doubts()) AddLine(doubt);
   }
 
@@ -103,6 +85,30 @@ class DiffText {
 };
 
 }  // namespace
+
+std::string MedianSentence(const Diff& diff, size_t index) {
+  const Diff::Table& table = diff.tables[index];
+  const CommonChange& common = *table.common;
+  return fmt::format("{}The median {} changed by {}, which is {} its noise of {}.",
+                     table.common_fails_gate ? "FAILS: " : "", AsciiLower(kDiffHeadings[index]),
+                     FormatChange(common.change), common.test.direction == 0 ? "within" : "beyond",
+                     FormatMargin(common.test.margin));
+}
+
+std::string GateSentence(const DiffReport& report) {
+  const Diff& diff = report.diff;
+  const size_t rows = diff.CountFailedRows();
+  const std::string culprit = rows != 0          ? FormatQuantity(rows, "row")
+                              : diff.FailsGate() ? "the median row"
+                                                 : "no row";
+  const double percent = 100 * *diff.options.threshold;
+  if (diff.IsInconclusive()) {
+    return fmt::format("Gate inconclusive: it could have missed a slowdown of more than {:g}%.",
+                       percent);
+  }
+  return fmt::format("Gate {}: {} stood out by more than {:g}%.", report.GateWord(), culprit,
+                     percent);
+}
 
 std::string RenderDiffText(const DiffReport& report, const ReportOptions& options) {
   return DiffText(report, options).Render();

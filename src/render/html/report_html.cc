@@ -3,165 +3,204 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <deque>
 #include <utility>
 
 #include "analysis/summary/call_tree.h"
-#include "analysis/timeline/histogram_bars.h"
-#include "base/arithmetic.h"
-#include "base/text/units.h"
+#include "analysis/why/straggler_finding.h"
+#include "base/error.h"
 #include "options/option_table.h"
-#include "render/html/html_page.h"
+#include "render/export.h"
+#include "render/html/html_devices.h"
+#include "render/html/html_excerpts.h"
+#include "render/html/html_findings.h"
+#include "render/html/html_ranks.h"
+#include "render/html/html_tables.h"
 #include "render/html/html_timelines.h"
-#include "render/html/page_writer.h"
+#include "render/html/html_views.h"
+#include "render/html/page_moments.h"
+#include "render/html/page_sources.h"
+#include "render/job/job_report.h"
 #include "render/table/notices.h"
+#include "render/table/step_table.h"
 #include "render/table/summary_tables.h"
-#include "trace/model/argument_text.h"
+#include "trace/model/tee_sink.h"
 
 namespace stint {
 namespace html {
 namespace {
 
-constexpr size_t kMaxThreadViews = 256;
-constexpr size_t kMaxUnfinishedRows = 1000;
-
-// For a table of many rows, of which the page uses only these columns.
-Table WithOnly(Table table, std::initializer_list<std::string_view> keys) {
-  for (Column& column : table.columns) {
-    if (std::find(keys.begin(), keys.end(), column.key) == keys.end()) column.NotIn(Column::kPage);
+// A note, such as a trigger's, gives values as "key=value". It is cut before the first.
+void ForgetArguments(Summary& summary) {
+  for (Summary::Unfinished& scope : summary.unfinished) scope.args.clear();
+  for (Summary::LastCall& call : summary.last_calls) call.args.clear();
+  for (std::string& note : summary.notes) {
+    const size_t sign = note.find('=');
+    if (sign == std::string::npos) continue;
+    const size_t comma = note.rfind(',', sign);
+    note.replace(comma == std::string::npos ? sign : comma, std::string::npos, ".");
   }
-  return table;
 }
 
-template <typename Value>
-Value ValueAt(const Table& table, std::string_view key, size_t row) {
-  return std::get<Value>(table.Find(key, Column::kPage)->cell(row));
+void PutIdentity(const Summary& summary, PageWriter& page) {
+  const RecordingInfo& info = summary.info;
+  page.Member("incomplete", summary.tally.incomplete());
+  page.Member("has_overwritten", summary.tally.has_overwritten());
+  page.Member("busy_is_estimate", summary.tally.late_device_ops != 0);
+  page.Member("imported", info.is_imported);
+  page.Member("pid", info.pid);
+  page.Member("program", info.program);
+  page.Member("host", info.host);
+  page.Member("mode", ModeName(info.mode));
+  page.Member("start_wall_ns", info.start_wall_ns);
+  page.Member("duration_ns", summary.duration_ns);
+  page.Member("recording_count", summary.recording_count);
 }
 
-class PageData {
+void PutEnding(const Summary& summary, PageWriter& page) {
+  constexpr size_t kMostRows = 1000;
+  const size_t most_last_calls = TellsOfTrouble(summary) ? kMostRows : 0;
+  const auto note_arguments = [&page](const auto& calls) {
+    for (const auto& call : calls) {
+      for (const auto& [key, value] : call.args) page.NoteArgument(key);
+    }
+  };
+  note_arguments(summary.unfinished);
+  if (most_last_calls != 0) note_arguments(summary.last_calls);
+  page.Member("unfinished_count", summary.unfinished.size());
+  page.PutTable("unfinished", UnfinishedTable(summary, kMostRows));
+  page.PutTable("last_calls", LastCallTable(summary, most_last_calls));
+}
+
+// Reads the recordings once for statistics, and then again for each part that needs their events.
+class ReportPage {
  public:
-  PageData(const Summary& summary, const ReportOptions& options) : summary_(summary) {
-    options_.detail = options.detail;
+  // With a job, the statistics are its total, and the inputs are only some of its ranks.
+  ReportPage(const std::vector<PageInput>& inputs, const PageRequest& request, JobSummary* job)
+      : inputs_(inputs), request_(request), job_(job), finder_(inputs.size(), request.narrowing) {
+    options_.detail = request.options.detail;
+    for (const PageInput& input : inputs) {
+      announced_.emplace_back(*input.source, announced_.size(), finder_);
+      whole_sources_.push_back({&announced_.back(), input.name});
+      files_.push_back(input.name);
+      labels_.push_back(input.rank ? fmt::format("rank {}", *input.rank) : input.name);
+    }
   }
 
-  std::string Render(const Timelines& timelines, const std::vector<std::string>& files) {
-    const CallTree merged(summary_, nullptr, options_);
-    notices_ = ReportNotices(summary_, merged);
-    const RecordingInfo& info = summary_.info;
-    page_.Member("incomplete", summary_.tally.incomplete());
-    page_.Member("has_overwritten", summary_.tally.has_overwritten());
-    page_.Member("busy_is_estimate", summary_.tally.late_device_ops != 0);
-    page_.Member("imported", info.is_imported);
-    page_.Member("pid", info.pid);
-    page_.Member("program", info.program);
-    page_.Member("host", info.host);
-    page_.Member("mode", ModeName(info.mode));
-    page_.Member("start_wall_ns", info.start_wall_ns);
-    page_.Member("duration_ns", summary_.duration_ns);
-    page_.PutTexts("files", files);
-    page_.json().Key("all_threads");
-    PutView(merged, "All threads");
-    PutThreads();
-    page_.Member("unfinished_count", summary_.unfinished.size());
-    page_.PutTable("unfinished", UnfinishedTable(summary_, kMaxUnfinishedRows));
-    page_.PutTable("last_calls", LastCallTable(summary_, TellsOfTrouble(summary_) ? kEveryRow : 0));
-    PutDevices();
-    page_.PutTable("counters", CounterValueTable(summary_.readings));
-    page_.PutTable("metrics", MetricTable(summary_.readings));
-    page_.json().Key("timelines").BeginArray();
-    for (const Timeline& timeline : timelines.timelines()) PutTimeline(timeline, page_);
-    page_.json().EndArray();
-    for (std::string& omission : timelines.Omissions()) notices_.push_back(std::move(omission));
+  std::string Render() {
+    TeeSink listener(timelines_, finder_);
+    Summary of_inputs =
+        SummarizeNarrowed(whole_sources_, request_.narrowing, kCommandSummaryBytes, &listener);
+    Summary& summary = job_ != nullptr ? job_->total : of_inputs;
+    if (SelectsNoRow(summary)) throw Failure(NoRowMessage(request_.narrowing));
+    if (!request_.keeps_arguments) ForgetArguments(summary);
+    for (const auto& [key, patterns] : request_.narrowing.where) page_.NoteArgument(key);
+
+    const PageSources sources(whole_sources_, finder_.outlines(), request_.narrowing);
+    GatherNotices(summary);
+    PutIdentity(summary, page_);
+    page_.PutTexts("files", files_);
+    PutFindingsAndMoments(summary, sources.all());
+    PutStatistics(summary, sources.all());
+    PutCharts();
     page_.PutTexts("notices", notices_);
     return page_.Finish();
   }
 
  private:
-  // Each bar's lowest value, then its count.
-  void PutBars(const Histogram& durations) {
-    for (const HistogramBar& bar : HistogramBars(durations)) page_.Put(bar.low, bar.count);
+  // How many of the inputs, from the first on, are of its rank.
+  size_t CountOfFirstRank() const {
+    const auto other = std::find_if(inputs_.begin(), inputs_.end(), [this](const PageInput& each) {
+      return each.rank != inputs_.front().rank;
+    });
+    return static_cast<size_t>(other - inputs_.begin());
   }
 
-  void PutView(const CallTree& tree, std::string_view label) {
-    const std::vector<MetricData> durations = tree.Durations(CallTree::Steps::kTogether);
-    std::map<std::string, const MetricData*> by_name;
-    for (const MetricData& each : durations) by_name[NameWithLabels(each.name, each.by)] = &each;
-    const Table scopes = CallTable(tree, ReportView::kFlat, CallTree::Steps::kTogether);
-    const auto put_bars = [&](size_t row) {
-      const MetricData* const own = by_name.at(ValueAt<std::string>(scopes, "name", row));
-      Histogram histogram;
-      for (const MetricData::Bucket& bucket : own->buckets) {
-        histogram.AddToBucket(Histogram::BucketOf(static_cast<int64_t>(bucket.value)),
-                              bucket.count);
-      }
-      histogram.Include(ValueAt<int64_t>(scopes, "min_ns", row));
-      histogram.Include(ValueAt<int64_t>(scopes, "max_ns", row));
-      PutBars(histogram);
-    };
-    page_.json().BeginObject();
-    page_.Member("label", label);
-    page_.Member("calls", tree.calls());
-    page_.Member("covered_ns", tree.covered_ns());
-    page_.Member("recorded_ns", tree.recorded_ns());
-    page_.Member("uncovered_name", tree.UncoveredRow().name);
-    page_.PutTable("scopes", scopes, {"bars", put_bars});
-    page_.PutTable("tree", WithOnly(CallTable(tree, ReportView::kTree),
-                                    {"name", "depth", "calls", "total_ns", "self_ns", "gpu_ns"}));
-    page_.json().EndObject();
+  void GatherNotices(const Summary& summary) {
+    if (job_ != nullptr) notices_ = JobNotices(*job_);
+    for (std::string& notice : ReportNotices(summary, CallTree(summary, nullptr, options_)))
+      notices_.push_back(std::move(notice));
+    if (job_ == nullptr || summary.recording_count <= inputs_.size()) return;
+    RankSet shown;
+    for (const PageInput& input : inputs_) shown.Add(input.rank.value_or(0));
+    notices_.push_back(
+        fmt::format("The timeline and the charts along the run have only {}.", shown.Text()));
   }
 
-  int64_t CoveredNs(const Summary::Thread& thread) const {
-    int64_t covered_ns = 0;
-    for (const auto& [path, cell] : thread.cells) {
-      covered_ns = SaturatingAdd(covered_ns, summary_.cell(cell).stats.self_ns);
+  // As in `stint why`, one rank is looked into where the ranks go in step.
+  Diagnosis DiagnoseJob(std::vector<NamedSource> sources) const {
+    JobDiagnosis of_job = ExplainStraggler(*job_);
+    Diagnosis& diagnosis = of_job.diagnosis;
+    if (of_job.rank) sources.resize(CountOfFirstRank());
+    Diagnosis rest = DiagnoseOrSayWhyNot(sources, request_.narrowing);
+    for (Explanation& each : rest.explanations) diagnosis.explanations.push_back(std::move(each));
+    for (std::string& notice : rest.notices) diagnosis.notices.push_back(std::move(notice));
+    if (sources.size() < job_->total.recording_count) {
+      diagnosis.notices.push_back(
+          fmt::format("Other causes were sought only on {}.",
+                      of_job.rank ? labels_.front() : "the ranks in the timeline"));
     }
-    return covered_ns;
+    return diagnosis;
   }
 
-  // The busiest first. A lone thread would only repeat the view of all.
-  void PutThreads() {
-    std::multimap<int64_t, const Summary::Thread*, std::greater<>> busiest;
-    bool has_folded = false;
-    for (const Summary::Thread* thread : ThreadsWithCalls(summary_)) {
-      busiest.emplace(CoveredNs(*thread), thread);
-      has_folded |= thread->info.id == 0;
+  // The timeline opens on the first moment, so the most telling kinds come first.
+  void PutFindingsAndMoments(const Summary& summary, const std::vector<NamedSource>& sources) {
+    MomentList moments(finder_.outlines());
+    MomentPicker picker(finder_, labels_, moments);
+    picker.AddAskedWindows(request_);
+    picker.AddTrouble();
+    Diagnosis diagnosis;
+    if (job_ != nullptr) {
+      const size_t peer = CountOfFirstRank();
+      PutJob(*job_, peer < inputs_.size() ? picker.AddTypicalSteps(0, peer) : std::nullopt, page_);
+      diagnosis = DiagnoseJob(sources);
+    } else if (!summary.is_empty()) {
+      diagnosis = DiagnoseOrSayWhyNot(sources, request_.narrowing);
     }
-    page_.Member("thread_count", busiest.size());
-    page_.Member("has_folded_threads", has_folded);
-    if (busiest.size() == 1) busiest.clear();
-    if (busiest.size() > kMaxThreadViews) {
-      notices_.push_back(
-          fmt::format("The {} busiest threads can be shown alone. All {} count in All threads.",
-                      kMaxThreadViews, FormatCount(busiest.size())));
-      busiest.erase(std::next(busiest.begin(), kMaxThreadViews), busiest.end());
-    }
-    page_.json().Key("threads").BeginArray();
-    for (const auto& [covered_ns, thread] : busiest) {
-      const ThreadInfo& info = thread->info;
-      PutView(CallTree(summary_, thread, options_),
-              info.id == 0 ? info.name : fmt::format("{} ({})", info.name, info.os_id));
-    }
+    PutFindings(std::move(diagnosis), request_.keeps_arguments, moments, page_);
+    picker.AddTypicalStep();
+    picker.AddSlowestCalls();
+    PutMoments(moments, sources, inputs_, labels_, request_.keeps_arguments, page_);
+  }
+
+  void PutStatistics(const Summary& summary, const std::vector<NamedSource>& sources) {
+    const std::vector<RecordingOutline>& outlines = finder_.outlines();
+    const bool have_all_events =
+        outlines.size() == summary.recording_count &&
+        std::all_of(outlines.begin(), outlines.end(), [](const auto& each) {
+          return each.info.has_events() && each.info.half == Half::kWhole;
+        });
+    PutViews(summary, options_, notices_, page_);
+    PutEnding(summary, page_);
+    PutDevices(summary, have_all_events ? sources : std::vector<NamedSource>(), page_);
+    page_.PutTable("counters", CounterValueTable(summary.readings));
+    page_.PutTable("metrics", AsInText(MetricTable(summary.readings)));
+    page_.json().Key("tables").BeginArray();
+    if (request_.keeps_arguments) PutBuildTables(summary, sources, notices_, page_);
+    if (HasAllDeviceWork(request_.narrowing))
+      PutPlainTable("steps", "Steps", StepTable(summary, kMostPlainRows), page_);
+    if (job_ != nullptr) PutRankTables(*job_, page_);
+    PutOtherTables(summary, options_, request_.keeps_arguments, page_);
     page_.json().EndArray();
   }
 
-  void PutDevices() {
-    std::map<std::pair<std::string_view, std::string_view>, Histogram> durations;
-    for (const auto& [key, totals] : summary_.ops()) {
-      durations[{summary_.sites()[key.site].name, KindName(key.kind)}].Merge(totals.durations);
-    }
-    const Table ops = OpTable(summary_, options_, /*by_launcher=*/false);
-    const auto put_bars = [&](size_t row) {
-      PutBars(durations.at(
-          {ValueAt<std::string>(ops, "name", row), ValueAt<std::string>(ops, "kind", row)}));
-    };
-    page_.PutTable("device_ops", ops, {"bars", put_bars});
-    page_.PutTable("launches", WithOnly(OpTable(summary_, options_, /*by_launcher=*/true),
-                                        {"name", "kind", "scope", "calls", "sum_ns"}));
-    page_.PutTable("devices", DeviceTable(summary_));
+  void PutCharts() {
+    page_.json().Key("timelines").BeginArray();
+    for (const Timeline& timeline : timelines_.timelines()) PutTimeline(timeline, page_);
+    page_.json().EndArray();
+    for (std::string& omission : timelines_.Omissions()) notices_.push_back(std::move(omission));
   }
 
-  const Summary& summary_;
+  const std::vector<PageInput>& inputs_;
+  const PageRequest& request_;
+  JobSummary* job_;
   ReportOptions options_;
+  std::deque<AnnouncedSource> announced_;
+  std::vector<NamedSource> whole_sources_;
+  std::vector<std::string> files_;
+  std::vector<std::string> labels_;  // As the timeline names each recording.
+  Timelines timelines_;
+  MomentFinder finder_;
   PageWriter page_;
   std::vector<std::string> notices_;
 };
@@ -169,12 +208,30 @@ class PageData {
 }  // namespace
 }  // namespace html
 
-std::string RenderHtml(const Summary& summary, const Timelines& timelines,
-                       const std::vector<std::string>& files, const ReportOptions& options) {
-  std::string page = html::PageData(summary, options).Render(timelines, files);
-  page.insert(0, html::kPageBeforeData);
-  page += html::kPageAfterData;
-  return page;
+std::string RenderHtml(const std::vector<PageInput>& inputs, const PageRequest& request) {
+  return html::ReportPage(inputs, request, nullptr).Render();
+}
+
+std::vector<uint32_t> RanksForPage(const JobSummary& job) {
+  constexpr size_t kMostRanks = 4;
+  std::vector<uint32_t> ranks;
+  const auto add = [&ranks](uint32_t rank) {
+    if (ranks.size() < kMostRanks && std::find(ranks.begin(), ranks.end(), rank) == ranks.end())
+      ranks.push_back(rank);
+  };
+  const std::optional<Straggler> straggler = FindStraggler(job);
+  if (const std::optional<uint32_t> latest = ExplainStraggler(job).rank) add(*latest);
+  if (straggler) add(straggler->rank);
+  for (const auto& [first, last] : job.roll.present.ranges()) {
+    for (uint64_t rank = first; rank <= last && ranks.size() < kMostRanks; ++rank)
+      add(static_cast<uint32_t>(rank));
+  }
+  return ranks;
+}
+
+std::string RenderJobHtml(JobSummary job, const std::vector<PageInput>& inputs,
+                          const PageRequest& request) {
+  return html::ReportPage(inputs, request, &job).Render();
 }
 
 }  // namespace stint

@@ -32,46 +32,6 @@ void AddSpread(Table& table, const std::function<const RankSpread*(size_t)>& spr
   add("max_rank", [](Spread each) { return each.max().rank; }).Show("Max at").Spare(1);
 }
 
-enum class JobSide : uint8_t { kHost, kDevice };
-
-Table SpreadTable(const JobSummary& job, JobSide side, const ReportOptions& options) {
-  using Named = const std::pair<const std::string, Workload::Row>*;
-  const bool is_device = side == JobSide::kDevice;
-  std::vector<Named> shown;
-  const Workload& load = is_device ? job.devices : job.host;
-  // As in the usual report, text has one row for all steps, unless it is narrowed to some.
-  const auto all_steps = load.rows.find(std::string(kAnyStep.name));
-  const bool hides_steps = options.format == ReportFormat::kText && all_steps != load.rows.end() &&
-                           all_steps->second.is_shown;
-  for (const auto& row : load.rows) {
-    if (row.second.is_shown && !(hides_steps && row.second.is_one_step)) shown.push_back(&row);
-  }
-  if (options.sort != SortKey::kName) {
-    std::stable_sort(shown.begin(), shown.end(), [](Named a, Named b) {
-      return a->second.total.max().value > b->second.total.max().value;
-    });
-  }
-  const size_t omitted = Trim(shown, options);
-  const Items<Named> rows(std::move(shown));
-  Table table(rows.size(), omitted);
-  table.Add("name", rows.Each([](Named row) { return row->first; }))
-      .Show(is_device ? "Device operation, total by rank" : "Scope, total by rank", Column::kName);
-  table.AddConstant("side", is_device ? "device" : "host").OnlyIn(Column::kCsv);
-  AddSpread(table, rows.Each([](Named row) { return &row->second.total; }));
-  table.Add("waits", rows.Each([](Named row) { return row->second.waits; })).Show("Waits").Spare(2);
-
-  // The other formats say these apart from the table.
-  const auto culprit = [is_device, straggler = FindStraggler(job)](Named row) {
-    const bool is_here = straggler && straggler->device_op.has_value() == is_device &&
-                         straggler->device_op.value_or(straggler->scope) == row->first;
-    return is_here ? ToCell(straggler->rank) : Cell();
-  };
-  table.Add("straggler", rows.Each(culprit)).OnlyIn(Column::kCsv);
-  table.AddConstant("missing_ranks", job.roll.missing.count() + job.roll.damaged.count())
-      .OnlyIn(Column::kCsv);
-  return table;
-}
-
 std::string VerdictWithoutStraggler(const Workload& host, std::string_view among) {
   if (host.all.work.count() < 2) return "No verdict on a straggler: that takes two whole ranks.";
   const RankSpread& work = host.leading.work.max().value != 0 ? host.leading.work : host.all.work;
@@ -103,65 +63,9 @@ uint64_t CountJudgedRanks(const JobSummary& job) {
                             job.arrivals.steps.size() > 1 ? job.arrivals.ranks.size() : 0);
 }
 
-std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& straggler) {
-  const Roll& roll = job.roll;
-  const Arrivals& arrivals = job.arrivals;
-  const std::string steps = FormatQuantity(arrivals.steps.size(), arrivals.step_word());
-  // The true straggler may be a rank that could not be judged.
-  const bool has_all = roll.missing.empty() && roll.damaged.empty() &&
-                       CountJudgedRanks(job) >= std::max(roll.world_size, roll.present.count());
-  const std::string_view among = has_all ? "" : " among these";
-  if (!straggler && CountJudgedRanks(job) > std::max<uint64_t>(job.host.all.work.count(), 1)) {
-    return fmt::format("No rank{} stands out as a straggler in the {} that they have in common.",
-                       among, steps);
-  }
-  if (!straggler) return VerdictWithoutStraggler(job.host, among);
-  std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
-  constexpr size_t kLongestName = 120;
-  place = Abbreviate(Printable(place), kLongestName);
-  const bool is_alone = straggler->also_late_count == 0;
-  const std::string_view others = is_alone ? "the others" : "the punctual ranks";
-  if (straggler->is_known_by_waiting) {
-    return fmt::format(
-        "The straggler{} is rank {}: {} wait for it in {}, for {} against its {}.{}", among,
-        straggler->rank, others, place, FormatDuration(straggler->typical_ns),
-        FormatDuration(straggler->own_ns),
-        is_alone ? " No scope of its own shows where it loses that time." : AlsoLate(*straggler));
-  }
-  if (straggler->device_op && !straggler->scope.empty()) {
-    place += fmt::format(", launched by \"{}\"", straggler->scope);
-  }
-  const std::string share =
-      straggler->typical_work_ns == 0
-          ? ""
-          : fmt::format(" ({})", FormatShare(straggler->excess_ns, straggler->typical_work_ns));
-  const std::string loss =
-      straggler->own_ns == 0
-          ? ""
-          : fmt::format(" It loses most in {}: {} against {}.", place,
-                        FormatDuration(straggler->own_ns), FormatDuration(straggler->typical_ns));
-  if (straggler->is_known_by_steps) {
-    return fmt::format(
-        "The straggler{} is rank {}: it came last in {} of {}, and the others waited {} for "
-        "it.{}{}",
-        among, straggler->rank, FormatCount(arrivals.Find(straggler->rank)->last_in_steps), steps,
-        FormatDuration(straggler->excess_ns), loss, is_alone ? "" : AlsoLate(*straggler));
-  }
-  return fmt::format("The straggler{} is rank {}: {} works {}{} longer than the median of {}.{}{}",
-                     among, straggler->rank, straggler->device_op ? "its device" : "it",
-                     FormatDuration(straggler->excess_ns), share, others, loss,
-                     is_alone ? "" : AlsoLate(*straggler));
-}
-
 std::string JobAsText(const JobSummary& job, const ReportOptions& options) {
-  const Roll& roll = job.roll;
   std::vector<std::string> lines = JobNotices(job);
-  lines.insert(
-      lines.begin(),
-      roll.world_size > roll.present.count()
-          ? fmt::format("Stint: {} of a job's {} ranks", FormatCount(roll.present.count()),
-                        FormatCount(roll.world_size))
-          : fmt::format("Stint: a job of {}", FormatQuantity(roll.present.count(), "rank")));
+  lines.insert(lines.begin(), "Stint: " + JobTitle(job.roll));
   lines.push_back(VerdictOf(job, FindStraggler(job)));
   std::string text;
   for (const std::string& line : lines) text += Wrap(line, options.width);
@@ -233,6 +137,101 @@ void PutJob(const JobSummary& job, const ReportOptions& options, JsonWriter& jso
 }
 
 }  // namespace
+
+std::string JobTitle(const Roll& roll) {
+  if (roll.world_size <= roll.present.count())
+    return "a job of " + FormatQuantity(roll.present.count(), "rank");
+  return fmt::format("{} of a job's {} ranks", FormatCount(roll.present.count()),
+                     FormatCount(roll.world_size));
+}
+
+Table SpreadTable(const JobSummary& job, JobSide side, const ReportOptions& options) {
+  using Named = const std::pair<const std::string, Workload::Row>*;
+  const bool is_device = side == JobSide::kDevice;
+  std::vector<Named> shown;
+  const Workload& load = is_device ? job.devices : job.host;
+  // As in the usual report, text has one row for all steps, unless it is narrowed to some.
+  const auto all_steps = load.rows.find(std::string(kAnyStep.name));
+  const bool hides_steps = options.format == ReportFormat::kText && all_steps != load.rows.end() &&
+                           all_steps->second.is_shown;
+  for (const auto& row : load.rows) {
+    if (row.second.is_shown && !(hides_steps && row.second.is_one_step)) shown.push_back(&row);
+  }
+  if (options.sort != SortKey::kName) {
+    std::stable_sort(shown.begin(), shown.end(), [](Named a, Named b) {
+      return a->second.total.max().value > b->second.total.max().value;
+    });
+  }
+  const size_t omitted = Trim(shown, options);
+  const Items<Named> rows(std::move(shown));
+  Table table(rows.size(), omitted);
+  table.Add("name", rows.Each([](Named row) { return row->first; }))
+      .Show(is_device ? "Device operation, total by rank" : "Scope, total by rank", Column::kName);
+  table.AddConstant("side", is_device ? "device" : "host").OnlyIn(Column::kCsv);
+  AddSpread(table, rows.Each([](Named row) { return &row->second.total; }));
+  table.Add("waits", rows.Each([](Named row) { return row->second.waits; })).Show("Waits").Spare(2);
+
+  // The other formats say these apart from the table.
+  const auto culprit = [is_device, straggler = FindStraggler(job)](Named row) {
+    const bool is_here = straggler && straggler->device_op.has_value() == is_device &&
+                         straggler->device_op.value_or(straggler->scope) == row->first;
+    return is_here ? ToCell(straggler->rank) : Cell();
+  };
+  table.Add("straggler", rows.Each(culprit)).OnlyIn(Column::kCsv);
+  table.AddConstant("missing_ranks", job.roll.missing.count() + job.roll.damaged.count())
+      .OnlyIn(Column::kCsv);
+  return table;
+}
+
+std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& straggler) {
+  const Roll& roll = job.roll;
+  const Arrivals& arrivals = job.arrivals;
+  const std::string steps = FormatQuantity(arrivals.steps.size(), arrivals.step_word());
+  // The true straggler may be a rank that could not be judged.
+  const bool has_all = roll.missing.empty() && roll.damaged.empty() &&
+                       CountJudgedRanks(job) >= std::max(roll.world_size, roll.present.count());
+  const std::string_view among = has_all ? "" : " among these";
+  if (!straggler && CountJudgedRanks(job) > std::max<uint64_t>(job.host.all.work.count(), 1)) {
+    return fmt::format("No rank{} stands out as a straggler in the {} that they have in common.",
+                       among, steps);
+  }
+  if (!straggler) return VerdictWithoutStraggler(job.host, among);
+  std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
+  constexpr size_t kLongestName = 120;
+  place = Abbreviate(Printable(place), kLongestName);
+  const bool is_alone = straggler->also_late_count == 0;
+  const std::string_view others = is_alone ? "the others" : "the punctual ranks";
+  if (straggler->is_known_by_waiting) {
+    return fmt::format(
+        "The straggler{} is rank {}: {} wait for it in {}, for {} against its {}.{}", among,
+        straggler->rank, others, place, FormatDuration(straggler->typical_ns),
+        FormatDuration(straggler->own_ns),
+        is_alone ? " No scope of its own shows where it loses that time." : AlsoLate(*straggler));
+  }
+  if (straggler->device_op && !straggler->scope.empty()) {
+    place += fmt::format(", launched by \"{}\"", straggler->scope);
+  }
+  const std::string share =
+      straggler->typical_work_ns == 0
+          ? ""
+          : fmt::format(" ({})", FormatShare(straggler->excess_ns, straggler->typical_work_ns));
+  const std::string loss =
+      straggler->own_ns == 0
+          ? ""
+          : fmt::format(" It loses most in {}: {} against {}.", place,
+                        FormatDuration(straggler->own_ns), FormatDuration(straggler->typical_ns));
+  if (straggler->is_known_by_steps) {
+    return fmt::format(
+        "The straggler{} is rank {}: it came last in {} of {}, and the others waited {} for "
+        "it.{}{}",
+        among, straggler->rank, FormatCount(arrivals.Find(straggler->rank)->last_in_steps), steps,
+        FormatDuration(straggler->excess_ns), loss, is_alone ? "" : AlsoLate(*straggler));
+  }
+  return fmt::format("The straggler{} is rank {}: {} works {}{} longer than the median of {}.{}{}",
+                     among, straggler->rank, straggler->device_op ? "its device" : "it",
+                     FormatDuration(straggler->excess_ns), share, others, loss,
+                     is_alone ? "" : AlsoLate(*straggler));
+}
 
 std::vector<std::string> JobNotices(const JobSummary& job) {
   std::vector<std::string> notices = job.roll.Notices();

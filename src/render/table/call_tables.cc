@@ -81,11 +81,10 @@ Table TableOfRows(RowList list, const CallTree& tree, ReportView view, Uncovered
   const Items<Row> rows(std::move(list.rows));
   Table table(rows.size(), list.omitted);
   const std::string_view heading = of_passes ? "Pass" : "Scope";
-  // The page knows a row by its name alone, in its table and in its flame graph.
-  table.Add("name", rows.Each([](const Row& row) { return NameWithLabels(row.name, row.by); }))
-      .Show(heading, Column::kName)
+  // The page knows a row by its label, in its table and in its flame graph.
+  table.Add("label", rows.Each([](const Row& row) { return NameWithLabels(row.name, row.by); }))
       .OnlyIn(Column::kPage);
-  table.Add("name", rows.Each(&Row::name)).Show(heading, Column::kName).NotIn(Column::kPage);
+  table.Add("name", rows.Each(&Row::name)).Show(heading, Column::kName);
   AddLabelColumns(table, tree.keys(), rows.Each([](const Row& row) { return &row.by; }));
   table.Add("type", rows.Each([](const Row& row) { return TypeName(row.type); }));
   table.Add("role", rows.Each([](const Row& row) { return RoleName(row.role); }));

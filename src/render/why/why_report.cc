@@ -78,26 +78,6 @@ CauseWords WordsFor(Cause cause) {
   return {};
 }
 
-// One word for bash or zsh, on one line and with nothing that a terminal would act on.
-std::string ShellWord(std::string_view word) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
-  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos)
-    return std::string(word);
-  const bool is_printable = Printable(word) == word;
-  std::string quoted = is_printable ? "'" : "$'";
-  for (const char letter : word) {
-    if (is_printable) {
-      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    } else if (kPlain.find(letter) != std::string_view::npos) {
-      quoted += letter;
-    } else {
-      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-    }
-  }
-  return quoted + '\'';
-}
-
 constexpr size_t kWidestInSentence = 100;
 
 std::string NameInSentence(std::string_view name, size_t width = kWidestInSentence) {
@@ -131,38 +111,15 @@ std::string ExamplesAsText(const Explanation& explanation, const std::vector<Exa
   return fmt::format("longest: {}\n       see: {}", fmt::join(stretches, ", "), command);
 }
 
-std::string CostOf(const Explanation& explanation, const Finding& finding) {
-  const int64_t ns = finding.ns;
-  if (explanation.tail) return "";
-  if (explanation.steps == 0) return FormatDuration(ns) + ": ";
-  // A mean over the steps would make a single stall look like a habit.
-  if (explanation.steps == 1 ||
-      (!finding.examples.empty() && finding.examples.front().duration_ns > ns / 4 * 3)) {
-    return fmt::format("{}, {} of the steps' time: ", FormatDuration(ns),
-                       FormatShare(ns, explanation.steps_ns));
-  }
-  return fmt::format(
-      "{} a step, {} of it: ", FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
-      FormatShare(ns, explanation.steps_ns));
-}
-
-std::string WorkAsText(const Explanation& explanation) {
-  constexpr size_t kWidestKernel = 50;
-  std::vector<NameToFit> names;
-  for (const auto& [name, ns] : explanation.work) names.push_back({name, kWidestKernel});
-  std::vector<std::string> work = DistinctShortNames(names);
-  for (size_t i = 0; i < work.size(); ++i)
-    work[i] += fmt::format(" ({})", FormatShare(explanation.work[i].second, explanation.work_ns));
-  return work.empty() ? "" : fmt::format("Its costliest work: {}.\n", fmt::join(work, ", "));
-}
-
 std::string ExplanationAsText(const Explanation& explanation, const ReportCommands& commands) {
   std::string text = HeadlineOf(explanation) + '\n';
-  if (explanation.ns <= 0) return text + WorkAsText(explanation);
+  const std::string work = explanation.work.empty() ? "" : WorkOf(explanation) + '\n';
+  if (explanation.ns <= 0) return text + work;
   const auto percent = [&](int64_t ns) { return ScaledRatio(ns, explanation.ns, 100); };
   std::set<Cause> advised;
   for (const Finding& finding : explanation.findings) {
-    text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), CostOf(explanation, finding),
+    const std::string cost = CostOf(explanation, finding);
+    text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), cost.empty() ? "" : cost + ": ",
                         SentenceOf(finding, explanation.subject));
     if (!finding.examples.empty())
       text += fmt::format("       {}\n", ExamplesAsText(explanation, finding.examples, commands));
@@ -175,7 +132,7 @@ std::string ExplanationAsText(const Explanation& explanation, const ReportComman
         explanation.findings.empty() && explanation.rest.empty() ? ": nothing stands out from noise"
                                                                  : "");
   }
-  return text + WorkAsText(explanation);
+  return text + work;
 }
 
 std::string DetailInJson(const Finding& finding) {
@@ -218,6 +175,51 @@ void PutFinding(const Explanation& explanation, const Finding& finding,
 
 std::string_view CauseName(Cause cause) { return WordsFor(cause).name; }
 std::string_view AdviceOn(Cause cause) { return WordsFor(cause).advice; }
+
+std::string ShellWord(std::string_view word) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
+  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos)
+    return std::string(word);
+  const bool is_printable = Printable(word) == word;
+  std::string quoted = is_printable ? "'" : "$'";
+  for (const char letter : word) {
+    if (is_printable) {
+      quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    } else if (kPlain.find(letter) != std::string_view::npos) {
+      quoted += letter;
+    } else {
+      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+    }
+  }
+  return quoted + '\'';
+}
+
+std::string CostOf(const Explanation& explanation, const Finding& finding) {
+  const int64_t ns = finding.ns;
+  if (explanation.tail) return "";
+  if (explanation.steps == 0) return FormatDuration(ns);
+  // A mean over the steps would make a single stall look like a habit.
+  if (explanation.steps == 1 ||
+      (!finding.examples.empty() && finding.examples.front().duration_ns > ns / 4 * 3)) {
+    return fmt::format("{}, {} of the steps' time", FormatDuration(ns),
+                       FormatShare(ns, explanation.steps_ns));
+  }
+  return fmt::format("{} a step, {} of it",
+                     FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
+                     FormatShare(ns, explanation.steps_ns));
+}
+
+std::string WorkOf(const Explanation& explanation) {
+  constexpr size_t kWidestKernel = 50;
+  std::vector<NameToFit> names;
+  names.reserve(explanation.work.size());
+  for (const auto& [name, ns] : explanation.work) names.push_back({name, kWidestKernel});
+  std::vector<std::string> work = DistinctShortNames(names);
+  for (size_t i = 0; i < work.size(); ++i)
+    work[i] += fmt::format(" ({})", FormatShare(explanation.work[i].second, explanation.work_ns));
+  return work.empty() ? "" : fmt::format("Its costliest work: {}.", fmt::join(work, ", "));
+}
 
 std::string CommandThatShows(const Example& example, const ReportCommands& commands) {
   std::string command;

@@ -1,10 +1,19 @@
 # Joins the HTML report's files into one string in the command.
 
 # The scripts share one scope, in this order.
-set(styles theme.css layout.css table.css flame.css charts.css)
-set(scripts data.js format.js dom.js state.js tooltip.js table.js histogram.js details.js
-            flame_tree.js flame.js time_chart.js lanes.js header.js scopes.js devices.js
-            readings.js main.js)
+set(styles base/theme.css base/layout.css base/table.css charts/charts.css flame/flame.css
+           sections/findings.css sections/steps.css timeline/timeline.css)
+set(scripts
+  base/format.js base/data.js base/dom.js base/state.js base/tooltip.js base/columns.js base/table.js
+  charts/bar_plot.js charts/histogram.js charts/time_chart.js charts/lanes.js
+  flame/flame_tree.js flame/flame.js flame/host_graph.js flame/gpu_graph.js
+  timeline/excerpt.js timeline/scene.js timeline/palette.js timeline/painter.js timeline/gestures.js
+  timeline/search.js timeline/call_details.js timeline/moments.js timeline/timeline.js
+  sections/header.js sections/findings.js sections/unfinished.js sections/details.js
+  sections/scopes.js sections/devices.js sections/readings.js sections/plain_tables.js
+  sections/ranks.js sections/steps.js
+  diff/diff_graph.js diff/changes.js diff/verdicts.js
+  main.js)
 list(TRANSFORM styles PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 list(TRANSFORM scripts PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake")

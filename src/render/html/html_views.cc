@@ -1,0 +1,112 @@
+#include "render/html/html_views.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "analysis/summary/call_tree.h"
+#include "base/text/units.h"
+#include "render/table/summary_tables.h"
+#include "trace/model/argument_text.h"
+
+namespace stint::html {
+namespace {
+
+constexpr size_t kMaxThreadViews = 256;
+// For all threads, and as many again to share among single threads.
+constexpr size_t kMaxPathHistograms = 2000;
+
+// The spread of each path whose name is on others too. Any other path's is that of its name.
+void PutSharedPaths(const CallTree& tree, size_t most_histograms, PageWriter& page) {
+  const std::vector<Row> rows = tree.TreeRows().rows;
+  std::map<std::string, std::vector<size_t>> by_label;
+  for (size_t path = 0; path < rows.size(); ++path) {
+    if (rows[path].calls != 0)
+      by_label[NameWithLabels(rows[path].name, rows[path].by)].push_back(path);
+  }
+  std::vector<size_t> shared;
+  for (const auto& [label, paths] : by_label) {
+    if (paths.size() > 1) shared.insert(shared.end(), paths.begin(), paths.end());
+  }
+  std::stable_sort(shared.begin(), shared.end(),
+                   [&rows](size_t a, size_t b) { return rows[a].total_ns > rows[b].total_ns; });
+
+  Table table(shared.size());
+  table.Add("path", [&](size_t row) { return shared[row]; });
+  const auto add = [&](std::string_view key, int64_t Row::*figure) {
+    table.Add(key, [&, figure](size_t row) { return rows[shared[row]].*figure; });
+  };
+  add("min_ns", &Row::min_ns);
+  add("mean_ns", &Row::mean_ns);
+  add("max_ns", &Row::max_ns);
+  add("p50_ns", &Row::p50_ns);
+  add("p90_ns", &Row::p90_ns);
+  add("p99_ns", &Row::p99_ns);
+  const auto put_bars = [&](size_t row) {
+    if (row < most_histograms) page.PutBars(*rows[shared[row]].durations);
+  };
+  page.PutTable("paths", table, {"bars", put_bars});
+}
+
+void PutView(CallTree tree, std::string_view label, size_t most_histograms, PageWriter& page) {
+  page.json().BeginObject();
+  page.Member("label", label);
+  page.Member("calls", tree.calls());
+  page.Member("covered_ns", tree.covered_ns());
+  page.Member("recorded_ns", tree.recorded_ns());
+  page.Member("uncovered_name", tree.UncoveredRow().name);
+  page.PutTable("tree",
+                WithOnly(CallTable(tree, ReportView::kTree),
+                         {"label", "name", "depth", "calls", "total_ns", "self_ns", "gpu_ns"}));
+  const Table scopes = CallTable(tree, ReportView::kFlat, CallTree::Steps::kTogether);
+  tree.KeepDurations();
+  const std::vector<Row> rows = tree.FlatRows(CallTree::Steps::kTogether).rows;
+  page.PutTable("scopes", scopes,
+                {"bars", [&](size_t row) { page.PutBars(*rows[row].durations); }});
+  PutSharedPaths(tree, most_histograms, page);
+  page.json().EndObject();
+}
+
+int64_t CoveredNs(const Summary& summary, const Summary::Thread& thread) {
+  int64_t covered_ns = 0;
+  for (const auto& [path, cell] : thread.cells)
+    covered_ns = SaturatingAdd(covered_ns, summary.cell(cell).stats.self_ns);
+  return covered_ns;
+}
+
+}  // namespace
+
+void PutViews(const Summary& summary, const ReportOptions& options,
+              std::vector<std::string>& notices, PageWriter& page) {
+  for (const std::string& key : summary.info.by) page.NoteArgument(key);
+  page.json().Key("all_threads");
+  PutView(CallTree(summary, nullptr, options), "All threads", kMaxPathHistograms, page);
+
+  std::multimap<int64_t, const Summary::Thread*, std::greater<>> busiest;
+  bool has_folded = false;
+  for (const Summary::Thread* thread : ThreadsWithCalls(summary)) {
+    busiest.emplace(CoveredNs(summary, *thread), thread);
+    has_folded |= thread->info.id == 0;
+  }
+  page.Member("thread_count", busiest.size());
+  page.Member("has_folded_threads", has_folded);
+  if (busiest.size() == 1) busiest.clear();  // It would only repeat the view of all.
+  if (busiest.size() > kMaxThreadViews) {
+    notices.push_back(
+        fmt::format("The {} busiest threads can be shown alone. All {} count in All threads.",
+                    kMaxThreadViews, FormatCount(busiest.size())));
+    busiest.erase(std::next(busiest.begin(), kMaxThreadViews), busiest.end());
+  }
+  page.json().Key("threads").BeginArray();
+  for (const auto& [covered_ns, thread] : busiest) {
+    const ThreadInfo& info = thread->info;
+    PutView(CallTree(summary, thread, options),
+            info.id == 0 ? info.name : fmt::format("{} ({})", info.name, info.os_id),
+            kMaxPathHistograms / busiest.size(), page);
+  }
+  page.json().EndArray();
+}
+
+}  // namespace stint::html

@@ -1,0 +1,6 @@
+// All the tests in one process, so that they share one browser. Those of a phone come last.
+import './flame.mjs';
+import './statistics.mjs';
+import './timeline.mjs';
+import './answers.mjs';
+import './access.mjs';
