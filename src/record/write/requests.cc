@@ -1,9 +1,8 @@
 // The library's half of <stint/request.h>. trace/model/request.h says what it writes.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <new>
 #include <optional>
 #include <utility>
@@ -73,10 +72,12 @@ void AddBatchArgs(RecordEvent& event, RequestIds ids) {
   size_t part = 0;
   for (const RequestId* id = ids.begin(); id != ids.end();) {
     char* list_end = list.data();
-    for (; id != ids.end() && list_end + kMaxNumberBytes <= list.data() + list.size(); ++id)
-      list_end = fmt::format_to(list_end, "{},", NumberOfId(*id));
+    for (; id != ids.end() && list_end + kMaxNumberBytes <= list.data() + list.size(); ++id) {
+      list_end = std::to_chars(list_end, list_end + kMaxNumberBytes - 1, NumberOfId(*id)).ptr;
+      *list_end++ = ',';
+    }
     char* key_end = key.data() + kBatchKey.copy(key.data(), key.size());
-    if (++part > 1) key_end = fmt::format_to(key_end, "{}", part);
+    if (++part > 1) key_end = std::to_chars(key_end, key.data() + key.size(), part).ptr;
     event.AddArgs(
         {{std::string_view(key.data(), static_cast<size_t>(key_end - key.data())),
           std::string_view(list.data(), static_cast<size_t>(list_end - 1 - list.data()))}});
