@@ -76,6 +76,8 @@ def test_tables_go_straight_into_pandas(scripted: Recording, tmp_path: Path) -> 
         scopes = pandas.DataFrame(profile.scopes).set_index("name")
         assert scopes.loc["load", "total_ns"] == 232_000_000
         assert pandas.DataFrame(profile.spans).groupby("name").wall_ns.max()["step"] == 9_000_000
+        steps = pandas.DataFrame(profile.steps).set_index("step")
+        assert (len(steps), steps.ns.idxmax(), steps.ns.max()) == (200, 8, 9_000_000)
         findings = pandas.DataFrame(profile.findings)
         assert (findings["where"][0], findings["ns"][0]) == ("load", 32_000_000)
 
