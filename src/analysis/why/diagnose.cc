@@ -1,6 +1,7 @@
 #include "analysis/why/diagnose.h"
 
 #include "analysis/why/idle_devices.h"
+#include "analysis/why/loop_stalls.h"
 #include "analysis/why/slow_calls.h"
 
 namespace stint {
@@ -11,9 +12,13 @@ Diagnosis Diagnose(const std::vector<NamedSource>& sources,
   IdleDevices devices(sources.size() > 1);
   for (const NamedSource& input : sources) devices.Add(SummarizeDevices(*input.source), input.name);
   Diagnosis diagnosis = devices.Take();
-  if (devices.is_whole_story()) return diagnosis;
 
-  Diagnosis calls = ExplainSlowCalls(sources, name);
+  Diagnosis calls;
+  if (!devices.is_whole_story()) {
+    calls = ExplainSlowCalls(sources, name);
+  } else if (devices.has_own_events()) {
+    ExplainLoopStalls(sources, calls);
+  }
   const size_t of_devices = diagnosis.explanations.size();
   for (Explanation& explanation : calls.explanations) {
     if (explanation.ns >= devices.least_tail_ns())

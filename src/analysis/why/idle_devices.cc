@@ -78,6 +78,7 @@ void IdleDevices::Add(const Summary& summary, const std::string& name) {
     return explanation;
   };
   lacks_events_ |= !summary.info.has_events();
+  has_imports_ |= summary.info.is_imported;
   has_requests_ |= HasRequestPaths(summary);
   const std::vector<DeviceOutline> outlines = OutlineDevices(summary, RunPart::kSteady);
   if (outlines.empty()) return;

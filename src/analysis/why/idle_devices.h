@@ -27,6 +27,8 @@ class IdleDevices {
   bool is_whole_story() const {
     return device_count_ != 0 && (lacks_events_ || (has_steps_ && !has_requests_));
   }
+  // Whether Stint itself recorded them all, call by call.
+  bool has_own_events() const { return !lacks_events_ && !has_imports_; }
   // Slow calls that cost less than this are nothing beside the devices' time.
   int64_t least_tail_ns() const { return has_requests_ ? 0 : longest_ns_ / 50; }
 
@@ -42,6 +44,7 @@ class IdleDevices {
   size_t device_count_ = 0;
   int64_t longest_ns_ = 0;
   bool lacks_events_ = false;
+  bool has_imports_ = false;
   bool has_steps_ = false;
   bool has_requests_ = false;
   bool is_incomplete_ = false;
