@@ -26,10 +26,11 @@ void NoteOrHideValue(std::string& condition, bool keeps_arguments, PageWriter& p
 
 void PutExamples(const Explanation& explanation, const Finding& finding, MomentList& moments,
                  PageWriter& page) {
-  constexpr size_t kMostExamples = 3;
+  // More for every finding would leave no room for other moments.
+  const size_t most = &finding == &explanation.findings.front() ? 3 : 1;
   constexpr size_t kWidestTitle = 70;
   page.json().Key("examples").BeginArray();
-  for (size_t i = 0; i < std::min(finding.examples.size(), kMostExamples); ++i) {
+  for (size_t i = 0; i < std::min(finding.examples.size(), most); ++i) {
     const Example& example = finding.examples[i];
     const std::optional<size_t> moment =
         moments.Add(fmt::format("Finding: {}, {}",

@@ -44,12 +44,13 @@ function verdictOnJob({verdict, moment}) {
 
 // The lesser subjects are folded away, so that the timeline stays near.
 function showFindings() {
-  const FIRST = 2;
+  const MOST_IN_VIEW = 6;
+  const first = sumOf(report.findings.slice(0, 2), ({items}) => items.length) > MOST_IN_VIEW ? 1 : 2;
   const groups = report.findings.map(findingsOfSubject);
   setChildren(byId('findings'),
     report.job && verdictOnJob(report.job),
-    groups.slice(0, FIRST),
-    groups.length > FIRST && html('details', {},
-      html('summary', {}, `Findings on ${formatQuantity(groups.length - FIRST, 'more subject')}`), groups.slice(FIRST)),
+    groups.slice(0, first),
+    groups.length > first && html('details', {},
+      html('summary', {}, `Findings on ${formatQuantity(groups.length - first, 'more subject')}`), groups.slice(first)),
     report.finding_notes.map((note) => html('p', {class: 'hint'}, note)));
 }

@@ -15,7 +15,7 @@ class Painter {
   paint(chosen, matchingRows) {
     const {context, palette, scene, view} = this;
     context.fillStyle = palette.card;
-    context.fillRect(0, 0, view.width, view.height);
+    context.fillRect(0, 0, view.width + 1, view.height + 1);  // The canvas may be a fraction larger.
     this.#paintFocus(0, view.height, 0.08);
     context.textBaseline = 'middle';
     const {ticks, stepNs} = roundTicks(view.from, view.to, Math.max(4, Math.floor(view.width / 130)));
