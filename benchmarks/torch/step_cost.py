@@ -1,6 +1,6 @@
 """What recording adds to a small transformer's training step, beside torch.profiler.
 
-usage: step_cost.py STINT [ROUNDS]
+usage: step_cost.py STINT [SECONDS]
 
 Run it with the Python whose PyTorch is to be measured. Each way of recording has a process, and
 they take turns, so that a change in the machine's speed reaches them all. The status is 3 for a
@@ -19,7 +19,6 @@ import time
 MISSED = 3
 SKIPPED = 77
 STEPS_IN_TURN = 3
-WARM_UP_ROUNDS = 3
 
 
 def serve(profiler: str) -> None:
@@ -54,7 +53,7 @@ def take_turn(process: "subprocess.Popen[str]") -> float:
     return float(process.stdout.readline())
 
 
-def compare(stint: str, rounds: int, folder: str) -> int:
+def compare(stint: str, seconds: int, folder: str) -> int:
     server = [sys.executable, os.path.abspath(__file__), "--serve"]
     plain = [*server, "none"]
     python_target = 6 if sys.version_info >= (3, 12) else None
@@ -75,15 +74,19 @@ def compare(stint: str, rounds: int, folder: str) -> int:
         stdout=subprocess.PIPE, stderr=subprocess.PIPE if "run" in command else subprocess.DEVNULL)
         for _, command, _ in cases]
     try:
-        times = [[take_turn(each) for each in processes]
-                 for _ in range(WARM_UP_ROUNDS + rounds)][WARM_UP_ROUNDS:]
+        for each in processes:
+            take_turn(each)  # To warm up.
+        deadline = time.monotonic() + seconds
+        times: list[list[float]] = []
+        while not times or time.monotonic() < deadline:
+            times.append([take_turn(each) for each in processes])
     finally:
         reports = [each.communicate()[1] for each in processes]
     if not all("aten::" in report for report in reports if report is not None):
         sys.exit(f"Stint recorded no operators: {reports}")
 
     print(f"A step takes {statistics.median(row[0] for row in times) / 1e6:.1f} ms. "
-          f"The median of what is added, over {rounds} rounds:")
+          f"The median of what is added, over {len(times)} rounds:")
     status = 0
     for index, (name, _, target) in enumerate(cases[1:], start=1):
         added = statistics.median(100 * (row[index] / row[0] - 1) for row in times)
@@ -105,7 +108,7 @@ def main(arguments: list[str]) -> int:
         print(f"{sys.executable} has no PyTorch")
         return SKIPPED
     with tempfile.TemporaryDirectory() as folder:
-        return compare(os.path.abspath(arguments[0]), int((arguments[1:] or ["60"])[0]), folder)
+        return compare(os.path.abspath(arguments[0]), int((arguments[1:] or ["90"])[0]), folder)
 
 
 if __name__ == "__main__":
