@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <random>
 
 #include "analysis/timeline/timelines.h"
@@ -34,19 +35,23 @@ TracerEventType TypeOf(const std::string& name) {
 // 60 steps of a small transformer on two devices. Every 16th waits for its batch.
 class Training final : public Source {
  public:
-  explicit Training(int64_t adam_us = 650) : adam_us_(adam_us) {}
+  explicit Training(int64_t adam_us = 650, std::optional<JobRank> rank = {})
+      : adam_us_(adam_us), rank_(rank) {}
 
-  void Replay(Sink& sink) const override { Player(sink, adam_us_).Play(); }
+  void Replay(Sink& sink) const override {
+    RecordingInfo info{Mode::kTrace, 42, "", "train", 0, 0, 7, true};
+    info.rank = rank_;
+    Player(sink, info, adam_us_).Play();
+  }
 
  private:
   int64_t adam_us_;
+  std::optional<JobRank> rank_;
 
   class Player {
    public:
-    Player(Sink& sink, int64_t adam_us)
-        : sink_(sink),
-          stage_(sink, {Mode::kTrace, 42, "", "train", 0, 0, 7, true}),
-          adam_us_(adam_us) {}
+    Player(Sink& sink, const RecordingInfo& info, int64_t adam_us)
+        : sink_(sink), stage_(sink, info), adam_us_(adam_us) {}
 
     void Play() {
       Track* const main = stage_.track;
@@ -272,6 +277,33 @@ void PlayServer(Stage& stage) {
   }
 }
 
+// "leaf" takes 5 ms in "first", 4 us in "second", and 2 us in "first" on another thread. Samples
+// find two functions in 3 of the 10 ms that "second" has to itself.
+void PlayPaths(Stage& stage) {
+  const auto call = [&stage](const std::string& caller, int64_t begin_ns, int64_t ns) {
+    stage.Begin(caller, begin_ns);
+    stage.Begin("leaf", begin_ns);
+    stage.stream.AddArgument(stage.track->open.back(), "size",
+                             std::string(ns > 10 * kUs ? "large" : "small"));
+    stage.End(begin_ns + ns);
+  };
+  call("first", 0, 5000 * kUs);
+  stage.End(5996 * kUs);
+  call("second", 5996 * kUs, 4 * kUs);
+  const Site& module = stage.SiteOf("ab12 /opt/app");
+  for (const int64_t ms : {7, 8, 9}) {
+    const uint64_t address = ms == 9 ? 0x30 : 0x20;
+    stage.stream.AddSample(
+        *stage.track,
+        {ms * 1000 * kUs,
+         {1000 * kUs, {{&stage.SiteOf("second"), false}}, {{&module, address}, {&module, 0x10}}}});
+  }
+  stage.End(stage.ending.tally.end_ns = 16'000 * kUs);
+  stage.track = &stage.stream.AddThread({2, 43, "worker"});
+  call("first", 0, 2 * kUs);
+  stage.End(4000 * kUs);
+}
+
 // One of 8 ranks. In each of 20 steps, rank 3 loads for 15 ms longer than the others.
 class JobRankScript final : public Source {
  public:
@@ -349,8 +381,11 @@ int main(int argc, char** argv) {
   for (uint32_t rank = 0; rank < 6; ++rank)
     Save(fmt::format("job/rank{}.stint", rank), JobRankScript(rank));
   std::ofstream("clang.json") << kClangTrace;
+  Save("paths.stint", Script(&PlayPaths));
   Save("server.stint", Script(&PlayServer));
   Save("slower.stint", Training(2600));
+  Save("gpu0.stint", Training(650, stint::JobRank{0, 2}));
+  Save("gpu1.stint", Training(2600, stint::JobRank{1, 2}));
   Save("train.stint", Training());
   Save("summary.stint", Summarized(Training()));
   Save("odd.stint", Script(&PlayOdd));

@@ -300,7 +300,8 @@ TEST_F(HtmlReport, RefusesOptionsThatItCannotHonour) {
            {"--no-arguments", "--no-arguments needs --format html"},
            {"--format html --no-arguments --by user", "excludes"},
            {"--format html --window 2s-1s", "a later time"},
-           {"--format html --window 1s-2s", "no single calls were recorded from 1.00s to 2.00s"}}) {
+           {"--format html --window 1s-2s",
+            "from 1.00s to 2.00s: it has no calls. The first begins at 0ns"}}) {
     const Result result = Run("stint report run.stint " + options);
     EXPECT_EQ(result.status, 2) << options;
     EXPECT_THAT(result.err, HasSubstr(message));

@@ -5,6 +5,7 @@
 
 #include "analysis/stacks/launch_stacks.h"
 #include "analysis/summary/call_tree.h"
+#include "base/text/text.h"
 #include "render/export.h"
 #include "render/table/summary_tables.h"
 
@@ -79,9 +80,15 @@ OpDurations DurationsOfOps(const Summary& summary) {
   return durations;
 }
 
-void PutDevices(const Summary& summary, const std::vector<NamedSource>& sources, PageWriter& page) {
+void PutDevices(const Summary& summary, const std::vector<NamedSource>& sources,
+                bool keeps_arguments, PageWriter& page) {
   const OpDurations durations = DurationsOfOps(summary);
-  const Table ops = OpTable(summary, {}, /*by_launcher=*/false);
+  Table ops = OpTable(summary, {}, /*by_launcher=*/false);
+  // A copy's size is one of its arguments.
+  for (Column& column : ops.columns) {
+    if (!keeps_arguments && StartsWith(column.key, "bytes")) column.NotIn(Column::kForPeople);
+  }
+  if (ops.Find("bytes", Column::kText) != nullptr) page.NoteArgument("bytes");
   const auto text_at = [&ops](std::string_view key, size_t row) {
     return std::get<std::string>(ops.Find(key, Column::kPage)->cell(row));
   };

@@ -17,6 +17,7 @@ OpDurations DurationsOfOps(const Summary& summary);
 
 // `sources` has the events of all that the summary counts, or else is empty. Without them, only the
 // name of each operation's launcher is known.
-void PutDevices(const Summary& summary, const std::vector<NamedSource>& sources, PageWriter& page);
+void PutDevices(const Summary& summary, const std::vector<NamedSource>& sources,
+                bool keeps_arguments, PageWriter& page);
 
 }  // namespace stint::html

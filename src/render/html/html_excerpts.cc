@@ -101,8 +101,9 @@ void PutMarks(const Excerpt& excerpt, JsonWriter& json) {
 
 std::string ExportCommand(const PageInput& input, const Excerpt& excerpt, bool is_whole) {
   const std::string file = StartsWith(input.name, "-") ? "./" + input.name : input.name;
-  std::string command =
-      fmt::format("stint export {} -o timeline.pftrace", input.is_file ? ShellWord(file) : "FILE");
+  const std::string output = input.rank ? fmt::format("rank{}", *input.rank) : "timeline";
+  std::string command = fmt::format("stint export {} -o {}.pftrace",
+                                    input.is_file ? ShellWord(file) : "FILE", output);
   if (is_whole) return command;
   return command + fmt::format(" --from {}us --to {}us",
                                std::max<int64_t>(excerpt.window.begin_ns, 0) / 1000,

@@ -25,7 +25,7 @@ void PutRankGrid(const Arrivals& arrivals, PageWriter& page) {
   json.Member("omitted", arrivals.steps.size() - steps.size()).Key("steps").BeginArray();
   for (const Arrivals::Step* step : steps) {
     json.NewLine().BeginObject().Member("number", step->number).Member("ns", step->ns);
-    json.Member("last_rank", step->last_rank);
+    json.Member("last_rank", step->last_rank).Member("late_ns", step->late_ns);
     page.Member("where", step->detour.name);
     json.EndObject();
   }
@@ -52,11 +52,12 @@ void PutJob(const JobSummary& job, std::optional<size_t> moment, PageWriter& pag
   page.json().EndObject();
 }
 
-void PutRankTables(const JobSummary& job, PageWriter& page) {
+void PutRankTables(const JobSummary& job, bool keeps_arguments, PageWriter& page) {
   ReportOptions options;
   options.top = kMostPlainRows;
   PutPlainTable("ranks", "Who came last", JobStepTable(job.arrivals, kMostPlainRows), page);
-  PutPlainTable("ranks", "Collectives", JobCollectiveTable(job.arrivals, kMostPlainRows), page);
+  if (keeps_arguments)
+    PutCollectives("ranks", JobCollectiveTable(job.arrivals, kMostPlainRows), page);
   PutPlainTable("ranks", "Scopes", SpreadTable(job, JobSide::kHost, options), page);
   PutPlainTable("ranks", "Device work", SpreadTable(job, JobSide::kDevice, options), page);
 }

@@ -11,6 +11,6 @@ namespace stint::html {
 // The verdict, and each rank's time in each step. Any `moment` has a step of two ranks.
 void PutJob(const JobSummary& job, std::optional<size_t> moment, PageWriter& page);
 // Adds to the open list of plain tables.
-void PutRankTables(const JobSummary& job, PageWriter& page);
+void PutRankTables(const JobSummary& job, bool keeps_arguments, PageWriter& page);
 
 }  // namespace stint::html

@@ -50,6 +50,15 @@ void PutPlainTable(std::string_view section, std::string_view title, const Table
   page.json().EndObject();
 }
 
+void PutCollectives(std::string_view section, const Table& table, PageWriter& page) {
+  if (table.rows == 0) return;
+  page.NoteArgument("collective");
+  for (const std::string_view key : {"group", "group_size", "bytes"}) {
+    if (table.Find(key, Column::kText) != nullptr) page.NoteArgument(key);
+  }
+  PutPlainTable(section, "Collectives", table, page);
+}
+
 void PutOtherTables(const Summary& summary, const ReportOptions& options, bool keeps_arguments,
                     PageWriter& page) {
   ReportOptions trimmed = options;
@@ -61,7 +70,7 @@ void PutOtherTables(const Summary& summary, const ReportOptions& options, bool k
   put("Thread states", StateTable(merged, kMostPlainRows));
   put("Waits", WaitTable(summary, kMostPlainRows));
   put("Functions", FunctionTable(summary, kMostPlainRows));
-  put("Collectives", CollectiveTable(summary, trimmed));
+  if (keeps_arguments) PutCollectives("others", CollectiveTable(summary, trimmed), page);
   put("Launch queues", QueueTable(summary));
   put("Passes", CallTable(merged, ReportView::kPasses));
   if (const Table shapes = ShapeTable(summary, merged, trimmed);

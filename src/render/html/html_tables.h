@@ -17,6 +17,9 @@ inline constexpr size_t kMostPlainRows = 500;
 void PutPlainTable(std::string_view section, std::string_view title, const Table& table,
                    PageWriter& page);
 
+// The same for a table of collectives, whose names, groups and sizes are values of arguments.
+void PutCollectives(std::string_view section, const Table& table, PageWriter& page);
+
 // Those of the overview that have no section of their own. Shapes are values of an argument.
 void PutOtherTables(const Summary& summary, const ReportOptions& options, bool keeps_arguments,
                     PageWriter& page);

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/stacks/sampled_stacks.h"
 #include "analysis/summary/call_tree.h"
 #include "base/text/units.h"
 #include "render/table/summary_tables.h"
@@ -69,6 +70,38 @@ void PutView(CallTree tree, std::string_view label, size_t most_histograms, Page
   page.json().EndObject();
 }
 
+// The functions that samples found, under their scopes. Samples are not kept by thread or by value.
+void PutSampledTree(const Summary& summary, const CallTree& calls, PageWriter& page) {
+  StackTree tree;
+  std::vector<uint32_t> stack = {StackTree::kRoot};
+  for (const Row& row : calls.TreeRows().rows) {
+    stack.resize(row.depth + 1);
+    stack.push_back(tree.ChildOf(stack.back(), row.name));
+    StackTree::Node& scope = tree[stack.back()];
+    scope.calls += row.calls;
+    scope.self_ns = SaturatingAdd(scope.self_ns, row.self_ns);
+  }
+  const size_t first_function = tree.nodes().size();
+  AddSampledFunctions(summary, tree);
+
+  std::vector<bool> has_function(tree.nodes().size());
+  for (size_t node = has_function.size() - 1; node != StackTree::kRoot; --node) {
+    if (node >= first_function || has_function[node])
+      has_function[node] = has_function[tree.nodes()[node].parent] = true;
+  }
+  std::vector<uint32_t> order;
+  for (const uint32_t node : DepthFirst(tree)) {
+    if (has_function[node]) order.push_back(node);
+  }
+  Table table(order.size());
+  table.Add("name", [&](size_t row) { return tree.names()[tree[order[row]].name]; });
+  table.Add("depth", [&](size_t row) { return tree[order[row]].depth - 1; });
+  table.Add("is_function", [&](size_t row) { return order[row] >= first_function; });
+  table.Add("calls", [&](size_t row) { return tree[order[row]].calls; });
+  table.Add("self_ns", [&](size_t row) { return tree[order[row]].self_ns; });
+  page.PutTable("sampled_tree", table);
+}
+
 int64_t CoveredNs(const Summary& summary, const Summary::Thread& thread) {
   int64_t covered_ns = 0;
   for (const auto& [path, cell] : thread.cells)
@@ -83,6 +116,7 @@ void PutViews(const Summary& summary, const ReportOptions& options,
   for (const std::string& key : summary.info.by) page.NoteArgument(key);
   page.json().Key("all_threads");
   PutView(CallTree(summary, nullptr, options), "All threads", kMaxPathHistograms, page);
+  PutSampledTree(summary, CallTree(summary, nullptr, options), page);
 
   std::multimap<int64_t, const Summary::Thread*, std::greater<>> busiest;
   bool has_folded = false;

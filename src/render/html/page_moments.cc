@@ -27,6 +27,26 @@ Stretch LastMomentsOf(const RecordingOutline& outline, size_t recording) {
   return {recording, from_ns, Elapsed(from_ns, outline.last_ns)};
 }
 
+std::string WhyNoWindow(const std::vector<RecordingOutline>& outlines, const MomentList& moments,
+                        const Narrowing& narrowing) {
+  if (moments.moments().size() == MomentList::kMostMoments)
+    return fmt::format("earlier windows fill its {} moments", MomentList::kMostMoments);
+  int64_t first_ns = INT64_MAX;
+  int64_t last_ns = INT64_MIN;
+  bool has_events = false;
+  for (const RecordingOutline& outline : outlines) {
+    if (!outline.info.has_events()) continue;
+    has_events = true;
+    first_ns = std::min(first_ns, outline.first_ns);
+    last_ns = std::max(last_ns, outline.last_ns);
+  }
+  if (!has_events) return "a summary has no single calls";
+  const std::string_view narrowed = narrowing.selects_events() ? "as narrowed, " : "";
+  if (first_ns > last_ns) return fmt::format("{}there are no calls", narrowed);
+  return fmt::format("{}it has no calls. The first begins at {}, and the last ends at {}", narrowed,
+                     FormatDuration(first_ns), FormatDuration(last_ns));
+}
+
 }  // namespace
 
 bool MomentPicker::Add(const std::string& what, const Stretch& stretch) {
@@ -43,9 +63,9 @@ void MomentPicker::AddAskedWindows(const PageRequest& request) {
     for (size_t recording = 0; recording < labels_.size() && added < kMostOfEachKind; ++recording)
       added += Add(what, {recording, from_ns, to_ns - from_ns}) ? 1 : 0;
     if (added != 0) continue;
-    throw Failure(fmt::format(
-        "no single calls were recorded from {} to {}, or there are over {} windows to show",
-        FormatDuration(from_ns), FormatDuration(to_ns), MomentList::kMostMoments));
+    throw Failure(fmt::format("the timeline cannot show the window from {} to {}: {}",
+                              FormatDuration(from_ns), FormatDuration(to_ns),
+                              WhyNoWindow(finder_.outlines(), moments_, request.narrowing)));
   }
 }
 

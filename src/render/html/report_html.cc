@@ -24,6 +24,7 @@
 #include "render/table/notices.h"
 #include "render/table/step_table.h"
 #include "render/table/summary_tables.h"
+#include "render/text/device_overview.h"
 #include "trace/model/tee_sink.h"
 
 namespace stint {
@@ -100,20 +101,23 @@ class ReportPage {
     GatherNotices(summary);
     PutIdentity(summary, page_);
     page_.PutTexts("files", files_);
+    const bool is_whole =
+        HasAllDeviceWork(request_.narrowing) && !request_.narrowing.selects_rows();
+    page_.PutTexts("overview", is_whole ? DeviceOverview(summary) : std::vector<std::string>());
     PutFindingsAndMoments(summary, sources.all());
     PutStatistics(summary, sources.all());
+    PutSteps(of_inputs);
     PutCharts();
     page_.PutTexts("notices", notices_);
     return page_.Finish();
   }
 
  private:
-  // How many of the inputs, from the first on, are of its rank.
-  size_t CountOfFirstRank() const {
-    const auto other = std::find_if(inputs_.begin(), inputs_.end(), [this](const PageInput& each) {
-      return each.rank != inputs_.front().rank;
-    });
-    return static_cast<size_t>(other - inputs_.begin());
+  // Where the inputs end that are of the same rank as this one.
+  size_t EndOfRank(size_t input) const {
+    size_t end = input;
+    while (end < inputs_.size() && inputs_[end].rank == inputs_[input].rank) ++end;
+    return end;
   }
 
   void GatherNotices(const Summary& summary) {
@@ -123,15 +127,15 @@ class ReportPage {
     if (job_ == nullptr || summary.recording_count <= inputs_.size()) return;
     RankSet shown;
     for (const PageInput& input : inputs_) shown.Add(input.rank.value_or(0));
-    notices_.push_back(
-        fmt::format("The timeline and the charts along the run have only {}.", shown.Text()));
+    notices_.push_back(fmt::format(
+        "The timeline, the steps and the charts along the run have only {}.", shown.Text()));
   }
 
   // As in `stint why`, one rank is looked into where the ranks go in step.
   Diagnosis DiagnoseJob(std::vector<NamedSource> sources) const {
     JobDiagnosis of_job = ExplainStraggler(*job_);
     Diagnosis& diagnosis = of_job.diagnosis;
-    if (of_job.rank) sources.resize(CountOfFirstRank());
+    if (of_job.rank) sources.resize(EndOfRank(0));
     Diagnosis rest = DiagnoseOrSayWhyNot(sources, request_.narrowing);
     for (Explanation& each : rest.explanations) diagnosis.explanations.push_back(std::move(each));
     for (std::string& notice : rest.notices) diagnosis.notices.push_back(std::move(notice));
@@ -151,7 +155,7 @@ class ReportPage {
     picker.AddTrouble();
     Diagnosis diagnosis;
     if (job_ != nullptr) {
-      const size_t peer = CountOfFirstRank();
+      const size_t peer = EndOfRank(0);
       PutJob(*job_, peer < inputs_.size() ? picker.AddTypicalSteps(0, peer) : std::nullopt, page_);
       diagnosis = DiagnoseJob(sources);
     } else if (!summary.is_empty()) {
@@ -172,15 +176,37 @@ class ReportPage {
         });
     PutViews(summary, options_, notices_, page_);
     PutEnding(summary, page_);
-    PutDevices(summary, have_all_events ? sources : std::vector<NamedSource>(), page_);
+    PutDevices(summary, have_all_events ? sources : std::vector<NamedSource>(),
+               request_.keeps_arguments, page_);
     page_.PutTable("counters", CounterValueTable(summary.readings));
     page_.PutTable("metrics", AsInText(MetricTable(summary.readings)));
     page_.json().Key("tables").BeginArray();
     if (request_.keeps_arguments) PutBuildTables(summary, sources, notices_, page_);
-    if (HasAllDeviceWork(request_.narrowing))
-      PutPlainTable("steps", "Steps", StepTable(summary, kMostPlainRows), page_);
-    if (job_ != nullptr) PutRankTables(*job_, page_);
+    if (job_ != nullptr) PutRankTables(*job_, request_.keeps_arguments, page_);
     PutOtherTables(summary, options_, request_.keeps_arguments, page_);
+    page_.json().EndArray();
+  }
+
+  // A job's total has no steps, so each rank of the inputs is read again for its own.
+  void PutSteps(const Summary& of_inputs) {
+    page_.json().Key("steps").BeginArray();
+    const bool has_steps =
+        HasAllDeviceWork(request_.narrowing) && !of_inputs.steps_and_times().steps().empty();
+    for (size_t first = 0; has_steps && first < inputs_.size(); first = EndOfRank(first)) {
+      std::vector<NamedSource> own;
+      for (size_t i = first, end = EndOfRank(first); i < end; ++i) own.push_back(whole_sources_[i]);
+      const Table table =
+          own.size() == inputs_.size()
+              ? StepTable(of_inputs, kMostPlainRows)
+              : StepTable(SummarizeNarrowed(own, request_.narrowing, kCommandSummaryBytes),
+                          kMostPlainRows);
+      if (table.rows == 0) continue;
+      page_.json().BeginObject();
+      page_.Member("title", job_ != nullptr ? labels_[first] : "");
+      if (own.size() == 1) page_.Member("recording", first);
+      page_.PutTable("table", AsInText(table));
+      page_.json().EndObject();
+    }
     page_.json().EndArray();
   }
 

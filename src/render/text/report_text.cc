@@ -81,6 +81,19 @@ class TextReport {
     return options;
   }
 
+  // As in a job's total, since steps belong to their rank.
+  bool HasOnlyTotalsOfSteps() const {
+    if (summary_.devices().empty() || !summary_.steps_and_times().steps().empty()) return false;
+    for (const Summary::Thread& thread : summary_.threads()) {
+      for (const auto& [path, cell] : thread.cells) {
+        const Site& site = summary_.sites()[summary_.paths()[path].site];
+        if (site.type == TracerEventType::ProfileStep && summary_.cell(cell).stats.calls() != 0)
+          return true;
+      }
+    }
+    return false;
+  }
+
   void AddOverviewOfDevices() {
     // Among some threads or rows alone, a device would seem idle while it ran the others' work.
     const Narrowing& asked = summary_.narrowed.asked;
@@ -90,7 +103,11 @@ class TextReport {
       if (!lines.empty()) text_ += '\n';
       for (const std::string& line : lines) AddLine(line);
     }
-    if (options_.view == ReportView::kSteps || (IsOverview() && is_whole)) {
+    if (options_.view == ReportView::kSteps && HasOnlyTotalsOfSteps()) {
+      AddParagraph(
+          "These totals do not keep single steps. For those of a rank, report its file alone. "
+          "--view collectives compares a job's ranks in each step.");
+    } else if (options_.view == ReportView::kSteps || (IsOverview() && is_whole)) {
       AddOrExplain(StepTable(summary_, IsOverview() && options_.top == 0 ? 5 : options_.top),
                    /*is_recorded=*/false,
                    summary_.devices().empty()

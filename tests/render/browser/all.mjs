@@ -3,4 +3,5 @@ import './flame.mjs';
 import './statistics.mjs';
 import './timeline.mjs';
 import './answers.mjs';
+import './paths.mjs';
 import './access.mjs';

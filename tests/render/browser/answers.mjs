@@ -1,13 +1,16 @@
 // What the pages open with: findings, a job's straggler, a build's headers and a diff's verdicts.
 import assert from 'node:assert/strict';
-import {attributes, click, count, fill, frame, integer, isInView, jsonOf, names, page, pageTest, press, sections, sum, text, texts,
-        tooltip} from './harness.mjs';
+import {execSync} from 'node:child_process';
+import {readFileSync} from 'node:fs';
+import {attributes, click, count, fill, frame, integer, isInView, jsonOf, names, page, pageTest, pick, press, sections, sum, text,
+        texts, tooltip} from './harness.mjs';
 
 pageTest('the page opens with what stint why finds', 'server.html', async () => {
   assert.equal((await sections())[0], 'Findings');
   const {findings} = jsonOf('why server.stint');
   assert.deepEqual((await texts('#findings .share')).slice(0, findings.length), findings.map(({share}) => `${Math.round(100 * share)}%`));
   assert.match(await text('#findings li'), /Waiting for a lock in "look up", held in "reload index"/);
+  assert.match(await text('#typical'), /mean of the middle half/);
   assert.match(await text('#argument-keys'), /: id, tenant\.$/);
   await click('#findings button', 'Statistics');
   assert.equal(await text('#scope-details h3'), 'look up');
@@ -53,11 +56,49 @@ pageTest('a job names its straggler, shows it in every step, and keeps every not
   assert.equal(await text('#rank-grid .straggler'), 'Rank 3');
   await page.focus('#rank-grid .plot');
   await press('ArrowDown', 'ArrowDown', 'ArrowRight');
-  assert.match(await tooltip(), /^Rank 2, .* Later than the middle rank by 0 ns/);
+  assert.match(await tooltip(), /^Rank 2, step \d+ In collectives 25\.0 ms Last rank 3$/);
   await press('ArrowDown');
-  assert.match(await tooltip(), /^Rank 3, .* Later than the middle rank by 15\.0 ms/);
+  assert.match(await tooltip(), /^Rank 3, .* Late by 15\.0 ms/);
   await click('#findings button', 'See a step of two ranks');
   assert.match(await text('#moment option:checked'), /of rank 3, and one of rank 0/);
+  assert.deepEqual((await texts('#moment-note code')).map((command) => command.split(' ').slice(2, 5).join(' ')),
+                   ['rank3.stint -o rank3.pftrace', 'rank0.stint -o rank0.pftrace']);
+  await pick('#moment', 'All of rank 1');
+  await fill('#find', 'compute');
+  await press('Enter');
+  assert.match(await text('#call-details'), /^compute rank 1 · main /);
+});
+
+pageTest('the picture of ranks tints just the last rank of each step, by the figure in the table', 'gpus.html', async () => {
+  const {steps} = jsonOf('report gpu0.stint gpu1.stint').job;
+  const tinted = await page.$eval('#rank-grid canvas', (canvas) => {
+    const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    return [...data].filter((_, i) => i % 4 === 3).map((alpha) => alpha > 14);
+  });
+  assert.ok(tinted.includes(true));
+  tinted.forEach((isTinted, i) => assert.ok(!isTinted || steps[i % steps.length].last_rank === Math.floor(i / steps.length)));
+  const drawn = await page.$eval('#data', (data) => JSON.parse(data.textContent).job.grid.steps);
+  assert.deepEqual(drawn.map(({late_ns}) => late_ns), steps.map(({late_ns}) => late_ns));
+});
+
+pageTest("a job's page has the overview of its devices, and the steps of each rank", 'gpus.html', async () => {
+  const report = (words) => String(execSync(`stint report gpu0.stint gpu1.stint ${words}`)).replace(/\s+/g, ' ');
+  assert.match(await text('#overview'), /which lost most of the 2, worked for /);
+  assert.ok(report('').includes(await text('#overview')));
+  assert.match(report('--view steps'), /For those of a rank, report its file alone/);
+  for (const rank of [1, 0]) {
+    await click('#steps-section .switch button', `Rank ${rank}`);
+    const {steps} = jsonOf(`report gpu${rank}.stint`);
+    assert.deepEqual((await attributes('#steps td:nth-child(3)', 'title')).map(integer), steps.slice(0, 10).map(({ns}) => ns));
+    await click('#steps .link', '4');
+    assert.match(await text('#moment option:checked'), new RegExp(`rank ${rank}|^Finding`));
+  }
+});
+
+pageTest('without arguments, a page has no table of collectives and no size of a copy', 'bare.html', async () => {
+  const holds = (file) => ['"Collectives"', '["bytes",'].map((part) => readFileSync(file, 'utf8').includes(part));
+  assert.deepEqual([holds('gpus.html'), holds('bare.html')], [[true, true], [false, false]]);
+  assert.equal(await text('#argument-keys'), 'This page holds no values of arguments.');
 });
 
 pageTest('a diff has the verdicts, a flame graph of differences and both histograms', 'diff.html', async () => {

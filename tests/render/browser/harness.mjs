@@ -7,13 +7,16 @@ import {isFirefox, launch} from './launch.mjs';
 
 execSync(`set -e
   html_samples
-  for name in train summary odd wide shuffled empty server; do
+  for name in train summary odd wide shuffled empty server paths; do
     stint report --format=html $name.stint >$name.html
   done
   stint report --format=html train.stint summary.stint odd.stint >several.html
   stint report --format=html server.stint --by tenant >by.html
   stint report --format=html clang.json >clang.html
   stint report --format=html job >job.html
+  stint report --format=html gpu0.stint gpu1.stint >gpus.html
+  stint report --format=html paths.stint --by size >sizes.html
+  stint report --format=html gpu0.stint gpu1.stint --no-arguments >bare.html
   stint diff --format=html train.stint slower.stint --threshold 20% >diff.html || test $? = 1`);
 export const jsonOf = (words) => JSON.parse(execSync(`stint ${words} --format=json`, {stdio: 'pipe'}));
 export const expected = jsonOf('report train.stint');

@@ -6,7 +6,8 @@ set(styles base/theme.css base/layout.css base/table.css charts/charts.css flame
 set(scripts
   base/format.js base/data.js base/dom.js base/state.js base/tooltip.js base/columns.js base/table.js
   charts/bar_plot.js charts/histogram.js charts/time_chart.js charts/lanes.js
-  flame/flame_tree.js flame/flame.js flame/host_graph.js flame/gpu_graph.js
+  flame/flame_tree.js flame/flame.js flame/sampled_functions.js flame/host_graph.js
+  flame/gpu_graph.js
   timeline/excerpt.js timeline/scene.js timeline/palette.js timeline/painter.js timeline/gestures.js
   timeline/search.js timeline/call_details.js timeline/moments.js timeline/timeline.js
   sections/header.js sections/findings.js sections/unfinished.js sections/details.js

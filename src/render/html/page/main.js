@@ -11,11 +11,11 @@ function reportSections() {
   bindMenu(byId('thread'), 'thread', [report.all_threads, ...report.threads].map(({label}) => label), {zoom: '', path: ''});
   return [
     ['build', hasTables('build'), () => showPlainTables('build', withMeter('by_detail', 'total_ns'))],
-    ['findings', report.findings.length + report.finding_notes.length > 0 || report.job, showFindings],
+    ['findings', report.overview.length + report.findings.length + report.finding_notes.length > 0 || report.job, showFindings],
     ['unfinished', hasRows(report.unfinished, report.last_calls), showUnfinished],
     ['timeline', report.moments.length > 0, () => new Timeline()],
     ['ranks', report.job, showRanks],
-    ['steps', hasTables('steps'), showSteps],
+    ['steps', report.steps.length > 0, showSteps],
     ['flame', hasRows(report.all_threads.tree), () => new Flame(measures)],
     ['scopes', hasRows(report.all_threads.scopes), showScopes],
     ['run', report.timelines.length > 0, showRun],

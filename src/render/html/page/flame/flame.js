@@ -92,6 +92,7 @@ class Flame {
     const caption = hasRow && this.#graph.caption(node);
     const hasRoom = (characters) => width * pixels > 7 * characters;
     const classes = ['frame', rest && 'rest', isAbove && 'above', hasRow && node.row.is_op && 'op',
+                     hasRow && node.row.is_function && 'function',
                      matches ? 'match' : stateOf('search').trim() && 'unmatched',
                      hasRow && this.#graph.isChosen(node) && 'chosen'];
     return html('div', {

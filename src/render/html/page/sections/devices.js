@@ -17,7 +17,7 @@ function opDetails(op) {
       timeEntry('Total', op.sum_ns),
       op.bytes > 0 && ['Bytes', formatBytes(op.bytes), `${formatCount(op.bytes)} B`],
       op.bytes > 0 && op.sum_ns > 0 && ['Rate', `${formatBytes(1e9 * Number(op.bytes) / Number(op.sum_ns))}/s`]]),
-    longestCallLink(op.name_id),
+    longestCallLink(op, (excerpt, call) => excerpt.isOnDevice(call)),
     relatedList('Launched by', launches.map(({scope, sum_ns}) => ({name: scope, ns: sum_ns, open: scopeOpener(scope)})))];
 }
 

@@ -49,8 +49,14 @@ function showFindings() {
   const groups = report.findings.map(findingsOfSubject);
   setChildren(byId('findings'),
     report.job && verdictOnJob(report.job),
+    report.overview.length > 0 && html('p', {id: 'overview'}, emphasised(report.overview.join(' '))),
     groups.slice(0, first),
     groups.length > first && html('details', {},
       html('summary', {}, `Findings on ${formatQuantity(groups.length - first, 'more subject')}`), groups.slice(first)),
     report.finding_notes.map((note) => html('p', {class: 'hint'}, note)));
+  if (report.findings.some(({headline}) => headline.includes('typical')) || report.overview[0]?.includes('typical')) {
+    byId('findings').append(html('p', {id: 'typical', class: 'hint'},
+      'A typical call is the mean of the middle half of the calls that are not slow, so it can differ from p50. ' +
+      'A typical step has the median figures of the steps after warm-up.'));
+  }
 }

@@ -1,11 +1,10 @@
 // Tables that need nothing but their columns. A section shows one of its own at a time.
 
-const tablesIn = (section) => report.tables.filter((each) => each.section === section).map(({title, table}, i) =>
-  ({value: i === 0 ? '' : String(i), label: title, table}));
+const asChoices = (tables) => tables.map((each, i) => ({...each, value: i === 0 ? '' : String(i), label: capitalised(each.title)}));
+const tablesIn = (section) => asChoices(report.tables.filter((each) => each.section === section));
 
 // `changesFor(table)` may give what columnsOf() takes.
-function showPlainTables(section, changesFor = () => ({})) {
-  const choices = tablesIn(section);
+function showPlainTables(section, changesFor = () => ({}), choices = tablesIn(section)) {
   const [tab, filter] = [`${section}-tab`, `${section}-filter`];
   const tabs = html('div', {class: 'switch', role: 'group', 'aria-label': 'Table'});
   const input = html('input', {id: filter, type: 'search', placeholder: 'Filter', 'aria-label': 'Filter the table'});

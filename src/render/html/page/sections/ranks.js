@@ -1,12 +1,9 @@
 // The ranks of a job side by side: a picture of ranks against steps, and the job's tables.
 
-// For each rank and step, how much less it waited in collectives than the middle rank. That is how late it came.
+// For each rank and step, the table's "Late by" if that rank came last, or else 0. Null if it lacks the step.
 function latenessOf({ranks, steps}) {
-  const middles = steps.map((_, step) => {
-    const waits = ranks.map((rank) => rank.waits[step]).filter((ns) => ns >= 0).sort((a, b) => a - b);
-    return waits[waits.length >> 1];
-  });
-  return ranks.map(({waits}) => waits.map((ns, step) => ns < 0 ? null : Math.max(0, middles[step] - ns)));
+  return ranks.map(({rank, waits}) => steps.map(({last_rank, late_ns}, step) =>
+    waits[step] < 0 ? null : last_rank === rank ? Number(late_ns) : 0));
 }
 
 // The picture has a pixel for each rank and step, and is stretched to fit.
@@ -30,11 +27,11 @@ function rankGrid(grid) {
     const {number, last_rank, where} = steps[column];
     const waitNs = ranks[row].waits[column];
     showTooltip(right - 14, bottom - 8, `Rank ${ranks[row].rank}, ${word} ${number}`, waitNs < 0 ? [['Not recorded', '']] : [
-      timeEntry('Later than the middle rank by', lateness[row][column]), timeEntry('In collectives', waitNs),
-      last_rank === ranks[row].rank && ['It came last', where && `in ${where.slice(0, 80)}`]]);
+      last_rank === ranks[row].rank && timeEntry('Late by', lateness[row][column]), timeEntry('In collectives', waitNs),
+      last_rank === ranks[row].rank ? ['It came last', where && `in ${where.slice(0, 80)}`] : ['Last rank', String(last_rank ?? 'none')]]);
   };
   const plot = html('div', {
-    class: 'plot', tabindex: 0, role: 'group', 'aria-label': `How late each rank was in each ${word}. Arrow keys read it`,
+    class: 'plot', tabindex: 0, role: 'group', 'aria-label': `Which rank came last in each ${word}. Arrow keys read it`,
     style: {'--rows': ranks.length, '--columns': steps.length},
     ...pointing(({clientX, clientY}) => {
       const {left, top, width, height} = plot.getBoundingClientRect();
@@ -55,7 +52,7 @@ function rankGrid(grid) {
     html('span', {class: i === stragglerRow && 'straggler', style: {top: percent((i + 0.5) / ranks.length)}}, `Rank ${rank}`));
   return [
     html('div', {class: 'rank-labels'}, labels), plot, stepAxis(steps.map(({number}) => number)),
-    html('p', {class: 'hint'}, `Each column is a ${word}. The stronger the red, the later that rank came to the collectives. Full red is ${formatDuration(fullNs)}.` +
+    html('p', {class: 'hint'}, `Each column is a ${word}. Red marks its last rank, and is stronger the later that came. Full red is ${formatDuration(fullNs)}.` +
                                (grid.omitted > 0 ? ` These are the ${word}s with the longest delays, out of ${formatCount(steps.length + grid.omitted)}.` : ''))];
 }
 

@@ -12,6 +12,24 @@ function scopeOpener(name) {
   });
 }
 
+// In a path, all numbered steps have one name, and work on a request has the request's.
+const nameInPaths = (name) => name.replace(/^(ProfilerStep#)\d+$/, '$1*').replace(/^working on /, '');
+
+// Whether a call of a row's name is on the view's thread, has the row's values, and lies on any `path`.
+function callTest(view, row, path) {
+  const values = view.scopes.columns.filter(([key]) => key.startsWith('by_')).map(([key, label]) =>
+    [label, row[key] === null || row[`${key}_id`] === null ? undefined : `${label}=${row[key]}`]);
+  const spell = (names) => names.map(nameInPaths).join('\n');
+  const callers = path && spell(pathTo(path.parent).map(({name}) => name));
+  return (excerpt, call) => {
+    const {name} = excerpt.lanes[excerpt.laneOf[call]];
+    return !excerpt.isOnDevice(call) &&
+      (view === report.all_threads || view.label === (report.job ? `${excerpt.data.label}/${name}` : name)) &&
+      values.every(([key, text]) => excerpt.argument(call, key) === text) &&
+      (!path || spell(excerpt.around(call).map((outer) => textOf(excerpt.names[outer]))) === callers);
+  };
+}
+
 // For a name on several paths, it has the figures of the one that was zoomed to, or says that they are of all.
 function scopeDetails(row) {
   const view = viewOf(stateOf('thread'));
@@ -30,7 +48,7 @@ function scopeDetails(row) {
   return [
     details(own, row.type, [timeEntry('Total', own.total_ns), timeEntry('Self', own.self_ns),
                             own.gpu_ns > 0 && timeEntry('GPU', own.gpu_ns)], remark),
-    longestCallLink(row.name_id),
+    longestCallLink(own, callTest(view, row, path)),
     relatedList(`Device work launched inside${isOfOthersToo ? ', on any thread and with any value' : ''}`,
                 work.map(({op, ns}) => ({name: op.name, ns, open: opOpener(op)})))];
 }

@@ -8,14 +8,14 @@ function stepAxis(numbers) {
   return axis(numbers.map((number, i) => [(i + 0.5) / numbers.length, String(number)]).filter((_, i) => i % stride === 0));
 }
 
-// What shows a step in the timeline, if that holds it.
-function stepOpener({start_ns, ns}) {
+// What shows a step in the timeline, if that holds it. Steps of several recordings have no `recording`.
+function stepOpener({start_ns, ns}, recording) {
   const span = [Number(start_ns), Number(start_ns) + Number(ns)];
-  const moment = report.recording_count === 1 ? momentAround(0, ...span) : -1;
+  const moment = momentAround(recording, ...span);
   return moment >= 0 && (() => openMoment(moment, {span: withMargin(span)}));
 }
 
-function stepChart(steps) {
+function stepChart(steps, recording) {
   const longest = Math.max(1, ...steps.map(({ns}) => Number(ns)));
   const parts = STEP_PARTS.filter(([key]) => steps.some((step) => step[`${key}_ns`] > 0));
   const titleOf = (step) => `Step ${step.step}${step.style?.mark ?? ''}`;
@@ -27,18 +27,24 @@ function stepChart(steps) {
   const plot = barPlot('The time of each step', bars, ({step}) => [titleOf(step), [
     timeEntry('Time', step.ns), ...parts.map(([key, label]) => timeEntry(label, step[`${key}_ns`])),
     timeEntry('GPU busy', step.busy_ns), timeEntry('GPU idle', step.idle_ns),
-    stepOpener(step) && ['In the timeline', 'double click or Enter']]], ({step}) => (stepOpener(step) || hideTooltip)());
+    stepOpener(step, recording) && ['In the timeline', 'double click or Enter']]], ({step}) => (stepOpener(step, recording) || hideTooltip)());
   return [
     html('p', {class: 'hint'}, `Up to ${formatDuration(longest)} `,
       [...parts, ['rest', parts.length > 0 ? 'The rest' : 'Time']].map(([key, label]) => html('span', {class: `key ${key}`}, `${label} `))),
     plot, stepAxis(steps.map(({step}) => step))];
 }
 
+// A job has a table for each rank in the timeline.
 function showSteps() {
-  const steps = rowsOf(tablesIn('steps')[0].table);
-  setChildren(byId('step-chart'), steps.length > 2 && stepChart(steps));
+  const choices = asChoices(report.steps);
+  const chosen = () => choiceOf('steps-tab', choices);
+  watch(['steps-tab'], () => {
+    const {table, title, recording} = chosen();
+    byId('steps-of').textContent = title && `Of ${title}`;
+    setChildren(byId('step-chart'), table.rows.length > 2 && stepChart(rowsOf(table), recording));
+  });
   showPlainTables('steps', () => ({step: {isText: true, format: (number, step) => {
-    const open = stepOpener(step);
+    const open = stepOpener(step, chosen().recording);
     return open ? link(String(number), open) : String(number);
-  }}}));
+  }}}), choices);
 }

@@ -23,12 +23,12 @@ function callDetails(spot, visit) {
     calls.slice(-MOST_LINKS).map((other) => link(textOf(excerpt.names[other]), () => visit({part, call: other}))));
   const sources = arrows.filter((_, i) => i % 2 === 0 && arrows[i + 1] === call);
   const targets = arrows.filter((_, i) => i % 2 === 1 && arrows[i - 1] === call);
-  const isOnDevice = lane.kind === 'work' || lane.kind === 'waits';
+  const isOnDevice = excerpt.isOnDevice(call);
   const op = isOnDevice && rowsOf(report.device_ops).find(({name_id}) => name_id === excerpt.names[call]);
   const openStatistics = op ? opOpener(op) : scopeOpener(name);
   return [
     html('div', {class: 'heading'},
-      html('div', {}, html('h3', {}, name), html('p', {class: 'hint'}, lane.name)),
+      html('div', {}, html('h3', {}, name), html('p', {class: 'hint'}, lane.title)),
       html('dl', {class: 'figures'}, definitions(callFigures(spot))),
       openStatistics && button('Statistics', openStatistics)),
     excerpt.args.has(call) && html('ul', {class: 'arguments'}, excerpt.args.get(call).map((text) => html('li', {}, textOf(text)))),

@@ -41,7 +41,8 @@ class Excerpt {
         this.rowOf[call] = Math.min(MAX_LANE_ROWS, kind === 'thread' ? this.#nest(open, call) : this.#firstFreeRow(rows, begin));
         (rows[this.rowOf[call]] ??= []).push(call);
       }
-      return {name, kind, rows};
+      const title = report.job || report.files.length > 1 ? `${data.label} · ${name}` : name;
+      return {name, title, kind, rows};
     });
 
     const byCall = (lists) => new Map(lists.map(([owner, ...rest]) => [owner, rest]));
@@ -70,6 +71,16 @@ class Excerpt {
     const place = firstPassing(row, (call) => this.ends[call] >= ns);
     const [before, after] = [row[place - 1], row[place]];
     return before === undefined || this.begins[after] - ns <= ns - this.ends[before] ? after : before;
+  }
+
+  isOnDevice(call) {
+    return ['work', 'waits'].includes(this.lanes[this.laneOf[call]].kind);
+  }
+
+  // A call's argument as "key=value", or else that of the nearest scope around it which has the key.
+  argument(call, key) {
+    return [...this.around(call), call].flatMap((each) => this.args.get(each) ?? []).map(textOf)
+      .findLast((text) => text.startsWith(`${key}=`));
   }
 
   // The scopes around a call on a thread, outermost first.

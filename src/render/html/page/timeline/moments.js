@@ -24,32 +24,37 @@ function momentAround(recording, from, to) {
   return report.moments.indexOf(around.sort((a, b) => excerptOf(a).longest_left_out_ns - excerptOf(b).longest_left_out_ns)[0]);
 }
 
-// A link to the longest call of a name that the timeline holds, if it holds any.
-function longestCallLink(nameId) {
+// A link to the longest of the calls that a row's figures count, if the timeline holds any.
+// `isCounted(excerpt, call)` tells them from others of the same name.
+function longestCallLink({name_id, max_ns}, isCounted) {
   let best = {ns: -1};
   report.excerpts.forEach(({lanes}, index) => {
+    const own = report.moments.filter(({parts}) => parts.length === 1 && parts[0].excerpt === index);
+    if (own.length === 0) return;
+    const moment = report.moments.indexOf(own.find(({is_whole}) => is_whole) ?? own[0]);
     let call = 0;
     for (const {calls} of lanes) {
       for (let i = 0; i < calls.length; i += 3, ++call) {
-        if (calls[i + 2] === nameId && calls[i + 1] >= best.ns) best = {ns: calls[i + 1], index, call};
+        const ns = calls[i + 1];
+        if (calls[i + 2] !== name_id || ns <= best.ns || ns > Number(max_ns)) continue;
+        const excerpt = Excerpt.of(index);
+        if (!excerpt.unfinished.has(call) && isCounted(excerpt, call)) best = {ns, moment, excerpt, call};
       }
     }
   });
-  const isOf = ({parts}) => parts.length === 1 && parts[0].excerpt === best.index;
-  const whole = report.moments.findIndex((moment) => moment.is_whole && isOf(moment));
-  const moment = whole >= 0 ? whole : report.moments.findIndex(isOf);
-  return moment >= 0 && html('p', {}, link(`Its longest call in the timeline: ${formatDuration(best.ns)}`, () => {
-    const {begins, ends} = Excerpt.of(best.index);
-    openMoment(moment, {span: withMargin([begins[best.call], ends[best.call]]), call: best.call});
-  }));
+  const {ns, moment, excerpt, call} = best;
+  return ns >= 0 && html('p', {}, link(`Its longest call in the timeline: ${formatDuration(ns)}`, () =>
+    openMoment(moment, {span: withMargin([excerpt.begins[call], excerpt.ends[call]]), call})));
 }
 
 // What the moment leaves out, and how to see the rest.
 function momentNote({parts}) {
-  const {left_out, longest_left_out_ns, lacks_arguments, command} = report.excerpts[parts[0].excerpt];
+  const excerpts = parts.map(({excerpt}) => report.excerpts[excerpt]);
+  const leftOut = sumOf(excerpts, ({left_out}) => left_out);
+  const longestNs = Math.max(...excerpts.map(({longest_left_out_ns}) => longest_left_out_ns));
   return [
     parts.length > 1 && 'The ranks are lined up at the start of their steps. ',
-    left_out > 0 && `For want of room, this leaves out ${formatQuantity(left_out, 'call')} of ${formatDuration(longest_left_out_ns)} or less. `,
-    lacks_arguments && 'Only the longer calls have their arguments. ',
-    'For every event, in Perfetto: ', html('code', {}, command)];
+    leftOut > 0 && `For want of room, this leaves out ${formatQuantity(leftOut, 'call')} of ${formatDuration(longestNs)} or less. `,
+    excerpts.some(({lacks_arguments}) => lacks_arguments) && 'Only the longer calls have their arguments. ',
+    'For every event, in Perfetto: ', excerpts.map(({command}, i) => [i > 0 && ' and ', html('code', {}, command)])];
 }

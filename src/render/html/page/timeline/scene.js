@@ -18,7 +18,7 @@ class Scene {
     this.focus = moment.is_whole ? null : [first.begin_ns, first.begin_ns + Math.max(...moment.parts.map((part) => part.duration_ns))];
     this.bands = this.parts.flatMap((part) => part.excerpt.lanes.map((lane, index) => ({
       part, lane, index,
-      title: this.parts.length > 1 ? `${part.excerpt.data.label} · ${lane.name}` : lane.name,
+      title: lane.title,
       rowPx: lane.kind === 'states' ? STATE_ROW_PX : ROW_PX,
       isFolded: lane.kind === 'detached' || lane.kind === 'waits' || this.parts.length > 1,
     })));
