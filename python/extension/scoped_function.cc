@@ -1,6 +1,7 @@
 // What stint.scope makes of a plain function. It binds, pickles and shows attributes as that does.
 
 #include <cstddef>
+#include <initializer_list>
 
 #include "module.h"
 #include "scope.h"
@@ -65,6 +66,23 @@ PyObject* AttributeOfScoped(PyObject* self, PyObject* name) {
   return PyObject_GetAttr(AsScoped(self).function, name);
 }
 
+// What decides how the function is called must reach the function.
+int SetAttributeOfScoped(PyObject* self, PyObject* name, PyObject* value) {
+  for (const char* const each : {"__defaults__", "__kwdefaults__", "__code__"}) {
+    if (PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, each) == 0)
+      return PyObject_SetAttr(AsScoped(self).function, name, value);
+  }
+  return PyObject_GenericSetAttr(self, name, value);
+}
+
+// isinstance() asks for this, and so inspect and mock take it for the function that it stands for.
+PyObject* ClassOfScoped(PyObject* self, void* /*unused*/) {
+  auto* const function_type = reinterpret_cast<PyObject*>(&PyFunction_Type);
+  const int is_function = PyObject_IsInstance(AsScoped(self).function, function_type);
+  if (is_function < 0) return nullptr;
+  return is_function != 0 ? Py_NewRef(function_type) : PyObject_Type(self);
+}
+
 // A name tells pickle to look the object up in its module.
 PyObject* ReduceScoped(PyObject* self, PyObject* /*unused*/) {
   return PyObject_GetAttrString(self, "__qualname__");
@@ -97,7 +115,9 @@ void DeleteScoped(PyObject* self) {
 bool AddScopedFunctions(PyObject* module) {
   static PyMethodDef methods[] = {{"__reduce__", &ReduceScoped, METH_NOARGS, nullptr}, {}};
   static PyGetSetDef properties[] = {
-      {"__dict__", &PyObject_GenericGetDict, &PyObject_GenericSetDict, nullptr, nullptr}, {}};
+      {"__dict__", &PyObject_GenericGetDict, &PyObject_GenericSetDict, nullptr, nullptr},
+      {"__class__", &ClassOfScoped, nullptr, nullptr, nullptr},
+      {}};
   static PyTypeObject type;
   Py_SET_REFCNT(&type, 1);
   type.tp_name = "stint._stint.ScopedFunction";
@@ -111,6 +131,7 @@ bool AddScopedFunctions(PyObject* module) {
   type.tp_call = &PyVectorcall_Call;
   type.tp_descr_get = &BindScoped;
   type.tp_getattro = &AttributeOfScoped;
+  type.tp_setattro = &SetAttributeOfScoped;
   type.tp_repr = &ShowScoped;
   type.tp_traverse = &TraverseScoped;
   type.tp_dealloc = &DeleteScoped;

@@ -1,5 +1,8 @@
 #include "module_paths.h"
 
+#include <algorithm>
+#include <map>
+#include <memory>
 #include <unordered_set>
 #include <vector>
 
@@ -10,7 +13,8 @@ namespace {
 
 struct ModulePlace {
   std::string path;
-  const PyObject* holder = nullptr;  // Only compared, since it may be gone.
+  const PyObject* holder = nullptr;        // Only compared, since it may be gone.
+  std::shared_ptr<const bool> claim = {};  // An outermost module's, on its name.
 };
 using ModulePlaces = WeakTable<ModulePlace>;
 
@@ -37,12 +41,26 @@ void NameWhatIsHeldBy(PyObject* top) {
   PyErr_Clear();
 }
 
+// "Net", or "Net#2" while another outermost module has that name, and so on.
+void NameOutermost(const std::string& class_name, ModulePlace& place) {
+  constexpr size_t kMostNamesakes = 32;  // The rest share one more name.
+  static auto& claims_by_class = *new std::map<std::string, std::vector<std::weak_ptr<const bool>>>;
+  std::vector<std::weak_ptr<const bool>>& claims = claims_by_class[class_name];
+  claims.resize(kMostNamesakes);
+  const auto unclaimed =
+      std::find_if(claims.begin(), claims.end(), [](const auto& claim) { return claim.expired(); });
+  if (unclaimed != claims.end()) *unclaimed = place.claim = std::make_shared<const bool>();
+  place.path = class_name;
+  if (unclaimed != claims.begin())
+    place.path += '#' + std::to_string(unclaimed - claims.begin() + 1);
+}
+
 const ModulePlace* LearnPlace(PyObject* module, PyObject* caller) {
   // It may have been added since its caller was named.
   if (ModulePlaces::Find(caller) != nullptr) NameWhatIsHeldBy(caller);
   ModulePlace* const place = ModulePlaces::FindOrAdd(module);
   if (place == nullptr || !place->path.empty()) return place;
-  place->path = TextOf(Reference(PyType_GetName(Py_TYPE(module))).get());
+  NameOutermost(TextOf(Reference(PyType_GetName(Py_TYPE(module))).get()), *place);
   NameWhatIsHeldBy(module);
   return place;
 }

@@ -6,6 +6,7 @@
 #include <stint/record_event.h>
 
 #include <cstring>
+#include <optional>
 
 #include "functions.h"
 #include "integrations/torch/operators.h"
@@ -87,7 +88,7 @@ bool IsTraining() {
 
 void NoteModelCall() {
   if (running_model != nullptr) return;
-  IsTraining() ? libtorch::NoteForward() : libtorch::NotePause();
+  IsTraining() ? libtorch::NoteForward() : libtorch::NoteForwardWithoutGrad();
 }
 
 PyObject* CallModule(const PendingCall& call) {
@@ -126,9 +127,10 @@ struct EpochLength {
   Py_ssize_t batches = 0;  // -1 if the loader cannot say.
 };
 
-bool HasAnotherBatch(PyObject* iterator) {
+// Nothing if the loader cannot say.
+std::optional<bool> HasAnotherBatch(PyObject* iterator) {
   EpochLength* const length = WeakTable<EpochLength>::FindOrAdd(iterator);
-  if (length == nullptr) return true;
+  if (length == nullptr) return std::nullopt;
   const long given = NumberAttribute(iterator, "_num_yielded");
   if (given == 0 || length->batches == 0) {
     const Visibility outer = ExchangeVisibility(Visibility::kHidden);
@@ -136,17 +138,24 @@ bool HasAnotherBatch(PyObject* iterator) {
     ExchangeVisibility(outer);
     PyErr_Clear();
   }
-  return length->batches < 0 || given < length->batches;
+  return length->batches < 0 ? std::nullopt : std::optional(given < length->batches);
 }
 
-// PyTorch gives this a scope itself. A step must begin before that.
+// PyTorch gives this a scope itself. A step must begin before that to hold it. Where there may be
+// no batch, the step begins only once one has come, and the wait counts for the step before.
 PyObject* CallNextBatch(const PendingCall& call) {
   PyObject* const iterator = call.self();
   if (iterator == nullptr) return call.Run();
-  IsTraining() && HasAnotherBatch(iterator) ? libtorch::NoteBatch() : libtorch::NotePause();
+  const auto note = [](bool has_batch) {
+    has_batch ? libtorch::NoteBatch() : libtorch::NotePause();
+  };
+  const std::optional<bool> has_batch = IsTraining() ? HasAnotherBatch(iterator) : false;
+  if (has_batch) note(*has_batch);
   const Setting running(running_model, iterator);  // A transform may be a module.
   const bool only_waits = NumberAttribute(iterator, "_num_workers") > 0;
-  return only_waits ? call.RunWith(Visibility::kHidden) : call.Run();
+  PyObject* const batch = only_waits ? call.RunWith(Visibility::kHidden) : call.Run();
+  if (!has_batch) note(batch != nullptr);
+  return batch;
 }
 
 template <PyObject* (*kCall)(const PendingCall&)>
@@ -203,6 +212,11 @@ PyObject* ExpectSteps(PyObject* /*module*/, PyObject* on_this_thread) {
   return Py_NewRef(Py_None);
 }
 
+PyObject* NoteNewOptimiser(PyObject* /*module*/, PyObject* /*unused*/) {
+  libtorch::NoteNewOptimiser();
+  return Py_NewRef(Py_None);
+}
+
 PyObject* EndStep(PyObject* /*module*/, PyObject* /*unused*/) {
   libtorch::EndInferredStep();
   return Py_NewRef(Py_None);
@@ -217,6 +231,7 @@ bool AddTorchCalls(PyObject* module) {
                                   {"record_shapes", &RecordShapes, METH_NOARGS, nullptr},
                                   {"record_memory", &RecordMemory, METH_NOARGS, nullptr},
                                   {"expect_steps", &ExpectSteps, METH_O, nullptr},
+                                  {"note_new_optimiser", &NoteNewOptimiser, METH_NOARGS, nullptr},
                                   {"end_step", &EndStep, METH_NOARGS, nullptr},
                                   {}};
   return PyModule_AddFunctions(module, methods) == 0;

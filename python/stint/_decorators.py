@@ -13,6 +13,9 @@ from ._resumptions import each_in
 
 Function = Callable[..., Any]
 
+# A class makes these its class methods or static methods, but only if they are true functions.
+_IMPLICIT_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
+
 
 def decorate(scope: _stint.scope, function: Any) -> Any:
     if isinstance(function, (staticmethod, classmethod)):
@@ -28,9 +31,11 @@ def decorate(scope: _stint.scope, function: Any) -> Any:
         return functools.wraps(function)(_of_generator(scope, function))
     code = getattr(inspect.unwrap(function), "__code__", None)
     file, line = (code.co_filename, code.co_firstlineno) if inspect.iscode(code) else ("", 0)
+    scoped: Any = _stint.ScopedFunction(scope, function, file, line)
+    if getattr(function, "__name__", None) in _IMPLICIT_METHODS:
+        return functools.wraps(function)(lambda *args, **keywords: scoped(*args, **keywords))
     # It shows the function's attributes, so there is no need to copy them.
-    return functools.update_wrapper(_stint.ScopedFunction(scope, function, file, line), function,
-                                    updated=())
+    return functools.update_wrapper(scoped, function, updated=())
 
 
 async def _await_in(scope: _stint.scope, awaitable: Awaitable[Any]) -> Any:

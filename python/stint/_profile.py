@@ -7,7 +7,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, SupportsIndex
 
 from . import _stint
 
@@ -39,6 +39,13 @@ def _run(arguments: Iterable[str]) -> str:
 def _scratch_file() -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="stint-") as folder:
         yield os.path.join(folder, "recording.stint")
+
+
+def _unpickle(recording: bytes) -> "Profile":
+    with _scratch_file() as path:
+        with open(path, "wb") as file:
+            file.write(recording)
+        return Profile(held=_stint.load(os.fsencode(path)))
 
 
 class Profile:
@@ -89,7 +96,7 @@ class Profile:
 
     @property
     def steps(self) -> list[Row]:
-        """A row for each scope of type ProfileStep."""
+        """A row for each scope of type ProfileStep. A summary has them only with device work."""
         return list(self.data.get("steps", ()))
 
     @property
@@ -102,7 +109,7 @@ class Profile:
 
     @functools.cached_property
     def findings(self) -> list[Row]:
-        """What `stint why` finds, the costliest first."""
+        """What `stint why` finds, in its order."""
         return self.why()
 
     def why(self, name: str | None = None) -> list[Row]:
@@ -129,6 +136,15 @@ class Profile:
             self._ask("export", "-o", os.path.abspath(path))
         else:
             _stint.save(self._held, os.fsencode(path))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """One from `load` is pickled as its paths, and any other as its whole recording."""
+        if self._held is None:
+            return super().__reduce_ex__(protocol)
+        with _scratch_file() as path:
+            self.save(path)
+            with open(path, "rb") as file:
+                return _unpickle, (file.read(),)
 
     def __str__(self) -> str:
         return self.report()

@@ -2,6 +2,7 @@
 
 #include "analysis/why/slow_calls.h"
 #include "render/why/why_report.h"
+#include "support/json.h"
 #include "support/process_test.h"
 #include "support/script.h"
 
@@ -16,6 +17,8 @@ using Type = TracerEventType;
 
 constexpr int64_t kMs = 1'000'000;
 const std::string kWait = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
+const std::string kNoFetch =
+    " [not for the making of the batch, but for a worker to start or hand it over] ";
 
 // `more` plays the start of each step, and returns how long that took. The model takes 10 ms.
 Script Loop(const std::function<int64_t(Stage&, int step, int64_t now_ns)>& more) {
@@ -80,13 +83,13 @@ TEST(LoopStalls, AWaitInEveryStepIsFollowedIntoTheWorkerThatWasSlow) {
       FindingsOn("training loop", {LoopThatAlwaysWaits(), Worker("worker 0", "augment", 0, 28),
                                    Worker("worker 1", "decode", 27, 29)}),
       ElementsAre("compute in augment [in worker 0, while the loop waited] 560ms",
-                  "compute in " + kWait + " [] 40ms"));
+                  "compute in " + kWait + kNoFetch + "40ms"));
 }
 
 TEST(LoopStalls, AWorkerThatIsSlowWhileNobodyWaitsIsNotBlamed) {
   EXPECT_THAT(
       FindingsOn("training loop", {LoopThatAlwaysWaits(), Worker("worker 0", "augment", 31, 39)}),
-      ElementsAre("compute in " + kWait + " [] 600ms"));
+      ElementsAre("compute in " + kWait + kNoFetch + "600ms"));
 }
 
 TEST(LoopStalls, WithoutTheWorkersRecordingsItAsksForThem) {
@@ -119,6 +122,46 @@ TEST(LoopStalls, WaitsForTheGilInEveryStepAreNamed) {
     }
   });
   EXPECT_THAT(FindingsOn("training loop", {loop}), ElementsAre("gil in ProfilerStep [] 100ms"));
+}
+
+TEST(LoopStalls, AStallKeepsItsOwnCauseAndTheLostCoreIsAFindingBesideIt) {
+  const Script loop = Loop([](Stage& stage, int step, int64_t now_ns) -> int64_t {
+    if (step != 7) return 0;
+    StateTimes times;
+    times.runnable_ns = 160 * kMs;
+    stage.Begin("checkpoint (torch.save)", now_ns);
+    stage.stream.AddReading(*stage.track, {now_ns + 240 * kMs, 240 * kMs, times, {}});
+    stage.End(now_ns + 240 * kMs);
+    return 240 * kMs;
+  });
+  EXPECT_THAT(FindingsOn("training loop", {loop}),
+              ElementsAre("no_cpu in checkpoint (torch.save) [] 160ms",
+                          "compute in checkpoint (torch.save) [] 80ms"));
+}
+
+TEST(LoopStalls, TimeBetweenStepsIsNotCalledTheirs) {
+  const Script loop([](Stage& stage) {
+    for (const int64_t now_ns : {int64_t{0}, 500 * kMs}) {
+      stage.Begin(stage.SiteOf("ProfilerStep", Type::ProfileStep), now_ns);
+      stage.Call("Optimizer.step#SGD.step", now_ns, now_ns + 100 * kMs);
+      stage.End(now_ns + 100 * kMs);
+      stage.Call("checkpoint (torch.save)", now_ns + 100 * kMs, now_ns + 300 * kMs);
+    }
+  });
+  const Explanation explanation = DiagnosisOf({loop}).explanations.at(0);
+  EXPECT_EQ(explanation.headline,
+            "2 steps took 200ms, and the time outside them 600ms. Of those 800ms, 400ms went to "
+            "other things than the model:");
+  EXPECT_EQ(CostOf(explanation, explanation.findings.at(0)), "200ms a step, 50.0% of the loop");
+}
+
+TEST(LoopStalls, JsonHasTheFindingsInTheOrderOfTheText) {
+  Diagnosis diagnosis;
+  for (const int64_t ns : {1, 2}) {
+    Explanation& explanation = diagnosis.explanations.emplace_back();
+    explanation.ns = explanation.findings.emplace_back().ns = ns;
+  }
+  EXPECT_EQ(Json::Parse(DiagnosisAsJson(diagnosis, {}))["findings"].items.at(0)["ns"].integer, 1);
 }
 
 TEST(LoopStalls, AHealthyLoopHasNoFindings) {

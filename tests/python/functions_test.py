@@ -1,5 +1,6 @@
 """`stint run --python`, collections and the GIL."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,60 @@ def test_a_torch_that_cannot_be_followed_gets_a_message_and_runs(tmp_path: Path)
     result = record(tmp_path, "--torch", "-c", "import torch; print(type(torch.__loader__))")
     assert "SourceFileLoader" in result.stdout
     assert "no PyTorch operators" in result.stderr
+
+
+def test_the_program_can_import_the_commands_own_package(tmp_path: Path) -> None:
+    code = ("import importlib.util\n"
+            "if importlib.util.find_spec('stint'):\n"
+            "    import stint\n"
+            "    with stint.scope('mine'): pass\n")
+    record(tmp_path, "--python", "-c", code)
+    assert "mine" in scopes_in(tmp_path / "run.stint") or PYTHON != sys.executable
+
+
+def test_a_fork_warns_only_of_the_programs_own_threads(tmp_path: Path) -> None:
+    code = ("import os, sys, threading\n"
+            "def fork(): os.waitpid(os.fork() or os._exit(0), 0)\n"
+            "fork()\n"
+            "print('with a thread', file=sys.stderr, flush=True)\n"
+            "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+            "fork()\n")
+
+    def warnings_in(errors: str) -> list[int]:
+        return [part.count("is multi-threaded") for part in errors.split("with a thread")]
+
+    plain = warnings_in(run(tmp_path, PYTHON, "-Walways", "-c", code).stderr)
+    assert warnings_in(record(tmp_path, "--python", "-Walways", "-c", code).stderr) == plain
+
+
+def record_with_helper(folder: Path, rest: str) -> str:
+    """The helper does `rest` once the program has ended. Returns what the command printed."""
+    helper = f"import sys, time; print(flush=True); sys.stdin.read(); {rest}"
+    code = ("import os, subprocess as s, sys\n"
+            f"helper = s.Popen([sys.executable, '-c', {helper!r}], stdin=s.PIPE, stdout=s.PIPE,\n"
+            "                 stderr=s.DEVNULL)\n"
+            "helper.stdout.readline()\n"
+            "os.dup(helper.stdin.fileno())\n"
+            "print(helper.pid)\n")
+    result = record(folder, "--python", "-c", code)
+    assert sorted(path.name for path in folder.iterdir()) == [
+        f"run.{result.stdout.strip()}.stint", "run.stint"]
+    assert not ask("report", folder / "run.stint")["incomplete"]
+    return result.stderr
+
+
+def test_a_helper_that_ends_just_after_the_program_is_recorded_whole(tmp_path: Path) -> None:
+    assert "Incomplete" not in record_with_helper(tmp_path, "time.sleep(0.2)")
+
+
+def test_a_helper_that_stays_does_not_cost_the_programs_recording(tmp_path: Path) -> None:
+    until_written = "import os\nfor _ in range(600): os.path.exists('run.stint') or time.sleep(.1)"
+    assert "outlives the program" in record_with_helper(tmp_path, until_written)
+
+
+def test_an_unreadable_recording_does_not_cost_the_others(tmp_path: Path) -> None:
+    code = ("import os; folder = os.path.dirname(os.environ['STINT_OUTPUT'])\n"
+            "with open(folder + '/1.0.stint', 'w') as file: file.write('no recording')\n"
+            "os.symlink('gone', folder + '/2.0.stint')")
+    assert record(tmp_path, "--python", "-c", code).stderr.count("left out one recording") == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["run.stint"]

@@ -23,7 +23,7 @@ def run(folder: Path, *command: object, **variables: str) -> subprocess.Complete
 
 def record(folder: Path, options: str, *arguments: object,
            **variables: str) -> subprocess.CompletedProcess[str]:
-    """Writes run.stint. The program cannot import stint."""
+    """Writes run.stint. The program has no PYTHONPATH of its own."""
     return run(folder, COMMAND, "run", *options.split(), "-o", "run.stint", "--", PYTHON,
                *arguments, **{"PYTHONPATH": "", **variables})
 

@@ -2,6 +2,7 @@
 
 import json
 import time
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,31 @@ def test_tables_go_straight_into_pandas(scripted: Recording, tmp_path: Path) -> 
         assert (len(steps), steps.ns.idxmax(), steps.ns.max()) == (200, 8, 9_000_000)
         findings = pandas.DataFrame(profile.findings)
         assert (findings["where"][0], findings["ns"][0]) == ("load", 32_000_000)
+
+
+def test_steps_have_their_parts_and_no_gpu_figures_without_a_device(scripted: Recording) -> None:
+    parts = (stint.Type.Dataloader, stint.Type.Forward, stint.Type.Backward,
+             stint.Type.Optimization)
+    for step in (5, 6):
+        with stint.scope("step", stint.Type.ProfileStep, step=step):
+            for ns, part in enumerate(parts, 1):
+                with stint.scope("part", part):
+                    scripted.advance(ns * 1000)
+    profile = stint.stop()
+    figures = {"ns": 10_000, "loader_ns": 1000, "forward_ns": 2000, "backward_ns": 3000,
+               "optimizer_ns": 4000}
+    assert profile.steps == [{"step": 5, "start_ns": 0, **figures},
+                             {"step": 6, "start_ns": 10_000, **figures}]
+    assert "Step   Start    Time  Loader  Forward  Backward  Optimiser\n" in profile.report(
+        view="steps")
+
+
+def test_a_profile_can_be_pickled(scripted: Recording, tmp_path: Path) -> None:
+    train(scripted)
+    stint.dump(tmp_path / "run.stint")
+    for profile in (stint.load(tmp_path / "run.stint"), stint.stop()):
+        copy = pickle.loads(pickle.dumps(profile))
+        assert (copy.scopes, copy.spans) == (profile.scopes, profile.spans)
 
 
 def test_load_takes_the_commands_options_and_inputs(scripted: Recording, tmp_path: Path) -> None:

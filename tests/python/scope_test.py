@@ -9,6 +9,7 @@ import sys
 import threading
 import weakref
 from typing import Any
+from unittest import mock
 
 import pytest
 
@@ -206,3 +207,41 @@ def test_methods_of_every_kind_bind(scripted: Recording) -> None:
     assert tree(scripted) == {"method": (3, 0), "class": (1, 0), "static": (1, 0)}
     with pytest.raises(TypeError):
         stint.scope("a class")(Model)
+
+
+def test_a_class_still_makes_its_implicit_class_and_static_methods() -> None:
+    class Base:
+        @stint.scope("new")
+        def __new__(cls) -> Any:
+            return object.__new__(cls)
+
+        @stint.scope("subclass")
+        def __init_subclass__(cls, mark: int) -> None:
+            setattr(cls, "mark", mark)
+
+        @stint.scope("item")
+        def __class_getitem__(cls, item: int) -> Any:
+            return cls, item
+
+    stint.start(mode="summary")
+    derived: Any = type("Derived", (Base,), {}, mark=3)
+    assert (derived.mark, derived[4], type(derived().__new__(Base))) == (3, (derived, 4), Base)
+    calls = {row["name"]: row["calls"] for row in stint.stop().scopes}
+    assert (calls["new"], calls["subclass"], calls["item"]) == (2, 1, 1)
+
+
+def test_a_decorated_function_passes_for_a_function() -> None:
+    class Owner:
+        @stint.scope("method")
+        def method(self, first: int = 1, *, second: int = 2) -> tuple[int, int]:
+            return first, second
+
+    owner = Owner()
+    assert inspect.isfunction(Owner.method)
+    assert not inspect.isfunction(stint.scope("built-in")(len))
+    with mock.patch.object(Owner, "method", autospec=True) as patched:
+        owner.method(7)
+    patched.assert_called_once_with(owner, 7)
+    Owner.method.__defaults__ = (3,)
+    Owner.method.__kwdefaults__ = {"second": 4}
+    assert owner.method() == (3, 4)

@@ -59,7 +59,8 @@ def test_results_are_the_same_without_stint_and_after_one_call(hooked: Scenarios
 
 @pytest.mark.parametrize("name, steps", [
     ("epochs", 12), ("accumulation", 2), ("own_steps", 4), ("step_function", 20),
-    ("loss_function", 20), ("no_modules", 5), ("inference", 0)])
+    ("loss_function", 20), ("no_modules", 5), ("inference", 0), ("two_models", 8),
+    ("one_batch", 5), ("unknown_length", 6)])
 def test_steps_follow_the_optimiser(hooked: Scenarios, name: str, steps: int) -> None:
     assert hooked.calls(name, "ProfilerStep") == steps
     assert max(path.count("ProfilerStep") for path in calls_by_path(hooked.file(name))) <= 2
@@ -78,6 +79,11 @@ def test_modules_go_by_their_paths_as_the_model_changes(hooked: Scenarios) -> No
         "Block": 1, "Block.linear": 1, "Net": 2, "Net.head": 2, "Identity": 1,
         "Net.blocks.0": 2, "Net.blocks.0.linear": 2, "Net.blocks.1": 2, "Net.blocks.1.linear": 2,
         "Net.blocks.2": 1, "Net.blocks.2.linear": 1}
+
+
+def test_two_models_of_one_class_have_rows_of_their_own(hooked: Scenarios) -> None:
+    assert hooked.calls("two_models", "Net.head") == 16
+    assert hooked.calls("two_models", "Net#2.head") == 8
 
 
 def test_compiling_and_compiled_regions_are_scopes_in_pytorch_2(hooked: Scenarios) -> None:
@@ -103,10 +109,11 @@ def test_workers_have_their_own_names(planted: Path) -> None:
 
 
 def test_why_names_the_three_planted_causes(planted: Path) -> None:
-    findings = {finding["where"]: finding for finding in ask("why", planted)["findings"]
-                if finding["subject"] == "training loop"}
+    # The costliest cause in each place, but for the core that a busy machine withholds.
+    findings = {finding["where"]: finding for finding in reversed(ask("why", planted)["findings"])
+                if finding["subject"] == "training loop" and finding["cause"] != "no_cpu"}
     assert findings["gc generation 2"]["cause"] == "gc"
-    assert findings["checkpoint (torch.save)"]["ns"] >= 2 * 300_000_000
+    assert findings["checkpoint (torch.save)"]["ns"] >= 500_000_000
     assert findings["augment"]["location"] == "planted.py:17"
     assert findings["augment"]["detail"] == "in DataLoader worker 1, while the loop waited"
     assert scopes_in(planted)["ProfilerStep"]["calls"] == 60

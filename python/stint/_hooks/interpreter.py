@@ -5,8 +5,10 @@ import gc
 import sys
 
 from . import _native, complain
+from .forks import hide_own_threads
 
 gc.callbacks.append(_native.on_collection)
+hide_own_threads()
 
 
 def record_functions() -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import gc
 import os
 import sys
 from types import FunctionType
@@ -84,16 +85,19 @@ def _hook_optimisers(optim: Any) -> None:
     for each in classes:
         classes += each.__subclasses__()
     if any(hasattr(each.step, "hooked") for each in classes):
-        return _native.expect_steps(True)
+        for each in gc.get_objects():
+            if issubclass(type(each), optim.Optimizer):
+                _native.note_new_optimiser()
+        _native.expect_steps(True)
     own = optim.Optimizer.add_param_group
 
     @functools.wraps(own)
-    def add_first_param_group(*args: Any, **kwargs: Any) -> Any:
-        optim.Optimizer.add_param_group = own
-        _native.expect_steps(True)
-        return own(*args, **kwargs)
+    def add_param_group(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if not getattr(self, "param_groups", None):
+            _native.note_new_optimiser()
+        return own(self, *args, **kwargs)
 
-    optim.Optimizer.add_param_group = add_first_param_group
+    optim.Optimizer.add_param_group = add_param_group
 
 
 def _hook_loaders(dataloader: Any) -> None:

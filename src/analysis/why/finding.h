@@ -79,6 +79,7 @@ struct Explanation {
   // If not 0, the time is spread over this many steps, which took `steps_ns` together.
   uint64_t steps = 0;
   int64_t steps_ns = 0;
+  bool spans_gaps = false;        // Then `steps_ns` also has the time between the steps.
   int64_t ns = 0;                 // All that there is to explain.
   std::vector<Finding> findings;  // The costliest first.
   std::string rest;               // Where the time that no finding has went, if that is known.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analysis/why/stall_collector.h"
+#include "base/arithmetic.h"
 #include "base/text/units.h"
 #include "trace/model/python_names.h"
 
@@ -56,17 +57,46 @@ class FetchIndex {
   std::multimap<int64_t, WorkersFetch> by_end_;
 };
 
-// The stalls of one kind in one scope, on their way to becoming a finding.
+// The part of some stalls that went to one cause.
+class StallShare {
+ public:
+  void Add(const Stall& stall, int64_t ns) {
+    ns_ = SaturatingAdd(ns_, ns);
+    if (stall.is_measured) measured_ns_ = SaturatingAdd(measured_ns_, ns);
+    longest_.emplace(ns, stall.example);
+    if (longest_.size() > kMostStallExamples) longest_.erase(std::prev(longest_.end()));
+  }
+
+  int64_t ns() const { return ns_; }
+
+  Finding Describe(Cause cause) const {
+    Finding finding;
+    finding.cause = cause;
+    finding.is_measured = measured_ns_ > ns_ / 2;
+    finding.ns = ns_;
+    for (const auto& [ns, example] : longest_) finding.examples.push_back(example);
+    return finding;
+  }
+
+ private:
+  int64_t ns_ = 0;
+  int64_t measured_ns_ = 0;
+  std::multimap<int64_t, Example, std::greater<>> longest_;
+};
+
+// The stalls of one kind in one scope, on their way to becoming findings.
 class StallGroup {
  public:
+  // `ns` may be only a part of the stall. It is shared among the causes as the whole was.
   void Add(const Stall& stall, int64_t ns, const ThreadStalls* worker = nullptr) {
     if (ns <= 0) return;
     ns_ = SaturatingAdd(ns_, ns);
-    int64_t& own_ns = ns_by_cause_[{stall.cause, stall.is_measured}];
-    own_ns = SaturatingAdd(own_ns, ns);
     if (worker != nullptr) workers_.insert(worker->name);
-    longest_.emplace(ns, stall.example);
-    if (longest_.size() > kMostStallExamples) longest_.erase(std::prev(longest_.end()));
+    int64_t whole = 0;
+    for (const auto& [cause, part] : stall.causes) whole = SaturatingAdd(whole, part);
+    for (const auto& [cause, part] : stall.causes) {
+      if (part > 0) shares_[cause].Add(stall, ScaledRatio(part, whole, ns));
+    }
   }
 
   int64_t ns() const { return ns_; }
@@ -76,22 +106,28 @@ class StallGroup {
                                 : fmt::format("{} DataLoader workers", workers_.size());
   }
 
-  Finding Describe(NameId where, const NameList& names) const {
-    Finding finding;
-    std::tie(finding.cause, finding.is_measured) = KeyOfLargest(ns_by_cause_);
-    finding.where = names[where];
-    finding.location = names.LocationOf(where);
-    if (!workers_.empty()) finding.detail = fmt::format("in {}, while the loop waited", Workers());
-    finding.ns = ns_;
-    for (const auto& [ns, example] : longest_) finding.examples.push_back(example);
-    return finding;
+  // Its own main cause is always among them, however long it also went without a core.
+  std::vector<Finding> Describe(NameId where, const NameList& names, double least_ns) const {
+    int64_t main_ns = 0;
+    for (const auto& [cause, share] : shares_) {
+      if (cause != Cause::kNoCpu) main_ns = std::max(main_ns, share.ns());
+    }
+    std::vector<Finding> findings;
+    for (const auto& [cause, share] : shares_) {
+      if (share.ns() != main_ns && static_cast<double>(share.ns()) <= least_ns) continue;
+      Finding& finding = findings.emplace_back(share.Describe(cause));
+      finding.where = names[where];
+      finding.location = names.LocationOf(where);
+      if (!workers_.empty())
+        finding.detail = fmt::format("in {}, while the loop waited", Workers());
+    }
+    return findings;
   }
 
  private:
   int64_t ns_ = 0;
-  std::map<std::pair<Cause, bool>, int64_t> ns_by_cause_;
+  std::map<Cause, StallShare> shares_;
   std::set<std::string> workers_;
-  std::multimap<int64_t, Example, std::greater<>> longest_;
 };
 
 using StallGroups = std::map<std::pair<Stall::Kind, NameId>, StallGroup>;
@@ -138,6 +174,19 @@ bool WaitsForWorkers(const Finding& finding) {
          finding.where.find("MultiProcessing") != std::string::npos;
 }
 
+std::string HeadlineOfLoop(const Explanation& loop, int64_t in_steps_ns) {
+  const std::string steps =
+      fmt::format("{} took {}", FormatQuantity(loop.steps, "step"), FormatDuration(in_steps_ns));
+  if (!loop.spans_gaps) {
+    return fmt::format("{}, and {} of that went to other things than the model:", steps,
+                       FormatDuration(loop.ns));
+  }
+  return fmt::format(
+      "{}, and the time outside them {}. Of those {}, {} went to other things than the model:",
+      steps, FormatDuration(loop.steps_ns - in_steps_ns), FormatDuration(loop.steps_ns),
+      FormatDuration(loop.ns));
+}
+
 }  // namespace
 
 bool HasTrainingLoop(const NameList& names) {
@@ -155,9 +204,11 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
 
   Explanation explanation;
   StallGroups groups;
+  int64_t in_steps_ns = 0;
   for (const ThreadStalls& thread : collector.threads()) {
     if (thread.steps == 0) continue;
     explanation.steps += thread.steps;
+    in_steps_ns = SaturatingAdd(in_steps_ns, thread.steps_ns);
     explanation.steps_ns =
         SaturatingAdd(explanation.steps_ns, GroupStalls(thread, fetches, groups));
   }
@@ -166,8 +217,13 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
   const double least_ns = kLeastShareOfLoop * static_cast<double>(explanation.steps_ns);
   for (const auto& [key, group] : groups) {
     if (static_cast<double>(group.ns()) <= least_ns) continue;
-    explanation.findings.push_back(group.Describe(key.second, names));
-    explanation.ns = SaturatingAdd(explanation.ns, group.ns());
+    for (Finding& finding : group.Describe(key.second, names, least_ns)) {
+      if (!fetches.is_empty() && WaitsForWorkers(finding) && finding.cause != Cause::kNoCpu)
+        finding.detail =
+            "not for the making of the batch, but for a worker to start or hand it over";
+      explanation.ns = SaturatingAdd(explanation.ns, finding.ns);
+      explanation.findings.push_back(std::move(finding));
+    }
   }
   std::vector<Finding>& findings = explanation.findings;
   if (findings.empty()) return;
@@ -178,10 +234,8 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
         "To follow the loader's waits into its workers, name their recordings too.");
   }
   explanation.subject = "training loop";
-  explanation.headline =
-      fmt::format("{} took {}, and {} of that went to other things than the model:",
-                  FormatQuantity(explanation.steps, "step"), FormatDuration(explanation.steps_ns),
-                  FormatDuration(explanation.ns));
+  explanation.spans_gaps = explanation.steps_ns - in_steps_ns > explanation.steps_ns / 100;
+  explanation.headline = HeadlineOfLoop(explanation, in_steps_ns);
   diagnosis.explanations.insert(diagnosis.explanations.begin(), std::move(explanation));
 }
 

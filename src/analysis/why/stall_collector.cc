@@ -32,7 +32,7 @@ int HowTelling(const Site& site) {
   }
 }
 
-Cause MainCauseIn(const CallStates& states) {
+std::map<Cause, int64_t> CausesIn(const CallStates& states) {
   std::map<Cause, int64_t> ns_by_cause = {
       {Cause::kCompute, states.times.on_cpu_ns},
       {Cause::kNoCpu, states.times.runnable_ns},
@@ -42,7 +42,7 @@ Cause MainCauseIn(const CallStates& states) {
     int64_t& own = ns_by_cause[CauseOfWait(wait.kind)];
     own = SaturatingAdd(own, ns);
   }
-  return KeyOfLargest(ns_by_cause);
+  return ns_by_cause;
 }
 
 int64_t GilNsIn(const CallStates* states) {
@@ -98,16 +98,19 @@ void StallCollector::Begin(TrackState& state, const Site& site) {
     const bool owns = telling > around.telling || (telling == 2 && around.telling == 2);
     state.owners.push_back(owns ? Owner{names_.Of(site), telling} : around);
   }
+  state.owners.back().is_step = site.type == TracerEventType::ProfileStep;
+  if (state.owners.back().is_step && state.open_steps++ == 0) state.gil_in_stalls_ns = 0;
 }
 
 void StallCollector::End(TrackState& state, const ScopeEnd& end) {
-  if (end.scope.site->type == TracerEventType::ProfileStep) {
+  if (state.owners[end.position].is_step && state.open_steps == 1) {
     ThreadStalls& thread = ThreadOf(state, end.thread);
     Stall gil = StallOf(end, Stall::kGil, names_.Of(*end.scope.site));
     if (thread.steps++ == 0) thread.first_step_ns = gil.begin_ns;
     thread.last_step_end_ns = gil.end_ns();
-    gil.cause = Cause::kGil;
-    gil.ns = GilNsIn(end.states());
+    thread.steps_ns = SaturatingAdd(thread.steps_ns, gil.ns);
+    gil.causes = {{Cause::kGil, 1}};
+    gil.ns = Elapsed(state.gil_in_stalls_ns, GilNsIn(end.states()));
     if (gil.ns != 0) thread.stalls.push_back(gil);
   }
   std::vector<OpenStall>& open = state.open_stalls;
@@ -118,9 +121,11 @@ void StallCollector::End(TrackState& state, const ScopeEnd& end) {
   if (!open.empty() && end.position == open.back().position) {
     Stall stall = StallOf(end, open.back().kind, KeyOfLargest(open.back().ns_by_owner));
     if (open.size() > 1) open[open.size() - 2].inner_stalls_ns += stall.ns;
+    if (open.size() == 1)
+      state.gil_in_stalls_ns = SaturatingAdd(state.gil_in_stalls_ns, GilNsIn(end.states()));
     stall.ns = Elapsed(open.back().inner_stalls_ns, stall.ns);
     if (StartsWith(names_[stall.where], kCollectionPrefix)) {
-      stall.cause = Cause::kGc;
+      stall.causes = {{Cause::kGc, 1}};
       stall.is_measured = true;
     }
     ThreadOf(state, end.thread).stalls.push_back(stall);
@@ -129,6 +134,7 @@ void StallCollector::End(TrackState& state, const ScopeEnd& end) {
 }
 
 void StallCollector::Remove(TrackState& state, size_t position) {
+  if (state.owners[position].is_step) --state.open_steps;
   state.owners.erase(state.owners.begin() + static_cast<std::ptrdiff_t>(position));
   std::vector<OpenStall>& open = state.open_stalls;
   open.erase(
@@ -144,7 +150,7 @@ Stall StallCollector::StallOf(const ScopeEnd& end, Stall::Kind kind, NameId wher
   const int64_t start_ns = WrappingSubtract(end.scope.begin_ns, info_.start_ns);
   const CallStates* const states = end.states();
   return {kind,
-          states == nullptr ? Cause::kCompute : MainCauseIn(*states),
+          states == nullptr ? std::map<Cause, int64_t>{{Cause::kCompute, 1}} : CausesIn(*states),
           states != nullptr,
           where,
           SaturatingAdd(info_.start_wall_ns, start_ns),

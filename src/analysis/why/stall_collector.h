@@ -31,11 +31,11 @@ struct Stall {
   int64_t end_ns() const { return begin_ns + example.duration_ns; }
 
   Kind kind;
-  Cause cause;       // How most of it was spent.
-  bool is_measured;  // As in Finding.
-  NameId where;      // The scope in it that took most.
-  int64_t begin_ns;  // On the wall clock, which processes share.
-  int64_t ns;        // Its duration, less that of the stalls inside it.
+  std::map<Cause, int64_t> causes;  // How it was spent. Only their proportions count.
+  bool is_measured;                 // As in Finding.
+  NameId where;                     // The scope in it that took most.
+  int64_t begin_ns;                 // On the wall clock, which processes share.
+  int64_t ns;                       // Its duration, less that of the stalls inside it.
   Example example;
 };
 
@@ -43,6 +43,7 @@ struct ThreadStalls {
   std::string name;
   std::optional<uint32_t> rank;
   uint64_t steps = 0;
+  int64_t steps_ns = 0;
   int64_t first_step_ns = 0;  // Both are on the wall clock.
   int64_t last_step_end_ns = 0;
   std::vector<Stall> stalls;  // In the order that they ended.
@@ -73,11 +74,14 @@ class StallCollector final : public Sink {
   struct Owner {
     NameId name = NameList::kNone;
     int telling = 0;
+    bool is_step = false;  // Of the open scope itself.
   };
   struct TrackState {
     ThreadStalls* thread = nullptr;
     std::vector<Owner> owners;
     std::vector<OpenStall> open_stalls;
+    size_t open_steps = 0;
+    int64_t gil_in_stalls_ns = 0;  // Since the step began.
   };
 
   void Begin(TrackState& state, const Site& site);

@@ -3,9 +3,11 @@
 #include <memory>
 
 #include "analysis/narrowing/narrowed_summary.h"
+#include "analysis/steps/step_lister.h"
 #include "base/error.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
+#include "cli/input/rank_files.h"
 #include "cli/output/console.h"
 #include "render/export.h"
 #include "render/report.h"
@@ -13,6 +15,26 @@
 
 namespace stint {
 namespace {
+
+bool LacksItsSteps(const Summary& summary) {
+  if (!summary.devices().empty()) return false;
+  for (uint32_t site = 1; site <= summary.sites().size(); ++site) {
+    if (summary.sites()[site].type == TracerEventType::ProfileStep) return true;
+  }
+  return false;
+}
+
+// Recordings prove to have steps only once they are read. Those that do are read again, unless the
+// lister has listened from the start.
+template <typename Summarize>
+Summary SummarizeWithSteps(const Summarize& summarize, bool listens_at_once) {
+  StepLister lister(kCommandSummaryBytes / 8);
+  Summary summary = summarize(listens_at_once ? &lister : nullptr);
+  if (!LacksItsSteps(summary)) return summary;
+  if (!listens_at_once) summarize(&lister);
+  for (const StepStats& step : lister.steps()) summary.Add(step);
+  return summary;
+}
 
 std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequest& request) {
   RefusePageOptions(request);
@@ -25,7 +47,16 @@ std::string RenderRequest(const std::vector<InputFile>& inputs, const ReportRequ
   };
   std::vector<std::string> files(inputs.size());
   std::transform(inputs.begin(), inputs.end(), files.begin(), NameOfInput);
-  if (request.slowest == 0) return RenderReport(summarize(nullptr), request.options);
+  if (request.slowest == 0) {
+    const ReportOptions& options = request.options;
+    const bool lists_steps =
+        options.view == ReportView::kSteps || options.format == ReportFormat::kJson;
+    const bool has_pipe = std::any_of(inputs.begin(), inputs.end(), [](const InputFile& input) {
+      return FindPipe(input.paths()).has_value();
+    });
+    return RenderReport(lists_steps ? SummarizeWithSteps(summarize, has_pipe) : summarize(nullptr),
+                        options);
+  }
 
   SlowestCalls slowest(request.slowest, request.narrowing);
   const Summary summary = summarize(&slowest);

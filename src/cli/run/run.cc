@@ -1,13 +1,17 @@
 #include "cli/run/run.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <thread>
 
 #include "analysis/summary/summary_builder.h"
 #include "base/error.h"
@@ -43,6 +47,31 @@ uint32_t PlaceInLine(const fs::path& recording) {
   return static_cast<uint32_t>(LeadingNumber(recording) - getpid());
 }
 
+// A process holds a lock on its file until it has finished it.
+bool IsBeingWritten(const fs::path& recording) {
+  try {
+    return File(recording, O_RDONLY | O_NONBLOCK).IsLocked();
+  } catch (const Failure&) {
+    return false;  // It has just been given its final name.
+  }
+}
+
+// Damage after the start costs only a part of a recording, and the report tells of that.
+bool HasReadableStart(const fs::path& recording) {
+  struct Started {};
+  struct StartFinder final : Sink {
+    void OnStart(const RecordingInfo& /*info*/) override { throw Started(); }
+  } finder;
+  try {
+    InputFile(recording, InputFile::kQuiet).Replay(finder);
+  } catch (const Started&) {
+    return true;
+  } catch (const Failure& failure) {
+    Complain(fmt::format("warning: left out one recording: {}", failure.what()));
+  }
+  return false;
+}
+
 // Each process records to a file of its own here. It is beside the output, to save a copy.
 class Workroom {
  public:
@@ -68,12 +97,29 @@ class Workroom {
   std::string Pattern() const { return EscapePattern(path_.string()) + "/%p.%r.stint"; }
   std::string Keep() { return std::exchange(path_, {}).string(); }
 
+  // Gives processes that outlive the program, as multiprocessing's helpers do, a moment to finish.
+  // The folder then gets another name, so that none can add or rename a file while it is read.
+  void Close() {
+    constexpr std::chrono::seconds kPatience{3};
+    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    while (std::any_of(fs::directory_iterator(path_), fs::directory_iterator(), IsBeingWritten)) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        Complain("warning: a process outlives the program, and is left out from here on");
+        break;
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    const fs::path closed = path_.string() + "-closed";
+    if (std::rename(path_.c_str(), closed.c_str()) == 0) path_ = closed;
+  }
+
   // In the order that the processes began, which is that of their ids until those wrap. A killed
   // process leaves a partial file, and one that has called exec may have several.
   std::vector<fs::path> Recordings() const {
     std::vector<fs::path> paths;
     for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-      if (entry.file_size() != 0) paths.push_back(entry.path());
+      std::error_code error;
+      if (entry.file_size(error) != 0 && HasReadableStart(entry)) paths.push_back(entry.path());
     }
     std::sort(paths.begin(), paths.end(), [](const fs::path& a, const fs::path& b) {
       return std::pair(PlaceInLine(a), a) < std::pair(PlaceInLine(b), b);
@@ -164,6 +210,7 @@ void Deliver(const std::vector<fs::path>& recordings, const std::string& pattern
 
 void Conclude(Workroom& room, const std::string& output, ReportOptions options, Hooks hooks) {
   try {
+    room.Close();
     const std::vector<fs::path> recordings = room.Recordings();
     const std::optional<JobSummary> job =
         CompareRanks({recordings.begin(), recordings.end()}, {}, Runs::kOne);

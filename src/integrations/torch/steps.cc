@@ -20,6 +20,8 @@ struct Loop {
   int optimiser_depth = 0;  // One optimiser may call another.
   int64_t steps = 0;
   bool has_optimised = false;  // Since the latest step began.
+  int64_t optimisers = 0;
+  int64_t awaited_optimisers = 0;  // Those that may yet step for the latest batch.
 
   // These are of one recording.
   uint64_t recording = 0;
@@ -50,7 +52,7 @@ bool ScriptMarksSteps() { return StepsSoFar() > inferred_steps.load(std::memory_
 void NoteWork(Loop& loop) {
   if (!loop.is_expected || loop.optimiser_depth != 0 || !RecordEvent::IsEnabled(0)) return;
   if (ScriptMarksSteps()) return EndStepOf(loop);
-  if (loop.is_open && !loop.has_optimised) return;
+  if (loop.is_open && (!loop.has_optimised || loop.awaited_optimisers != 0)) return;
   // The next step begins inside a scope that is inside this one. If that went on, each step's call
   // path would be longer than the last.
   if (loop.is_open && NewestToken() != loop.newest_token) loop.ends_with_optimiser = true;
@@ -71,17 +73,31 @@ void NoteWork(Loop& loop) {
 
 void ExpectSteps(bool on_this_thread) noexcept { own_loop.is_expected = on_this_thread; }
 
+void NoteNewOptimiser() noexcept {
+  own_loop.is_expected = true;
+  ++own_loop.optimisers;
+}
+
 // The very first batch begins nothing: the script may be about to mark a step, or not to train.
 void NoteBatch() noexcept {
   Loop& loop = OwnLoop();
+  loop.awaited_optimisers = 0;
   if (loop.steps != 0) NoteWork(loop);
+  loop.awaited_optimisers = loop.optimisers;
 }
 
 void NoteForward() noexcept { NoteWork(OwnLoop()); }
 
+// Between two optimisers it is a part of the step, and after the last it is an evaluation.
+void NoteForwardWithoutGrad() noexcept {
+  if (OwnLoop().awaited_optimisers == 0) NotePause();
+}
+
 void NotePause() noexcept {
   Loop& loop = OwnLoop();
-  if (loop.has_optimised) EndStepOf(loop);
+  if (!loop.has_optimised) return;
+  loop.awaited_optimisers = 0;
+  EndStepOf(loop);
 }
 
 void EndInferredStep() noexcept { EndStepOf(OwnLoop()); }
@@ -106,6 +122,7 @@ void NoteOptimiserEnd() noexcept {
   if (loop.optimiser_depth == 0 || --loop.optimiser_depth != 0) return;
   has_run_backward.store(false, std::memory_order_relaxed);
   loop.has_optimised = true;
+  if (loop.awaited_optimisers != 0) --loop.awaited_optimisers;
   if (loop.ends_with_optimiser) EndStepOf(loop);
 }
 

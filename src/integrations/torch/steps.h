@@ -2,7 +2,8 @@
 //
 // A step begins with the first work after an optimiser's step: a batch or a forward pass. It lasts
 // until the next begins, so that it includes the loop's logging and checkpoints. Each thread has
-// its own steps, and only if it has made or run an optimiser.
+// its own steps, and only if it has made or run an optimiser. After a batch, a step has room for as
+// many optimisers' steps as there are optimisers.
 #pragma once
 
 #include <stint/detail/hot_path.h>
@@ -12,9 +13,11 @@
 namespace stint::libtorch {
 
 STINT_EXPORT void ExpectSteps(bool on_this_thread) noexcept;
+STINT_EXPORT void NoteNewOptimiser() noexcept;
 STINT_EXPORT void NoteBatch() noexcept;
 STINT_EXPORT void NoteForward() noexcept;
-// The loop has paused, for an evaluation or at the end of an epoch. Ends a step that is complete.
+STINT_EXPORT void NoteForwardWithoutGrad() noexcept;
+// The loop has paused, as at the end of an epoch. Ends a step that is complete.
 STINT_EXPORT void NotePause() noexcept;
 STINT_EXPORT void EndInferredStep() noexcept;
 

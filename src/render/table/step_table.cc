@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 
 namespace stint {
@@ -45,6 +46,14 @@ Table StepTable(const Summary& summary, size_t most) {
     const auto cell = [=](const StepStats& step) { return ValueOrAbsent(is_marked, step.*figure); };
     time(key, cell, heading).InTextIf(is_marked).Spare(2);
   };
+  const bool has_devices = !summary.devices().empty();
+  const auto of_devices = [&](std::string_view key, auto figure,
+                              std::string_view heading) -> Column& {
+    const auto cell = [=](const StepStats& step) {
+      return ValueOrAbsent(has_devices, std::invoke(figure, step));
+    };
+    return time(key, cell, heading).InTextIf(has_devices);
+  };
   table.Add("step", steps.Each(&StepStats::number))
       .Show("Step", Column::kName)
       .Spell(steps.Each([](const StepStats& step) { return std::to_string(step.number); }));
@@ -56,10 +65,10 @@ Table StepTable(const Summary& summary, size_t most) {
   part("forward_ns", &StepStats::forward_ns, "Forward");
   part("backward_ns", &StepStats::backward_ns, "Backward");
   part("optimizer_ns", &StepStats::optimizer_ns, "Optimiser");
-  time("gpu_ns", &StepStats::gpu_ns, "GPU").Spare(3);
-  time("busy_ns", &StepStats::busy_ns, "Busy");
-  time("idle_ns", &StepStats::idle_ns, "Idle");
-  time("comm_exposed_ns", &StepStats::comm_exposed_ns, "Exposed")
+  of_devices("gpu_ns", &StepStats::gpu_ns, "GPU").Spare(3);
+  of_devices("busy_ns", &StepStats::busy_ns, "Busy");
+  of_devices("idle_ns", &StepStats::idle_ns, "Idle");
+  of_devices("comm_exposed_ns", &StepStats::comm_exposed_ns, "Exposed")
       .Spare(1)
       .InTextIf(steps.Any([](const StepStats& step) { return step.comm_exposed_ns != 0; }));
 

@@ -110,8 +110,8 @@ class TextReport {
     } else if (options_.view == ReportView::kSteps || (IsOverview() && is_whole)) {
       AddOrExplain(StepTable(summary_, IsOverview() && options_.top == 0 ? 5 : options_.top),
                    /*is_recorded=*/false,
-                   summary_.devices().empty()
-                       ? kNoDeviceWork
+                   summary_.devices().empty() && !summary_.info.has_events()
+                       ? "Without device work, only a trace or a ring keeps each step."
                        : "No step was recorded. That is a scope of type ProfileStep.");
     }
     if (Shows(ReportView::kDevices))

@@ -202,12 +202,13 @@ std::string CostOf(const Explanation& explanation, const Finding& finding) {
   // A mean over the steps would make a single stall look like a habit.
   if (explanation.steps == 1 ||
       (!finding.examples.empty() && finding.examples.front().duration_ns > ns / 4 * 3)) {
-    return fmt::format("{}, {} of the steps' time", FormatDuration(ns),
-                       FormatShare(ns, explanation.steps_ns));
+    return fmt::format("{}, {} of the {} time", FormatDuration(ns),
+                       FormatShare(ns, explanation.steps_ns),
+                       explanation.spans_gaps ? "loop's" : "steps'");
   }
-  return fmt::format("{} a step, {} of it",
-                     FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
-                     FormatShare(ns, explanation.steps_ns));
+  return fmt::format(
+      "{} a step, {} of {}", FormatDuration(ns / static_cast<int64_t>(explanation.steps)),
+      FormatShare(ns, explanation.steps_ns), explanation.spans_gaps ? "the loop" : "it");
 }
 
 std::string WorkOf(const Explanation& explanation) {
@@ -278,19 +279,13 @@ std::string DiagnosisAsText(const Diagnosis& diagnosis, const ReportCommands& co
 }
 
 std::string DiagnosisAsJson(const Diagnosis& diagnosis, const ReportCommands& commands) {
-  std::vector<std::pair<const Explanation*, const Finding*>> findings;
-  for (const Explanation& explanation : diagnosis.explanations) {
-    for (const Finding& finding : explanation.findings)
-      findings.emplace_back(&explanation, &finding);
-  }
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const auto& a, const auto& b) { return a.second->ns > b.second->ns; });
-
   JsonWriter json;
   json.BeginObject().Member("schema_version", kWhySchemaVersion);
   json.NewLine().Key("findings").BeginArray();
-  for (const auto& [explanation, finding] : findings)
-    PutFinding(*explanation, *finding, commands, json);
+  for (const Explanation& explanation : diagnosis.explanations) {
+    for (const Finding& finding : explanation.findings)
+      PutFinding(explanation, finding, commands, json);
+  }
   json.EndArray().NewLine().Key("subjects").BeginArray();
   for (const Explanation& explanation : diagnosis.explanations) {
     json.NewLine().BeginObject().Member("name", explanation.subject);

@@ -17,7 +17,7 @@ import weakref
 import torch
 import torch.fx
 from torch import nn
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import DataLoader, IterableDataset, TensorDataset
 
 
 class Block(nn.Module):
@@ -76,6 +76,35 @@ def accumulation():
         if number % 2 == 1:
             optimizer.step()
             other.step()
+
+
+def two_models():
+    (first, first_optimizer), (second, second_optimizer) = make(), make()
+    for _ in range(2):
+        for (x,) in make_loader():
+            learn(first(x).sum(), first_optimizer)
+            with torch.no_grad():
+                first(x)
+            learn(second(x).sum(), second_optimizer)
+
+
+def one_batch():
+    model, optimizer = make()
+    (x,) = next(iter(make_loader()))
+    for _ in range(5):
+        learn(model(x).sum(), optimizer)
+
+
+class Stream(IterableDataset):
+    def __iter__(self):
+        return iter(torch.ones(6, 4))
+
+
+def unknown_length():
+    model, optimizer = make()
+    for _ in range(2):
+        for x in DataLoader(Stream(), batch_size=2):
+            learn(model(x).sum(), optimizer)
 
 
 def own_steps():
@@ -169,7 +198,8 @@ def compiled():
 def run_all():
     results = {}
     for scenario in (epochs, accumulation, own_steps, step_function, loss_function, no_modules,
-                     inference, changed_model, copies, compiled):
+                     inference, changed_model, copies, compiled, two_models, one_batch,
+                     unknown_length):
         reader, writer = os.pipe()
         if (pid := os.fork()) == 0:
             torch.manual_seed(0)

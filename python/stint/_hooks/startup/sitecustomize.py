@@ -8,6 +8,10 @@ import os
 import sys
 from types import ModuleType  # noqa: F401
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any  # noqa: F401
+
 _HERE = os.path.dirname(__file__)
 
 
@@ -15,6 +19,20 @@ def _load(name):  # type: (str) -> ModuleType
     # `from . import _native` would import the parent package too, unless that is loaded already.
     importlib.import_module("stint._hooks._native")
     return importlib.import_module("stint._hooks." + name)
+
+
+class _OwnPackageFinder:
+    """Finds the command's own `stint` for a program that has no other, if it suits this Python."""
+
+    def find_spec(self, name, path=None, target=None):  # type: (str, Any, Any) -> Any
+        if name != "stint":
+            return None
+        from importlib.machinery import PathFinder
+
+        package = os.path.dirname(os.path.dirname(_HERE))
+        if PathFinder.find_spec("_stint", [package]) is None:
+            return None
+        return PathFinder.find_spec(name, [os.path.dirname(package)])
 
 
 def _start():  # type: () -> None
@@ -28,6 +46,7 @@ def _start():  # type: () -> None
     sys.modules[spec.name] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
 
+    sys.meta_path.append(_OwnPackageFinder())
     wanted = os.environ.get("STINT_HOOKS", "").split()
     if "torch" in wanted:
         # A process that never imports torch never loads Stint's library.
