@@ -63,6 +63,11 @@ class Trainer {
     Call("cudaMemcpyAsync", staging_us, ++id_);
     Work(DeviceOpKind::kMemcpy, "Memcpy HtoD (Pageable -> Device)", now_, 10);
   }
+  void Copy(const std::string& from, int64_t us) {
+    const int64_t begin = std::max(now_ + 6, free_);
+    Call("cudaMemcpyAsync", 4, ++id_);
+    Work(DeviceOpKind::kMemcpy, "Memcpy HtoD (" + from + " -> Device)", begin, us);
+  }
   void Call(const std::string& name, int64_t us, uint64_t id = 0) {
     stage_.stream.sink().OnDeviceCall(
         {{stage_.track->thread.os_id, now_ * kUs, (now_ + us) * kUs, id},
@@ -187,7 +192,7 @@ TEST(IdleDevices, AWaitIsBlamedForTheHostWorkThatItExposes) {
                           t.Spend("prepare", 800);
                         })),
       ElementsAre(
-          R"(device 0 | sync | aten::item | inside "log", mostly in "cudaStreamSynchronize" | 2424)"));
+          R"(device 0 | sync | aten::item | inside "log", mostly in "cudaStreamSynchronize", then in "prepare" | 2424)"));
 }
 
 TEST(IdleDevices, AWaitIsNotBlamedForLongerHostWorkOrForALoader) {
@@ -198,8 +203,87 @@ TEST(IdleDevices, AWaitIsNotBlamedForLongerHostWorkOrForALoader) {
       t.Spend(name, us);
     }));
   };
-  EXPECT_THAT(after_wait("prepare", 6000), ElementsAre("device 0 | host | prepare |  | 18000"));
+  const std::string prepare =
+      R"(device 0 | host | prepare | after waiting for the device in "aten::item" | )";
+  EXPECT_THAT(after_wait("prepare", 6000), ElementsAre(prepare + "18000"));
+  EXPECT_THAT(after_wait("prepare", 3000), ElementsAre(prepare + "9000"));
   EXPECT_THAT(after_wait("load batch", 800), ElementsAre("device 0 | host | load batch |  | 2400"));
+}
+
+TEST(IdleDevices, AWaitIsBlamedForALongGapThatNoScopeFills) {
+  EXPECT_THAT(
+      Findings(Training(4,
+                        [](Trainer& t, int) {
+                          t.Launch(5000);
+                          ReadLoss(t);
+                          t.Pass(3000);
+                        })),
+      ElementsAre(
+          R"(device 0 | sync | aten::item | inside "log", mostly in "cudaStreamSynchronize", )"
+          "then in code that has no scope of its own | 9024"));
+}
+
+TEST(IdleDevices, AWaitIsBlamedOnlyForTheGapThatDirectlyFollowsIt) {
+  const DeviceScript script = Training(4, [](Trainer& t, int) {
+    t.In("cell", [&] {
+      for (int i = 0; i < 200; ++i, t.Pass(16)) t.Launch(2);
+    });
+    t.Launch(12'000);
+    t.Synchronize();
+  });
+  EXPECT_THAT(Findings(script), ElementsAre("device 0 | launch_bound | cell |  | 14328"));
+}
+
+TEST(IdleDevices, TimeSpentOnlyCopyingIsAFinding) {
+  const auto copying = [](const std::string& from) {
+    return Training(4, [from](Trainer& t, int) {
+      t.In("upload", [&] { t.Copy(from, 3000); });
+      t.Launch(1000);
+      t.Synchronize();
+    });
+  };
+  EXPECT_THAT(Findings(copying("Pageable")),
+              ElementsAre("device 0 | sync | upload | only copying pageable memory | 12000"));
+  EXPECT_THAT(Findings(Bytes(Encode(Summarized(copying("Pinned"))))),
+              ElementsAre("device 0 | dependency | upload | only copying | 12000"));
+  EXPECT_THAT(Why(copying("Pinned")), HasSubstr("and only copying for 74.9%."));
+}
+
+TEST(IdleDevices, TheExamplesOfWorkThatWasQueuedStartAtItsLaunch) {
+  const auto queued = [](const std::string& kernel, int64_t held_us) {
+    return Why(Training(1, [=](Trainer& t, int) {
+      t.Launch(5000);
+      t.Pass(96);
+      t.In("queue", [&] { t.Launch(600, kernel, held_us); });
+      t.Synchronize();
+    }));
+  };
+  const std::string example =
+      "longest: 600us launched at 100us\n"
+      "       see: stint report a.stint --tree --from 99us --to 701us\n";
+  EXPECT_THAT(queued("ncclDevKernel_AllReduce", 0), HasSubstr(example));
+  EXPECT_THAT(queued("gemm", 5500), HasSubstr(example));
+}
+
+TEST(IdleDevices, AHostThatRunsAheadIsSaidToAndWorkFromBeforeItsStepsIsLeftOut) {
+  const DeviceScript script([](Stage& stage) {
+    Trainer t(stage);
+    t.Launch(9000, "ncclDevKernel_AllReduce");
+    for (int step = 0; step < 4; ++step) {
+      t.In("step", Type::ProfileStep, [&] {
+        t.Launch(2000);
+        t.Pass(96);
+      });
+    }
+  });
+  const std::string lead =
+      "The host runs ahead: on average it launches a step in 100us, and the device takes 2.00ms to "
+      "run one.\n";
+  EXPECT_THAT(Why(script), StartsWith("device 0: busy for 100.0% of 4 steps (8.00ms). " + lead));
+  ReportOptions wide;
+  wide.width = 200;
+  EXPECT_THAT(RenderText(Summarized(script), wide),
+              HasSubstr("A typical step takes 100us on the host.\n" + lead));
 }
 
 TEST(IdleDevices, StagingACopyFromPageableMemoryIsAWait) {
@@ -277,21 +361,38 @@ DeviceScript WithWarmUpAndASlowStep(int steps, int slow_step) {
 
 TEST(IdleDevices, WarmUpIsToldApartAndASlowStepIsExplained) {
   const DeviceScript script = WithWarmUpAndASlowStep(8, 5);
-  EXPECT_THAT(Findings(script),
-              ElementsAre(R"(device 0 | host | next | mostly in "decode" | 20916)",
-                          "device 0 | host | save |  | 2000", "step 5 | host | save |  | 2000"));
+  EXPECT_THAT(
+      Findings(script),
+      ElementsAre(
+          R"(device 0 | host | next | mostly in "decode" | 20916)",
+          R"(device 0 | host | save | after waiting for the device in "cudaStreamSynchronize" | 2000)",
+          "step 5 | host | save |  | 2000"));
   EXPECT_THAT(Why(script), HasSubstr("Warm-up is left out: 904ms up to the end of step 1, of which "
                                      "the device was idle for 903ms, 900ms of it in \"compile\"."));
   EXPECT_THAT(Why(script), HasSubstr("step 5: it took 6.01ms, and a typical one 4.01ms."));
 }
 
-TEST(IdleDevices, AStepThatIsSlowOnTheDeviceIsSaidToBe) {
-  EXPECT_THAT(Findings(Training(5,
-                                [](Trainer& t, int step) {
-                                  t.Launch(step == 3 ? 9000 : 4000);
-                                  t.Synchronize();
-                                })),
-              ElementsAre("step 3 | compute | step 3 | on the device | 5000"));
+TEST(IdleDevices, AStepThatIsSlowOnTheDeviceHasItsScopeAndKernelNamedEvenIfTheHostDoesNotWait) {
+  for (const bool waits : {true, false}) {
+    const DeviceScript script([waits](Stage& stage) {
+      Trainer t(stage);
+      for (int step = 1; step <= 5; ++step) {
+        t.In("ProfilerStep#" + std::to_string(step), Type::ProfileStep, [&] {
+          t.In("mlp", [&] { t.Launch(8000); });
+          t.In("attention", [&] {
+            t.In("aten::mm", Type::Operator, [&] { t.Launch(step == 3 ? 9000 : 4000, "flash"); });
+          });
+          if (waits) t.Synchronize();
+        });
+      }
+    });
+    EXPECT_THAT(
+        Findings(script),
+        ElementsAre(R"(step 3 | compute | attention | on the device, mostly in "flash" | 5000)"));
+    EXPECT_EQ(ReportOn(script)["steps"].items.at(2)["mark"].text, "slow");
+    EXPECT_THAT(Why(script), HasSubstr(waits ? "step 3: it took 17.0ms"
+                                             : "step 3: its work on the device took 17.0ms"));
+  }
 }
 
 TEST(IdleDevices, ALongRunInLittleMemoryKeepsItsTotalsAndCountsTheStepsThatItLeavesOut) {

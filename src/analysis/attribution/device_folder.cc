@@ -117,7 +117,10 @@ void DeviceFolder::OnOp(const OpRecord& op) {
       ++summary_->tally.late_device_ops;
     }
     if (sweep_.is_full()) sweep_.SweepOlderHalf(*summary_, attributor_);
-    held = sweep_.Hold(device.number, activity, op.begin_ns, op.end_ns);
+    const Copying copying = op.kind != DeviceOpKind::kMemcpy          ? Copying::kNone
+                            : HasAnyPart(op.site->name, {"Pageable"}) ? Copying::kPageable
+                                                                      : Copying::kDirect;
+    held = sweep_.Hold(device.number, activity, copying, known.site, op.begin_ns, op.end_ns);
     QueueAndCollectiveTotals& rows = summary_->queues_and_collectives();
     queue = rows.QueueFor(op.device->name, op.stream);
     if (op.kind == DeviceOpKind::kKernel)

@@ -5,25 +5,36 @@
 #include <map>
 
 #include "analysis/steps/lower_median.h"
+#include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
 
 namespace stint {
 namespace {
 
-// A total's key. A step's losses have the same, with only the first two set.
-struct AccountKey {
-  static AccountKey Unpack(uint64_t bits) {
-    return {static_cast<uint32_t>(bits), static_cast<DeviceUse>(bits >> 32 & 0xff),
-            bits >> 40 & 0xff, bits >> 48};
+// A PlaceTree for each kind of account.
+class PlaceTrees {
+ public:
+  PlaceTrees(const Summary& summary, uint32_t backward_path)
+      : summary_(summary), backward_path_(backward_path) {}
+
+  void Add(const Account& account, int64_t ns, const LongestEpisodes& episodes = {}) {
+    trees_
+        .try_emplace({account.use, account.copying}, summary_, account.use, account.copying,
+                     backward_path_)
+        .first->second.Add(account, ns, episodes);
   }
-  uint64_t Packed() const {
-    return path | static_cast<uint64_t>(use) << 32 | steps_begun << 40 | device << 48;
+  std::vector<DeviceTime> Take(int64_t start_ns) {
+    std::vector<DeviceTime> times;
+    for (auto& [kind, tree] : trees_) {
+      for (DeviceTime& time : tree.Take(start_ns)) times.push_back(std::move(time));
+    }
+    return times;
   }
 
-  uint32_t path;
-  DeviceUse use;
-  uint64_t steps_begun = 0;  // Up to the first that cannot be warm-up.
-  uint64_t device = 0;
+ private:
+  const Summary& summary_;
+  uint32_t backward_path_;
+  std::map<std::pair<DeviceUse, Copying>, PlaceTree> trees_;
 };
 
 int64_t WorkIn(const LoggedStep& step) { return step.stats.busy_ns - step.stats.comm_exposed_ns; }
@@ -36,18 +47,31 @@ int64_t MedianOver(const std::vector<const LoggedStep*>& steps, Figure figure) {
   return LowerMedian(std::move(values));
 }
 
-// What a step had beyond the usual ones, in each place where either lost time.
-std::map<uint64_t, int64_t> ExcessLosses(const LoggedStep& slow,
-                                         const std::vector<const LoggedStep*>& usual) {
-  std::map<uint64_t, int64_t> excess(slow.losses.begin(), slow.losses.end());
-  for (const LoggedStep* step : usual) {
-    for (const auto& [key, ns] : step->losses) excess.try_emplace(key, 0);
+// What a step had beyond the usual ones, in each place where any of them has time.
+std::map<Account, int64_t> ExcessOf(NsByAccount LoggedStep::*figures, const LoggedStep& slow,
+                                    const std::vector<const LoggedStep*>& usual,
+                                    const Summary& summary) {
+  // Numbered steps have paths of their own, so places are compared by their names.
+  std::map<std::vector<std::string_view>, uint32_t> first_paths;
+  std::map<Account, std::vector<int64_t>> by_step;  // The slow one is last.
+  for (size_t index = 0; index <= usual.size(); ++index) {
+    const NsByAccount& sums = (index == usual.size() ? slow : *usual[index]).*figures;
+    for (const auto& [own, ns] : std::map<Account, int64_t>(sums.begin(), sums.end())) {
+      std::vector<std::string_view> names;
+      for (uint32_t path = own.path; path != Summary::kRootPath;
+           path = summary.paths()[path].parent)
+        names.push_back(NameInPaths(summary.sites()[summary.paths()[path].site]));
+      Account account = own;
+      account.path = first_paths.try_emplace(std::move(names), own.path).first->second;
+      int64_t& sum_ns = by_step.try_emplace(account, usual.size() + 1).first->second[index];
+      sum_ns = SaturatingAdd(sum_ns, ns);
+    }
   }
-  for (auto& [key, ns] : excess) {
-    ns -= MedianOver(usual, [key = key](const LoggedStep& step) {
-      const auto found = step.losses.find(key);
-      return found == step.losses.end() ? 0 : found->second;
-    });
+  std::map<Account, int64_t> excess;
+  for (auto& [account, values] : by_step) {
+    const int64_t own_ns = values.back();
+    values.pop_back();
+    excess[account] = own_ns - LowerMedian(std::move(values));
   }
   return excess;
 }
@@ -56,26 +80,34 @@ std::map<uint64_t, int64_t> ExcessLosses(const LoggedStep& slow,
 
 DeviceAccounts::DeviceAccounts(size_t max_bytes)
     : steps_(max_bytes / 8 * 3),
-      max_totals_(max_bytes / 2 / (sizeof(Total) + 40)),
-      max_losses_(std::max<size_t>(max_bytes / 8 / 40, 1024)) {}
+      max_totals_(max_bytes / 2 / (sizeof(Total) + sizeof(Key) + 32)),
+      max_losses_(std::max<size_t>(max_bytes / 8 / 48, 1024)) {}
 
 StepList* DeviceAccounts::StepsOf(uint32_t device) {
-  if (device < pids_.size() && pids_[device]) return steps_.OfProcess(*pids_[device]);
+  if (device < devices_.size() && devices_[device].pid)
+    return steps_.OfProcess(*devices_[device].pid);
   return steps_.by_process().size() == 1 ? &steps_.by_process().begin()->second : nullptr;
 }
 
-void DeviceAccounts::AddLaunch(uint32_t device, uint32_t pid, int64_t launch_ns, int64_t work_ns) {
-  if (device >= pids_.size()) pids_.resize(device + 1);
-  pids_[device] = pid;
+void DeviceAccounts::AddLaunch(uint32_t device, uint32_t pid, int64_t launch_ns,
+                               const Account& work, int64_t work_ns) {
+  if (device >= devices_.size()) devices_.resize(device + 1);
+  Device& own = devices_[device];
+  own.pid = pid;
   StepList* const list = steps_.OfProcess(pid);
   if (list == nullptr) return;
-  list->ForEachOpenAt(launch_ns, [work_ns](LoggedStep& step) {
+  own.steps_reached = std::max(own.steps_reached, list->CountBegunBy(launch_ns));
+  list->ForEachOpenAt(launch_ns, [&](LoggedStep& step) {
     step.stats.gpu_ns = SaturatingAdd(step.stats.gpu_ns, work_ns);
+    AddWithin(max_losses_ / 64, work, work_ns, step.work);
   });
 }
 
 void DeviceAccounts::Add(const Charge& charge, const Summary& summary) {
   StepList* const list = StepsOf(charge.device);
+  // A device that lags behind its host is still in the step whose work it has.
+  const size_t reached =
+      charge.device < devices_.size() ? devices_[charge.device].steps_reached : 0;
   for (int64_t from_ns = charge.from_ns; from_ns < charge.to_ns;) {
     const size_t begun = list == nullptr ? 0 : list->CountBegunBy(from_ns);
     int64_t to_ns = charge.to_ns;
@@ -85,10 +117,11 @@ void DeviceAccounts::Add(const Charge& charge, const Summary& summary) {
         AddToStep(charge, Elapsed(from_ns, std::min(to_ns, step.end_ns)), step);
       });
     }
-    Total& total = TotalFor(charge, begun, summary);
+    Total& total = TotalFor(charge, std::min(begun, reached), summary);
     const int64_t ns = Elapsed(from_ns, to_ns);
     total.ns = SaturatingAdd(total.ns, ns);
-    if (charge.use != DeviceUse::kWork) total.episodes.Add({charge.episode, from_ns, to_ns, ns});
+    if (!charge.account.is_computing())
+      total.episodes.Add({charge.episode, from_ns, to_ns, ns, charge.launch_ns});
     from_ns = to_ns;
   }
   if (losses_ > max_losses_) ForgetLosses();
@@ -98,26 +131,33 @@ void DeviceAccounts::Add(const Charge& charge, const Summary& summary) {
 DeviceAccounts::Total& DeviceAccounts::TotalFor(const Charge& charge, size_t steps_begun,
                                                 const Summary& summary) {
   constexpr size_t kShallow = 3;
-  AccountKey key{charge.path, charge.use, std::min(steps_begun, StepList::kMostWarmUpSteps + 1),
-                 charge.device};
-  while (totals_.size() >= max_totals_ / 4 * 3 && key.path != Summary::kRootPath &&
-         (totals_.size() >= max_totals_ || summary.paths()[key.path].depth > kShallow) &&
-         totals_.count(key.Packed()) == 0) {
-    key.path = summary.paths()[key.path].parent;
+  Key key{charge.account, charge.device,
+          static_cast<uint32_t>(std::min(steps_begun, StepList::kMostWarmUpSteps + 1))};
+  if (totals_.size() >= max_totals_ / 2 && totals_.count(key) == 0)
+    key.account.other = Account::kNothing;
+  uint32_t& path = key.account.path;
+  while (totals_.size() >= max_totals_ / 4 * 3 && path != Summary::kRootPath &&
+         (totals_.size() >= max_totals_ || summary.paths()[path].depth > kShallow) &&
+         totals_.count(key) == 0) {
+    path = summary.paths()[path].parent;
   }
-  return totals_[key.Packed()];
+  return totals_[key];
 }
 
 void DeviceAccounts::AddToStep(const Charge& charge, int64_t ns, LoggedStep& step) {
   StepStats& stats = step.stats;
-  if (!IsIdle(charge.use)) stats.busy_ns = SaturatingAdd(stats.busy_ns, ns);
-  if (charge.use == DeviceUse::kCommunication)
+  Account account = charge.account;
+  if (!IsIdle(account.use)) stats.busy_ns = SaturatingAdd(stats.busy_ns, ns);
+  if (account.use == DeviceUse::kCommunication)
     stats.comm_exposed_ns = SaturatingAdd(stats.comm_exposed_ns, ns);
-  if (charge.use == DeviceUse::kWork) return;
-  AccountKey key{charge.path, charge.use};
-  if (step.losses.size() >= max_losses_ / 32 && step.losses.count(key.Packed()) == 0)
-    key.path = Summary::kRootPath;
-  const auto [entry, is_new] = step.losses.try_emplace(key.Packed(), 0);
+  account.other = Account::kNothing;
+  if (!account.is_computing()) AddWithin(max_losses_ / 32, account, ns, step.losses);
+}
+
+void DeviceAccounts::AddWithin(size_t most, Account account, int64_t ns, NsByAccount& sums) {
+  if (sums.size() >= most && sums.count(account) == 0)
+    account = {account.use, Summary::kRootPath, Account::kNothing, account.copying};
+  const auto [entry, is_new] = sums.try_emplace(account, 0);
   entry->second = SaturatingAdd(entry->second, ns);
   losses_ += is_new ? 1 : 0;
 }
@@ -128,7 +168,7 @@ void DeviceAccounts::ForgetLosses() {
   std::vector<LoggedStep*> steps;
   for (auto& [pid, list] : steps_.by_process()) {
     for (LoggedStep& step : list.steps()) {
-      if (!step.losses.empty()) steps.push_back(&step);
+      if (!step.losses.empty() || !step.work.empty()) steps.push_back(&step);
     }
   }
   losses_ = 0;
@@ -137,38 +177,37 @@ void DeviceAccounts::ForgetLosses() {
       return figure(*a) < figure(*b);
     });
     for (size_t count = 0; count < kKept && !steps.empty(); ++count, steps.pop_back())
-      losses_ += steps.back()->losses.size();
+      losses_ += steps.back()->losses.size() + steps.back()->work.size();
   };
   keep_highest([](const LoggedStep& step) { return step.begin_ns; });
-  keep_highest([](const LoggedStep& step) { return step.stats.ns; });
-  for (LoggedStep* step : steps) decltype(step->losses)().swap(step->losses);
+  keep_highest([](const LoggedStep& step) { return WeightOfStep(step.stats); });
+  for (LoggedStep* step : steps) {
+    NsByAccount().swap(step->losses);
+    NsByAccount().swap(step->work);
+  }
 }
 
 void DeviceAccounts::TellTotals(uint32_t device, const std::string& name,
                                 std::optional<size_t> warm_up_steps, int64_t start_ns,
                                 Summary& summary) const {
   // In order, so that equal recordings give equal results.
-  std::map<uint64_t, const Total*> own;
+  std::map<std::pair<uint32_t, Account>, const Total*> own;
   bool has_steady = false;
-  for (const auto& [bits, total] : totals_) {
-    const AccountKey key = AccountKey::Unpack(bits);
+  for (const auto& [key, total] : totals_) {
     if (key.device != device) continue;
-    own[bits] = &total;
+    own[{key.steps_begun, key.account}] = &total;
     has_steady |= warm_up_steps && key.steps_begun > *warm_up_steps;
   }
-  std::map<std::pair<RunPart, DeviceUse>, PlaceTree> trees;
-  for (const auto& [bits, total] : own) {
-    const AccountKey key = AccountKey::Unpack(bits);
-    const bool is_warm_up = has_steady && key.steps_begun <= warm_up_steps;
-    trees
-        .try_emplace({is_warm_up ? RunPart::kWarmUp : RunPart::kSteady, key.use}, summary, key.use,
-                     backward_path_)
-        .first->second.Add(key.path, total->ns, total->episodes);
-  }
-  for (auto& [kind, tree] : trees) {
-    for (DeviceTime& time : tree.Take(start_ns)) {
+  for (const RunPart part : {RunPart::kSteady, RunPart::kWarmUp}) {
+    PlaceTrees trees(summary, backward_path_);
+    for (const auto& [key, total] : own) {
+      const bool is_warm_up = has_steady && key.first <= warm_up_steps;
+      if (is_warm_up == (part == RunPart::kWarmUp))
+        trees.Add(key.second, total->ns, total->episodes);
+    }
+    for (DeviceTime& time : trees.Take(start_ns)) {
       time.device = name;
-      time.part = kind.first;
+      time.part = part;
       summary.Add(time);
     }
   }
@@ -184,33 +223,44 @@ void DeviceAccounts::TellSlowSteps(StepList& list, int64_t devices, int64_t star
     if (step.stats.mark == StepMark::kSlow) slow.push_back(&step);
     if (step.stats.mark == StepMark::kUsual && step.is_finished) usual.push_back(&step);
   }
-  // A step without losses may have had them forgotten, so those come last.
-  const int64_t typical_ns =
-      MedianOver(usual, [](const LoggedStep& step) { return step.stats.ns; });
+  StepStats typical;
+  typical.ns = MedianOver(usual, [](const LoggedStep& step) { return step.stats.ns; });
+  typical.gpu_ns = MedianOver(usual, [](const LoggedStep& step) { return step.stats.gpu_ns; });
+  // A step without figures may have had them forgotten, so those come last.
+  const auto oddness = [&typical](const LoggedStep* step) {
+    return std::pair(step->losses.empty() && step->work.empty(),
+                     std::abs(step->stats.ns - typical.ns));
+  };
   std::stable_sort(usual.begin(), usual.end(), [&](const LoggedStep* a, const LoggedStep* b) {
-    return std::pair(a->losses.empty(), std::abs(a->stats.ns - typical_ns)) <
-           std::pair(b->losses.empty(), std::abs(b->stats.ns - typical_ns));
+    return oddness(a) < oddness(b);
   });
   usual.resize(std::min(usual.size(), kMostCompared));
   std::stable_sort(slow.begin(), slow.end(), [](const LoggedStep* a, const LoggedStep* b) {
-    return a->stats.ns > b->stats.ns;
+    return WeightOfStep(a->stats) > WeightOfStep(b->stats);
   });
   slow.resize(std::min(slow.size(), kMostExplained));
 
   for (const LoggedStep* step : slow) {
-    std::map<DeviceUse, PlaceTree> trees;
-    const auto add = [&](const AccountKey& key, int64_t ns) {
-      trees.try_emplace(key.use, summary, key.use, backward_path_).first->second.Add(key.path, ns);
+    PlaceTrees trees(summary, backward_path_);
+    const bool is_on_device = IsSlowOnDeviceAlone(step->stats, typical);
+    // What its own launches do not account for is work that it waited for, from another step.
+    int64_t other_work_ns = WorkIn(*step) - MedianOver(usual, WorkIn);
+    const auto add = [&](const Account& account, int64_t ns) {
+      trees.Add(account, ns);
+      if (account.use == DeviceUse::kWork) other_work_ns = SaturatingAdd(other_work_ns, -ns);
     };
-    add({Summary::kRootPath, DeviceUse::kWork}, WorkIn(*step) - MedianOver(usual, WorkIn));
-    for (const auto& [bits, ns] : ExcessLosses(*step, usual))
-      add(AccountKey::Unpack(bits), ns / devices);
-    for (auto& [use, tree] : trees) {
-      for (DeviceTime& time : tree.Take(start_ns)) {
-        time.part = RunPart::kSlowStep;
-        time.step_start_ns = step->stats.start_ns;
-        summary.Add(time);
-      }
+    for (const auto& [account, ns] : ExcessOf(&LoggedStep::work, *step, usual, summary)) {
+      if (is_on_device || account.is_computing()) add(account, is_on_device ? ns : ns / devices);
+    }
+    if (!is_on_device) {
+      for (const auto& [account, ns] : ExcessOf(&LoggedStep::losses, *step, usual, summary))
+        add(account, ns / devices);
+      if (other_work_ns > 0) trees.Add({DeviceUse::kWork, Summary::kRootPath}, other_work_ns);
+    }
+    for (DeviceTime& time : trees.Take(start_ns)) {
+      time.part = RunPart::kSlowStep;
+      time.step_start_ns = step->stats.start_ns;
+      summary.Add(time);
     }
   }
 }

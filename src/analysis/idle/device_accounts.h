@@ -18,11 +18,11 @@ class DeviceAccounts {
  public:
   struct Charge {
     uint32_t device;
-    DeviceUse use;
-    uint32_t path;
+    Account account;
     int64_t from_ns;
     int64_t to_ns;
-    int64_t episode;  // See LongestEpisodes.
+    int64_t episode;                        // See LongestEpisodes.
+    std::optional<int64_t> launch_ns = {};  // Where the launch says more than the time itself.
   };
 
   explicit DeviceAccounts(size_t max_bytes);
@@ -30,7 +30,8 @@ class DeviceAccounts {
   StepLog& steps() { return steps_; }
 
   // A device counts for the steps of the process that last launched work on it.
-  void AddLaunch(uint32_t device, uint32_t pid, int64_t launch_ns, int64_t work_ns);
+  void AddLaunch(uint32_t device, uint32_t pid, int64_t launch_ns, const Account& work,
+                 int64_t work_ns);
   void Add(const Charge& charge, const Summary& summary);
   // The scope in which a thread waited for autograd's.
   void NoteBackwardPath(uint32_t path) { backward_path_ = path; }
@@ -44,9 +45,28 @@ class DeviceAccounts {
     LongestEpisodes episodes;
   };
 
+  struct Key {
+    bool operator==(const Key& key) const {
+      return account == key.account && device == key.device && steps_begun == key.steps_begun;
+    }
+    Account account;
+    uint32_t device;
+    uint32_t steps_begun;  // Up to the first that cannot be warm-up.
+  };
+  struct KeyHash {
+    size_t operator()(const Key& key) const noexcept {
+      return AccountHash()(key.account) * 8191 + size_t{key.device} * 8 + key.steps_begun;
+    }
+  };
+  struct Device {
+    std::optional<uint32_t> pid;
+    size_t steps_reached = 0;  // How many had begun when the latest of its work was launched.
+  };
+
   StepList* StepsOf(uint32_t device);
   Total& TotalFor(const Charge& charge, size_t steps_begun, const Summary& summary);
   void AddToStep(const Charge& charge, int64_t ns, LoggedStep& step);
+  void AddWithin(size_t most, Account account, int64_t ns, NsByAccount& sums);
   void ForgetLosses();
   void TellTotals(uint32_t device, const std::string& name, std::optional<size_t> warm_up_steps,
                   int64_t start_ns, Summary& summary) const;
@@ -56,8 +76,8 @@ class DeviceAccounts {
   size_t max_totals_;
   size_t max_losses_;
   size_t losses_ = 0;  // Over all steps. It may be too high.
-  std::unordered_map<uint64_t, Total> totals_;
-  std::vector<std::optional<uint32_t>> pids_;  // By device.
+  std::unordered_map<Key, Total, KeyHash> totals_;
+  std::vector<Device> devices_;
   uint32_t backward_path_ = Summary::kRootPath;
 };
 

@@ -23,7 +23,8 @@ DeviceSweep::DeviceSweep(size_t working_bytes, size_t total_bytes)
       explainer_(working_bytes / 8),
       accounts_(total_bytes) {}
 
-uint32_t DeviceSweep::Hold(uint32_t device, Activity activity, int64_t begin_ns, int64_t end_ns) {
+uint32_t DeviceSweep::Hold(uint32_t device, Activity activity, Copying copying, uint32_t site,
+                           int64_t begin_ns, int64_t end_ns) {
   if (device >= devices_.size()) devices_.resize(device + 1);
   latest_ns_ = std::max(latest_ns_, begin_ns);
   held_.reserve(max_held_);
@@ -31,8 +32,10 @@ uint32_t DeviceSweep::Hold(uint32_t device, Activity activity, int64_t begin_ns,
                    std::max(begin_ns, end_ns),
                    {kNoLaunch, kNoLaunch, Summary::kRootPath, {}},
                    next_ticket_,
+                   site,
                    static_cast<uint16_t>(device),
-                   activity});
+                   activity,
+                   copying});
   return next_ticket_++;
 }
 
@@ -89,15 +92,20 @@ void DeviceSweep::Sweep(const Op& op, const GapExplainer::Context& context) {
   const KnownLaunch& launch = op.launch;
   const bool is_launched = launch.begin_ns != kNoLaunch;
   const int64_t work_ns = Elapsed(op.begin_ns, op.end_ns);
+  if (!std::exchange(device.has_begun, true)) device.now_ns = op.begin_ns;
+  if (op.begin_ns < device.now_ns) ++device.late_ops;
+  AccountForWork(op.device, std::min(op.begin_ns, device.busy_until_ns), context.summary);
+
+  const bool communicates = op.activity == Activity::kCommunication;
+  Account account{communicates ? DeviceUse::kCommunication : DeviceUse::kWork, launch.path,
+                  Account::kNothing, op.copying};
+  if (account.is_computing()) account.other = op.site;
   if (is_launched) {
     // As the Attributor does, it places a call by its middle.
     const int64_t middle_ns =
         WrappingAdd(launch.begin_ns, Elapsed(launch.begin_ns, launch.end_ns) / 2);
-    accounts_.AddLaunch(op.device, launch.threads.pid, middle_ns, work_ns);
+    accounts_.AddLaunch(op.device, launch.threads.pid, middle_ns, account, work_ns);
   }
-  if (!std::exchange(device.has_begun, true)) device.now_ns = op.begin_ns;
-  if (op.begin_ns < device.now_ns) ++device.late_ops;
-  AccountForWork(op.device, std::min(op.begin_ns, device.busy_until_ns), context.summary);
 
   if (const int64_t idle_from_ns = device.now_ns; idle_from_ns < op.begin_ns) {
     device.idle_ns = SaturatingAdd(device.idle_ns, Elapsed(idle_from_ns, op.begin_ns));
@@ -107,7 +115,10 @@ void DeviceSweep::Sweep(const Op& op, const GapExplainer::Context& context) {
       device.queued_ns = SaturatingAdd(device.queued_ns, Elapsed(called_ns, op.begin_ns));
       explainer_.Explain({op.device, idle_from_ns, op.begin_ns, work_ns, launch}, context);
     } else {
-      accounts_.Add({op.device, DeviceUse::kUnknown, Summary::kRootPath, idle_from_ns, op.begin_ns,
+      accounts_.Add({op.device,
+                     {DeviceUse::kUnknown, Summary::kRootPath},
+                     idle_from_ns,
+                     op.begin_ns,
                      idle_from_ns},
                     context.summary);
     }
@@ -115,29 +126,27 @@ void DeviceSweep::Sweep(const Op& op, const GapExplainer::Context& context) {
   }
 
   device.busy_until_ns = std::max(device.busy_until_ns, op.end_ns);
-  if (op.activity == Activity::kCompute)
-    device.computes_until_ns = std::max(device.computes_until_ns, op.end_ns);
-  if (op.activity == Activity::kCommunication && op.end_ns > device.communicates_until_ns) {
-    device.communicates_until_ns = op.end_ns;
-    device.communication_path = launch.path;
-  }
+  // A memset counts as computing, except that it hides no communication.
+  Reach& reach = communicates                        ? device.communicating
+                 : op.activity == Activity::kCompute ? device.computing
+                                                     : device.copying;
+  if (op.end_ns <= reach.until_ns) return;
+  reach.until_ns = op.end_ns;
+  reach.account = account.is_computing() ? Account{DeviceUse::kWork, Summary::kRootPath} : account;
+  reach.launch_ns = is_launched ? std::optional(launch.begin_ns) : std::nullopt;
 }
 
 // No operation begins before `until_ns` that has not been swept. So the device first computes, then
 // only communicates, and then only copies, though each may take no time.
 void DeviceSweep::AccountForWork(uint32_t device, int64_t until_ns, const Summary& summary) {
   Device& own = devices_[device];
-  if (until_ns <= own.now_ns) return;
-  const int64_t exposed_from_ns = std::clamp(own.computes_until_ns, own.now_ns, until_ns);
-  const int64_t exposed_to_ns = std::clamp(own.communicates_until_ns, exposed_from_ns, until_ns);
-  const auto charge = [&](DeviceUse use, uint32_t path, int64_t to_ns) {
-    if (own.now_ns == to_ns) return;
-    accounts_.Add({device, use, path, own.now_ns, to_ns, own.communicates_until_ns}, summary);
+  for (const Reach* reach : {&own.computing, &own.communicating, &own.copying}) {
+    const int64_t to_ns = std::min(reach->until_ns, until_ns);
+    if (to_ns <= own.now_ns) continue;
+    accounts_.Add({device, reach->account, own.now_ns, to_ns, reach->until_ns, reach->launch_ns},
+                  summary);
     own.now_ns = to_ns;
-  };
-  charge(DeviceUse::kWork, Summary::kRootPath, exposed_from_ns);
-  charge(DeviceUse::kCommunication, own.communication_path, exposed_to_ns);
-  charge(DeviceUse::kWork, Summary::kRootPath, until_ns);
+  }
 }
 
 uint64_t DeviceSweep::SplitIdleTime(uint32_t device, DeviceStats& stats) const {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "analysis/attribution/device_load.h"
@@ -24,7 +24,8 @@ class DeviceSweep {
   GapExplainer& explainer() { return explainer_; }
 
   // Devices are numbered from 0. Returns the operation's ticket.
-  uint32_t Hold(uint32_t device, Activity activity, int64_t begin_ns, int64_t end_ns);
+  uint32_t Hold(uint32_t device, Activity activity, Copying copying, uint32_t site,
+                int64_t begin_ns, int64_t end_ns);
   void SetLaunch(uint32_t ticket, const KnownLaunch& launch);
 
   bool is_full() const { return held_.size() >= max_held_; }
@@ -46,17 +47,25 @@ class DeviceSweep {
     int64_t end_ns;
     KnownLaunch launch;  // It begins at kNoLaunch while it is not known.
     uint32_t ticket;
+    uint32_t site;
     uint16_t device;
     Activity activity;
+    Copying copying;
+  };
+  // The operation of one kind that reaches furthest.
+  struct Reach {
+    int64_t until_ns = kEarliest;
+    Account account = {DeviceUse::kWork, Summary::kRootPath};
+    std::optional<int64_t> launch_ns;
   };
   struct Device {
     bool has_begun = false;
     int64_t now_ns = kEarliest;  // All before it is accounted for.
     // How far the operations so far reach.
     int64_t busy_until_ns = kEarliest;
-    int64_t computes_until_ns = kEarliest;
-    int64_t communicates_until_ns = kEarliest;
-    uint32_t communication_path = Summary::kRootPath;
+    Reach computing;
+    Reach communicating;
+    Reach copying;
     int64_t idle_ns = 0;
     int64_t host_ns = 0;
     int64_t queued_ns = 0;

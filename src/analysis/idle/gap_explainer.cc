@@ -1,6 +1,8 @@
 #include "analysis/idle/gap_explainer.h"
 
 #include <algorithm>
+#include <limits>
+#include <map>
 
 #include "base/arithmetic.h"
 #include "base/text/text.h"
@@ -12,6 +14,13 @@ namespace {
 constexpr int64_t kUsualDispatchNs = 100'000;
 // An idle device starts work within this time of its launch. It also covers the clocks' error.
 constexpr int64_t kUsualLatencyNs = 30'000;
+// A scope that takes this long is worth a look of its own, whatever came before it.
+constexpr int64_t kLongHostWorkNs = 1'000'000;
+
+bool IsWithin(uint32_t path, uint32_t outer, const Summary& summary) {
+  while (path != outer && path != Summary::kRootPath) path = summary.paths()[path].parent;
+  return path == outer;
+}
 
 }  // namespace
 
@@ -50,26 +59,45 @@ void GapExplainer::GatherCalls(const IdleGap& gap) {
   });
 }
 
-// Without a wait the host would have been ahead by as long as it waited. So the wait is to blame
-// for the gaps that follow until they have used up that lead, but not for one that is longer.
-std::optional<uint32_t> GapExplainer::FindWait(const IdleGap& gap, int64_t host_ns) {
-  if (gap.device >= leads_.size()) leads_.resize(gap.device + 1);
-  Lead& lead = leads_[gap.device];
-  std::optional<uint32_t> just_waited;
+// A wait goes with the first gap whose work was launched after it, and with no later one.
+std::optional<GapExplainer::Wait> GapExplainer::TakeWait(const IdleGap& gap) {
+  if (gap.device >= waits_taken_until_ns_.size())
+    waits_taken_until_ns_.resize(gap.device + 1, std::numeric_limits<int64_t>::min());
+  int64_t& taken_until_ns = waits_taken_until_ns_[gap.device];
+  const int64_t taken_before_ns = taken_until_ns;
+  std::optional<Wait> longest;
   for (const Call& call : nearby_) {
-    if (call.waiting == Waiting::kNever || call.begin_ns >= gap.begin_ns) continue;
+    if (call.waiting == Waiting::kNever || call.end_ns <= taken_before_ns) continue;
+    if (call.end_ns <= gap.launch.begin_ns) taken_until_ns = std::max(taken_until_ns, call.end_ns);
+    if (call.begin_ns >= gap.begin_ns) continue;
     const int64_t waited_ns = Elapsed(call.begin_ns, std::min(call.end_ns, gap.begin_ns));
     // A copy's launch that merely happens to be under way has not waited.
     if (waited_ns < kUsualLatencyNs && call.end_ns < gap.begin_ns) continue;
-    if (waited_ns > lead.ns) lead = {waited_ns, call.path};
-    just_waited = call.path;
+    if (!longest || waited_ns > longest->ns) longest = Wait{waited_ns, call.path};
   }
-  if (lead.ns != 0 && host_ns <= lead.ns) {
-    lead.ns -= host_ns;
-    return lead.path;
+  // If the work was already on its way, no wait has delayed it.
+  return gap.launch.end_ns <= gap.begin_ns ? std::nullopt : longest;
+}
+
+// Without the wait the host would have been ahead by as long as it waited. So the wait is not to
+// blame for a longer gap, nor for one that a single scope's long work fills.
+bool GapExplainer::IsWaitToBlame(const Wait& wait, int64_t host_ns, const Summary& summary) const {
+  if (host_ns >= kUsualDispatchNs && host_ns > wait.ns) return false;
+  if (host_ns < kLongHostWorkNs) return true;
+  std::map<uint32_t, int64_t> ns_by_scope;
+  for (const Piece& piece : pieces_) {
+    if (piece.use != DeviceUse::kHost) continue;
+    for (uint32_t path = piece.path; path != Summary::kRootPath;
+         path = summary.paths()[path].parent) {
+      if (summary.sites()[summary.paths()[path].site].type == TracerEventType::ProfileStep) break;
+      // A scope around the wait has only its self time.
+      if (path != piece.path && IsWithin(wait.path, path, summary)) break;
+      int64_t& ns = ns_by_scope[path];
+      ns = SaturatingAdd(ns, Elapsed(piece.from_ns, piece.to_ns));
+      if (ns >= kLongHostWorkNs && ns > host_ns / 2) return false;
+    }
   }
-  lead.ns = 0;
-  return host_ns < kUsualDispatchNs ? just_waited : std::nullopt;
+  return true;
 }
 
 bool GapExplainer::IsInLoader(uint32_t path, const Summary& summary) {
@@ -80,28 +108,20 @@ bool GapExplainer::IsInLoader(uint32_t path, const Summary& summary) {
   return false;
 }
 
-void GapExplainer::ChargeHost(const IdleGap& gap, int64_t until_ns, std::optional<uint32_t> wait,
-                              const Context& context) {
-  const auto charge = [&](DeviceUse use, uint32_t path, int64_t from_ns, int64_t to_ns) {
-    // A loader that keeps the device waiting is at fault whatever came before it.
-    if (use == DeviceUse::kHost && wait && !IsInLoader(path, context.summary)) {
-      use = DeviceUse::kSync;
-      path = *wait;
-    }
-    context.accounts.Add({gap.device, use, path, from_ns, to_ns, gap.begin_ns}, context.summary);
-  };
+void GapExplainer::GatherPieces(const IdleGap& gap, int64_t until_ns, Attributor& attributor) {
+  pieces_.clear();
+  if (until_ns == gap.begin_ns) return;
   const auto charge_scope = [&](uint32_t path, int64_t from_ns, int64_t to_ns) {
-    charge(DeviceUse::kHost, path, from_ns, to_ns);
+    pieces_.push_back({DeviceUse::kHost, path, from_ns, to_ns});
   };
   const LaunchThreads& threads = gap.launch.threads;
   const auto charge_scopes = [&](int64_t from_ns, int64_t to_ns) {
-    context.attributor.ScopesOf(threads.own)
+    attributor.ScopesOf(threads.own)
         .ForEachInnermost(from_ns, to_ns, [&](uint32_t path, int64_t begin_ns, int64_t end_ns) {
           if (path != Summary::kRootPath || threads.waiting == LaunchThreads::kNone)
             return charge_scope(path, begin_ns, end_ns);
           // Autograd's thread has nothing to do until the thread that waits for it gives it some.
-          context.attributor.ScopesOf(threads.waiting)
-              .ForEachInnermost(begin_ns, end_ns, charge_scope);
+          attributor.ScopesOf(threads.waiting).ForEachInnermost(begin_ns, end_ns, charge_scope);
         });
   };
   int64_t now_ns = gap.begin_ns;
@@ -109,8 +129,8 @@ void GapExplainer::ChargeHost(const IdleGap& gap, int64_t until_ns, std::optiona
     if (call.begin_ns >= until_ns || call.end_ns <= now_ns) continue;
     charge_scopes(now_ns, call.begin_ns);
     const int64_t end_ns = std::min(call.end_ns, until_ns);
-    charge(call.waiting == Waiting::kAlways ? DeviceUse::kSync : DeviceUse::kHost, call.path,
-           std::max(now_ns, call.begin_ns), end_ns);
+    pieces_.push_back({call.waiting == Waiting::kAlways ? DeviceUse::kSync : DeviceUse::kHost,
+                       call.path, std::max(now_ns, call.begin_ns), end_ns});
     now_ns = end_ns;
   }
   charge_scopes(now_ns, until_ns);
@@ -119,22 +139,31 @@ void GapExplainer::ChargeHost(const IdleGap& gap, int64_t until_ns, std::optiona
 void GapExplainer::Explain(const IdleGap& gap, const Context& context) {
   const KnownLaunch& launch = gap.launch;
   const auto charge = [&](DeviceUse use, uint32_t path, int64_t from_ns, int64_t to_ns) {
-    context.accounts.Add({gap.device, use, path, from_ns, to_ns, gap.begin_ns}, context.summary);
+    context.accounts.Add({gap.device, {use, path}, from_ns, to_ns, gap.begin_ns}, context.summary);
   };
   const int64_t called_ns = std::clamp(launch.begin_ns, gap.begin_ns, gap.end_ns);
   const int64_t launched_ns = std::clamp(launch.end_ns, called_ns, gap.end_ns);
   const int64_t host_ns = Elapsed(gap.begin_ns, called_ns);
   GatherCalls(gap);
-  std::optional<uint32_t> wait = FindWait(gap, host_ns);
-  // If the work was already on its way, no earlier wait has delayed it.
-  if (launched_ns == gap.begin_ns) wait.reset();
+  GatherPieces(gap, called_ns, context.attributor);
+  const std::optional<Wait> wait = TakeWait(gap);
+  const bool blames_wait = wait && IsWaitToBlame(*wait, host_ns, context.summary);
 
   const bool is_held_back = Elapsed(launched_ns, gap.end_ns) > kUsualLatencyNs;
-  if (!wait && !is_held_back && Elapsed(gap.begin_ns, gap.end_ns) < kUsualDispatchNs &&
+  if (!blames_wait && !is_held_back && Elapsed(gap.begin_ns, gap.end_ns) < kUsualDispatchNs &&
       gap.work_ns < kUsualDispatchNs) {
     return charge(DeviceUse::kLaunchBound, launch.path, gap.begin_ns, gap.end_ns);
   }
-  if (host_ns != 0) ChargeHost(gap, called_ns, wait, context);
+  for (const Piece& piece : pieces_) {
+    Account account{piece.use, piece.path};
+    // A loader that keeps the device waiting is at fault whatever came before it.
+    if (wait && piece.use == DeviceUse::kHost && !IsInLoader(piece.path, context.summary)) {
+      account = blames_wait ? Account{DeviceUse::kSync, wait->path, piece.path}
+                            : Account{DeviceUse::kHost, piece.path, wait->path};
+    }
+    context.accounts.Add({gap.device, account, piece.from_ns, piece.to_ns, gap.begin_ns},
+                         context.summary);
+  }
 
   int64_t now_ns = called_ns;
   if (Elapsed(called_ns, launched_ns) >= kUsualDispatchNs) {
@@ -145,9 +174,15 @@ void GapExplainer::Explain(const IdleGap& gap, const Context& context) {
     now_ns = launched_ns;
   }
   const int64_t usual_until_ns = is_held_back ? launched_ns : gap.end_ns;
-  charge(wait ? DeviceUse::kSync : DeviceUse::kLatency, wait.value_or(Summary::kRootPath), now_ns,
-         usual_until_ns);
-  charge(DeviceUse::kDependency, launch.path, usual_until_ns, gap.end_ns);
+  charge(blames_wait ? DeviceUse::kSync : DeviceUse::kLatency,
+         blames_wait ? wait->path : Summary::kRootPath, now_ns, usual_until_ns);
+  context.accounts.Add({gap.device,
+                        {DeviceUse::kDependency, launch.path},
+                        usual_until_ns,
+                        gap.end_ns,
+                        gap.begin_ns,
+                        launch.begin_ns},
+                       context.summary);
 }
 
 }  // namespace stint

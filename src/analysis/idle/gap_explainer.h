@@ -57,25 +57,32 @@ class GapExplainer {
     uint32_t path;
     Waiting waiting;
   };
-  // How far ahead of a device the host would still be, but for its wait in this call.
-  struct Lead {
-    int64_t ns = 0;
-    uint32_t path = Summary::kRootPath;
+  // A wait for the device, which a gap directly follows.
+  struct Wait {
+    int64_t ns;
+    uint32_t path;
+  };
+  // A part of a gap that the host spent in one place.
+  struct Piece {
+    DeviceUse use;
+    uint32_t path;
+    int64_t from_ns;
+    int64_t to_ns;
   };
 
   static Waiting WaitingOf(const Site& site);
   void GatherCalls(const IdleGap& gap);
-  // Returns the path of the wait that is to blame for the host's part of the gap, if one is.
-  std::optional<uint32_t> FindWait(const IdleGap& gap, int64_t host_ns);
-  void ChargeHost(const IdleGap& gap, int64_t until_ns, std::optional<uint32_t> wait,
-                  const Context& context);
+  std::optional<Wait> TakeWait(const IdleGap& gap);
+  void GatherPieces(const IdleGap& gap, int64_t until_ns, Attributor& attributor);
+  bool IsWaitToBlame(const Wait& wait, int64_t host_ns, const Summary& summary) const;
   bool IsInLoader(uint32_t path, const Summary& summary);
 
   size_t max_calls_;
   std::deque<Call> calls_;  // The latest that can wait or took long, in the order that they ended.
   std::vector<Call> nearby_;   // Those around the gap in hand, in the order that they began.
-  std::vector<Lead> leads_;    // By device.
-  PerSite<Waiting> waitings_;  // Both are by the summary's sites.
+  std::vector<Piece> pieces_;  // Of the gap in hand.
+  std::vector<int64_t> waits_taken_until_ns_;  // By device.
+  PerSite<Waiting> waitings_;                  // Both are by the summary's sites.
   PerSite<bool> loaders_;
 };
 

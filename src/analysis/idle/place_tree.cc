@@ -29,6 +29,11 @@ std::string QuotedScope(std::string_view name) {
   return '"' + Abbreviate(Printable(name), kWidest) + '"';
 }
 
+auto LargestOf(const std::map<std::string_view, int64_t>& by_name) {
+  return *std::max_element(by_name.begin(), by_name.end(),
+                           [](const auto& a, const auto& b) { return a.second < b.second; });
+}
+
 }  // namespace
 
 void LongestEpisodes::Add(const Episode& piece) {
@@ -40,7 +45,7 @@ void LongestEpisodes::Add(const Episode& piece) {
     *--own = piece;
   } else {
     *own = {piece.id, std::min(own->from_ns, piece.from_ns), std::max(own->to_ns, piece.to_ns),
-            SaturatingAdd(own->ns, piece.ns)};
+            SaturatingAdd(own->ns, piece.ns), own->launch_ns};
   }
   for (; own != episodes_.begin() && own->ns > (own - 1)->ns; --own) std::iter_swap(own, own - 1);
 }
@@ -53,7 +58,8 @@ std::vector<DeviceStretch> LongestEpisodes::Stretches(int64_t start_ns) const {
   std::vector<DeviceStretch> stretches;
   for (size_t i = 0; i < DeviceTime::kMostStretches && episodes_[i].ns != 0; ++i) {
     const Episode& each = episodes_[i];
-    stretches.push_back({Elapsed(start_ns, each.from_ns), Elapsed(each.from_ns, each.to_ns)});
+    stretches.push_back({Elapsed(start_ns, each.launch_ns.value_or(each.from_ns)),
+                         Elapsed(each.from_ns, each.to_ns)});
   }
   std::stable_sort(stretches.begin(), stretches.end(),
                    [](const DeviceStretch& a, const DeviceStretch& b) { return a.ns > b.ns; });
@@ -81,7 +87,21 @@ uint32_t PlaceTree::ChildOf(uint32_t parent, const Site& site, uint32_t path) {
   return entry->second;
 }
 
-void PlaceTree::Add(uint32_t path, int64_t ns, const LongestEpisodes& episodes) {
+// The innermost scope that could be a finding's place. In none but a step, it is the runtime call,
+// or else "".
+std::string_view PlaceTree::NameOfPlace(uint32_t path) const {
+  std::string_view name;
+  for (const uint32_t link : Links(path)) {
+    const Site& site = SiteOf(link);
+    if (site.type == TracerEventType::CudaRuntime && !name.empty()) break;
+    name = site.type == TracerEventType::ProfileStep ? std::string_view() : site.name;
+    if (IsTorchOperator(site)) break;
+  }
+  return name;
+}
+
+void PlaceTree::Add(const Account& account, int64_t ns, const LongestEpisodes& episodes) {
+  const uint32_t path = account.path;
   const std::vector<uint32_t> links = Links(path);
   uint32_t node = 0;
   if (!links.empty() && IsAutogradNode(SiteOf(links.front()))) {
@@ -98,6 +118,7 @@ void PlaceTree::Add(uint32_t path, int64_t ns, const LongestEpisodes& episodes) 
     // Only the host's time is spent in a runtime call. Other uses merely began with one.
     const bool is_hosts = use_ == DeviceUse::kHost || use_ == DeviceUse::kSync;
     if (!is_hosts && (site.type == TracerEventType::CudaRuntime || nodes_[node].is_last)) break;
+    if (account.is_computing() && IsTorchOperator(site) && node != 0) break;
     // Tiny kernels are the doing of the code that calls many operators, not of any one of those.
     const bool is_too_fine = site.type == TracerEventType::CudaRuntime ||
                              (use_ == DeviceUse::kLaunchBound && IsTorchOperator(site));
@@ -108,6 +129,12 @@ void PlaceTree::Add(uint32_t path, int64_t ns, const LongestEpisodes& episodes) 
     node = ChildOf(node, site, link);
   }
   Node& place = nodes_[node];
+  if (account.other != Account::kNothing && account.is_computing()) {
+    innermost = summary_->sites()[account.other].name;
+  } else if (account.other != Account::kNothing) {
+    int64_t& other_ns = place.by_other[NameOfPlace(account.other)];
+    other_ns = SaturatingAdd(other_ns, ns);
+  }
   for (int64_t* sum_ns : {&total_ns_, &place.ns, &place.by_innermost[innermost]})
     *sum_ns = SaturatingAdd(*sum_ns, ns);
   place.episodes.Merge(episodes);
@@ -118,22 +145,34 @@ bool PlaceTree::IsTopLevel(const Node& node) const {
          (PartOfStep(node.site) != StepPart::kNone && !IsAutogradNode(node.site));
 }
 
+// Where the host went after a wait, or where it had waited before its own work.
+std::string PlaceTree::WaitClauseOf(const Node& node) const {
+  if (node.by_other.empty()) return "";
+  const auto [name, ns] = LargestOf(node.by_other);
+  const bool is_most = ns > node.ns / 2;
+  if (use_ == DeviceUse::kHost)
+    return is_most ? "after waiting for the device in " + QuotedScope(name) : "";
+  return fmt::format("then {}in {}", is_most ? "" : "partly ",
+                     name.empty() ? "code that has no scope of its own" : QuotedScope(name));
+}
+
 std::string PlaceTree::DetailOf(const Node& node) const {
   std::vector<std::string> parts;
+  if (copying_ != Copying::kNone)
+    parts.emplace_back(copying_ == Copying::kPageable ? kOnlyCopyingPageable : kOnlyCopying);
   uint32_t outer = node.parent;
   while (outer != 0 &&
          (!IsLandmark(nodes_[outer].site) || nodes_[outer].site.name == node.site.name))
     outer = nodes_[outer].parent;
   if (outer != 0) parts.push_back("inside " + QuotedScope(nodes_[outer].site.name));
-  const auto most =
-      std::max_element(node.by_innermost.begin(), node.by_innermost.end(),
-                       [](const auto& a, const auto& b) { return a.second < b.second; });
-  if (most->second > node.ns / 2 && !most->first.empty()) {
-    parts.push_back("mostly in " + QuotedScope(most->first));
-  } else if (most->second > node.ns / 2 && use_ == DeviceUse::kHost &&
+  const auto [name, ns] = LargestOf(node.by_innermost);
+  if (ns > node.ns / 2 && !name.empty()) {
+    parts.push_back("mostly in " + QuotedScope(name));
+  } else if (ns > node.ns / 2 && use_ == DeviceUse::kHost &&
              node.site.type == TracerEventType::ProfileStep) {
     parts.emplace_back("mostly in code that has no scope of its own");
   }
+  if (std::string clause = WaitClauseOf(node); !clause.empty()) parts.push_back(std::move(clause));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -164,6 +203,8 @@ std::vector<DeviceTime> PlaceTree::Take(int64_t start_ns) {
     Node& parent = nodes_[node.parent];
     parent.ns = SaturatingAdd(parent.ns, node.ns);
     parent.episodes.Merge(node.episodes);
+    for (const auto& [name, ns] : node.by_other)
+      parent.by_other[name] = SaturatingAdd(parent.by_other[name], ns);
     for (const auto& [name, ns] : node.by_innermost) {
       int64_t& sum_ns = parent.by_innermost[name.empty() ? node.site.name : name];
       sum_ns = SaturatingAdd(sum_ns, ns);

@@ -3,11 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "analysis/steps/account.h"
 #include "analysis/summary/summary.h"
 
 namespace stint {
@@ -20,6 +22,7 @@ class LongestEpisodes {
     int64_t from_ns = 0;
     int64_t to_ns = 0;
     int64_t ns = 0;  // The place's part of that stretch, or 0 for no episode.
+    std::optional<int64_t> launch_ns = {};  // If given, its stretch is told as starting then.
   };
 
   // Pieces with one id add up.
@@ -38,11 +41,15 @@ class PlaceTree {
  public:
   // It borrows the summary. Autograd's scopes go under `backward_path`, where a thread waited for
   // them.
-  PlaceTree(const Summary& summary, DeviceUse use, uint32_t backward_path)
-      : summary_(&summary), use_(use), backward_path_(backward_path), nodes_(1) {}
+  PlaceTree(const Summary& summary, DeviceUse use, Copying copying, uint32_t backward_path)
+      : summary_(&summary),
+        use_(use),
+        copying_(copying),
+        backward_path_(backward_path),
+        nodes_(1) {}
 
   // A difference between two steps may be negative.
-  void Add(uint32_t path, int64_t ns, const LongestEpisodes& episodes = {});
+  void Add(const Account& account, int64_t ns, const LongestEpisodes& episodes = {});
   // Each has its use, place, time and stretches. Call it once.
   std::vector<DeviceTime> Take(int64_t start_ns);
 
@@ -54,6 +61,7 @@ class PlaceTree {
     bool is_last = false;  // What lies inside it gets no node.
     int64_t ns = 0;
     std::map<std::string_view, int64_t> by_innermost = {};  // Its own time is under "".
+    std::map<std::string_view, int64_t> by_other = {};      // By the name of Account::other.
     LongestEpisodes episodes = {};
   };
 
@@ -63,11 +71,14 @@ class PlaceTree {
   }
   uint32_t ChildOf(uint32_t parent, const Site& site, uint32_t path);
   bool IsTopLevel(const Node& node) const;
+  std::string_view NameOfPlace(uint32_t path) const;
+  std::string WaitClauseOf(const Node& node) const;
   std::string DetailOf(const Node& node) const;
   DeviceTime Describe(const Node& node, int64_t start_ns) const;
 
   const Summary* summary_;
   DeviceUse use_;
+  Copying copying_;
   uint32_t backward_path_;
   std::vector<Node> nodes_;  // The root, and then each after its parent.
   std::map<std::pair<uint32_t, std::string_view>, uint32_t> children_;

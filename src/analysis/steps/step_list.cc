@@ -7,6 +7,22 @@
 #include "analysis/steps/lower_median.h"
 
 namespace stint {
+namespace {
+
+// What one figure usually is, over some steps.
+struct UsualFigure {
+  explicit UsualFigure(std::vector<int64_t> values) : typical_ns(LowerMedian(values)) {
+    for (int64_t& ns : values) ns = std::abs(ns - typical_ns);
+    spread_ns = LowerMedian(values);
+  }
+  // To be odd, a step must be a quarter off, and well outside the usual spread.
+  bool IsFar(int64_t off_ns) const { return off_ns > typical_ns / 4 && off_ns / 5 > spread_ns; }
+
+  int64_t typical_ns;
+  int64_t spread_ns = 0;
+};
+
+}  // namespace
 
 uint64_t StepList::Begin(uint64_t thread, int64_t begin_ns) {
   has_several_threads_ |= last_serial_ != 0 && thread != last_thread_;
@@ -44,26 +60,31 @@ size_t StepList::CountBegunBy(int64_t time_ns) {
 
 size_t StepList::Mark(bool may_warm_up) {
   std::vector<int64_t> times;
+  std::vector<int64_t> gpu_times;
   for (const LoggedStep& step : steps_) {
-    if (step.is_finished) times.push_back(step.stats.ns);
+    if (!step.is_finished) continue;
+    times.push_back(step.stats.ns);
+    gpu_times.push_back(step.stats.gpu_ns);
   }
   if (times.empty()) return 0;
-  const int64_t typical_ns = LowerMedian(times);
-  for (int64_t& ns : times) ns = std::abs(ns - typical_ns);
-  // To be odd, a step must be a quarter off, and well outside the usual spread.
-  const int64_t spread_ns = LowerMedian(times);
-  const auto is_far = [&](int64_t ns) { return ns > typical_ns / 4 && ns / 5 > spread_ns; };
+  const UsualFigure host(times);
+  const UsualFigure gpu(gpu_times);
 
   size_t warm_up = 0;
   while (may_warm_up && warm_up < std::min(kMostWarmUpSteps, steps_.size()) &&
-         is_far(steps_[warm_up].stats.ns - typical_ns)) {
+         host.IsFar(steps_[warm_up].stats.ns - host.typical_ns)) {
     steps_[warm_up++].stats.mark = StepMark::kWarmUp;
   }
   if (times.size() < warm_up + 3) return warm_up;  // Of two, either could be the odd one.
   for (size_t i = warm_up; i < steps_.size(); ++i) {
     StepStats& stats = steps_[i].stats;
-    if (!steps_[i].is_finished || !is_far(std::abs(stats.ns - typical_ns))) continue;
-    stats.mark = stats.ns > typical_ns ? StepMark::kSlow : StepMark::kFast;
+    if (!steps_[i].is_finished) continue;
+    const int64_t more_gpu_ns = stats.gpu_ns - gpu.typical_ns;
+    if (gpu.typical_ns != 0 && gpu.IsFar(more_gpu_ns) && more_gpu_ns > host.typical_ns / 4) {
+      stats.mark = StepMark::kSlow;
+    } else if (host.IsFar(std::abs(stats.ns - host.typical_ns))) {
+      stats.mark = stats.ns > host.typical_ns ? StepMark::kSlow : StepMark::kFast;
+    }
   }
   return warm_up;
 }

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
-#include <unordered_map>
 
-#include "trace/model/device_time.h"
+#include "analysis/steps/account.h"
+#include "base/arithmetic.h"
 
 namespace stint {
 
@@ -21,9 +21,18 @@ struct LoggedStep {
   // From the first to the last of the backward scopes on other threads.
   int64_t backward_from_ns = kNever;
   int64_t backward_to_ns = std::numeric_limits<int64_t>::min();
-  // Its devices' lost time, by DeviceAccounts' keys. It is emptied when room runs short.
-  std::unordered_map<uint64_t, int64_t> losses = {};
+  // Its devices' lost time, and the work that it launched. They are emptied when room runs short.
+  NsByAccount losses = {};
+  NsByAccount work = {};
 };
+
+// Orders slow steps, whether the host or the device was slow.
+inline int64_t WeightOfStep(const StepStats& step) { return SaturatingAdd(step.ns, step.gpu_ns); }
+
+// A host that runs ahead does not feel that a step's work took long.
+inline bool IsSlowOnDeviceAlone(const StepStats& step, const StepStats& typical) {
+  return Elapsed(typical.ns, step.ns) < Elapsed(typical.gpu_ns, step.gpu_ns) / 4;
+}
 
 // One process's steps, in the order that they began.
 class StepList {

@@ -11,6 +11,7 @@
 
 #include "analysis/attribution/device_rows.h"
 #include "analysis/steps/lower_median.h"
+#include "analysis/steps/step_list.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -19,8 +20,14 @@ namespace {
 
 constexpr size_t kMostDeviceFindings = 6;
 
-std::optional<Cause> CauseOfUse(DeviceUse use) {
-  switch (use) {
+bool IsOnlyCopying(const DeviceTime& time) {
+  return time.use == DeviceUse::kWork && StartsWith(time.detail, kOnlyCopying);
+}
+
+std::optional<Cause> CauseOfTime(const DeviceTime& time) {
+  if (IsOnlyCopying(time))
+    return StartsWith(time.detail, kOnlyCopyingPageable) ? Cause::kSync : Cause::kDependency;
+  switch (time.use) {
     case DeviceUse::kCommunication:
       return Cause::kCommunication;
     case DeviceUse::kHost:
@@ -42,6 +49,7 @@ Finding FindingOf(const DeviceTime& time, Cause cause) {
   finding.where = time.where;
   finding.location = time.location;
   finding.detail = time.detail;
+  finding.is_copy = IsOnlyCopying(time);
   finding.ns = time.ns;
   return finding;
 }
@@ -53,6 +61,15 @@ std::vector<std::pair<std::string, int64_t>> CostliestWork(const Summary& summar
     if (IsWork(row.kind) && work.size() < kMost) work.emplace_back(row.name, row.sum_ns);
   }
   return work;
+}
+
+// Each process counts its own steps, and a device sees only one's.
+SteadySteps StepsOfOneDevice(const Summary& summary) {
+  SteadySteps steps = SteadyStepsOf(summary);
+  std::set<uint32_t> processes;
+  for (const StepStats& step : summary.steps_and_times().steps()) processes.insert(step.pid);
+  steps.count /= std::max<size_t>(processes.size(), 1);
+  return steps;
 }
 
 std::string HeadlineOfDevice(const DeviceOutline& outline, const SteadySteps& steps) {
@@ -67,6 +84,8 @@ std::string HeadlineOfDevice(const DeviceOutline& outline, const SteadySteps& st
     text += fmt::format(", and only communicating for {}",
                         FormatShare(outline.communication_ns, outline.ns));
   }
+  if (outline.copying_ns > outline.ns / 1000)
+    text += fmt::format(", and only copying for {}", FormatShare(outline.copying_ns, outline.ns));
   return text + '.';
 }
 
@@ -75,7 +94,7 @@ using NsByUse = std::array<int64_t, kDeviceUseCount>;
 // The uses that have a fair part of what no finding has.
 std::string DescribeRest(const NsByUse& rest) {
   constexpr std::array<std::string_view, kDeviceUseCount> kWords = {
-      "",
+      "copies",
       "communication",
       "the host",
       "tiny kernels",
@@ -83,34 +102,37 @@ std::string DescribeRest(const NsByUse& rest) {
       "work kept waiting",
       "the usual latency of launches",
       "before work whose launch was not recorded"};
-  const int64_t most_ns = *std::max_element(rest.begin() + 1, rest.end());
+  const int64_t most_ns = *std::max_element(rest.begin(), rest.end());
   std::vector<std::string> parts;
-  for (size_t use = 1; use < rest.size(); ++use) {
+  for (size_t use = 0; use < rest.size(); ++use) {
     if (rest[use] > most_ns / 10)
       parts.push_back(fmt::format("{} ({})", kWords[use], FormatDuration(rest[use])));
   }
-  return fmt::format("in no one place: {}", fmt::join(parts, ", "));
+  return fmt::format("in small pieces: {}", fmt::join(parts, ", "));
 }
 
-Explanation ExplainStep(const Summary& summary, const StepStats& step, int64_t typical_ns,
+Explanation ExplainStep(const Summary& summary, const StepStats& step, const StepStats& typical,
                         size_t recording) {
   Explanation explanation;
   explanation.subject = fmt::format("step {}", step.number);
+  const bool is_on_device = IsSlowOnDeviceAlone(step, typical);
+  const auto figure = is_on_device ? &StepStats::gpu_ns : &StepStats::ns;
   explanation.headline =
-      fmt::format("it took {}, and a typical one {}. Of the difference:", FormatDuration(step.ns),
-                  FormatDuration(typical_ns));
-  explanation.ns = Elapsed(typical_ns, step.ns);
+      fmt::format("{} took {}, and a typical {} {}. Of the difference:",
+                  is_on_device ? "its work on the device" : "it", FormatDuration(step.*figure),
+                  is_on_device ? "step's" : "one", FormatDuration(typical.*figure));
+  explanation.ns = Elapsed(typical.*figure, step.*figure);
   for (const DeviceTime* time : summary.steps_and_times().TimesOf(RunPart::kSlowStep)) {
-    const bool is_work = time->use == DeviceUse::kWork;
-    const std::optional<Cause> cause = is_work ? Cause::kCompute : CauseOfUse(time->use);
+    const bool is_work = time->use == DeviceUse::kWork && !IsOnlyCopying(*time);
+    const std::optional<Cause> cause = is_work ? Cause::kCompute : CauseOfTime(*time);
     if (time->step_start_ns != step.start_ns || !cause) continue;
     Finding finding = FindingOf(*time, *cause);
     // Other places may have taken less than usual.
     finding.ns = std::min(finding.ns, explanation.unexplained_ns());
     if (finding.ns <= explanation.ns / 10) continue;
     if (is_work) {
-      finding.where = explanation.subject;
-      finding.detail = "on the device";
+      if (finding.where.empty()) finding.where = explanation.subject;
+      finding.detail.insert(0, finding.detail.empty() ? "on the device" : "on the device, ");
     }
     if (summary.info.has_events() && explanation.findings.empty())
       finding.examples = {{recording, std::nullopt, step.start_ns, step.ns}};
@@ -145,6 +167,7 @@ std::vector<DeviceOutline> OutlineDevices(const Summary& summary, RunPart part) 
     add(outline.ns);
     if (IsIdle(time->use)) add(outline.idle_ns);
     if (time->use == DeviceUse::kCommunication) add(outline.communication_ns);
+    if (IsOnlyCopying(*time)) add(outline.copying_ns);
   }
   std::vector<DeviceOutline> outlines;
   outlines.reserve(by_name.size());
@@ -155,21 +178,19 @@ std::vector<DeviceOutline> OutlineDevices(const Summary& summary, RunPart part) 
 }
 
 Explanation ExplainDevice(const Summary& summary, const DeviceOutline& outline, size_t recording) {
-  SteadySteps steps = SteadyStepsOf(summary);
-  // Each process counts its own steps, and a device sees only one's.
-  std::set<uint32_t> processes;
-  for (const StepStats& step : summary.steps_and_times().steps()) processes.insert(step.pid);
-  steps.count /= std::max<size_t>(processes.size(), 1);
-
+  const SteadySteps steps = StepsOfOneDevice(summary);
   Explanation explanation;
   explanation.subject = "device " + outline.device;
   explanation.headline = HeadlineOfDevice(outline, steps);
+  const std::string lead = DescribeHostsLead(summary, outline);
+  if (!lead.empty()) explanation.headline += ' ' + lead;
   explanation.steps = steps.count;
   explanation.steps_ns = outline.ns;
   NsByUse rest{};
   for (const DeviceTime* time : summary.steps_and_times().TimesOf(RunPart::kSteady)) {
-    const std::optional<Cause> cause = CauseOfUse(time->use);
+    const std::optional<Cause> cause = CauseOfTime(*time);
     if (time->device != outline.device || outline.is_busy()) continue;
+    if (!cause && !IsIdle(time->use)) continue;
     if (!cause || time->ns <= outline.ns / 100 ||
         explanation.findings.size() == kMostDeviceFindings) {
       int64_t& rest_ns = rest[static_cast<size_t>(time->use)];
@@ -177,6 +198,8 @@ Explanation ExplainDevice(const Summary& summary, const DeviceOutline& outline, 
       continue;
     }
     Finding& finding = explanation.findings.emplace_back(FindingOf(*time, *cause));
+    finding.starts_at_launch =
+        !time->where.empty() && (!IsIdle(time->use) || time->use == DeviceUse::kDependency);
     for (const DeviceStretch& stretch : time->longest) {
       if (summary.info.has_events())
         finding.examples.push_back({recording, std::nullopt, stretch.start_ns, stretch.ns});
@@ -184,7 +207,8 @@ Explanation ExplainDevice(const Summary& summary, const DeviceOutline& outline, 
   }
   if (!outline.is_busy()) {
     explanation.ns = outline.lost_ns();
-    explanation.headline += fmt::format(" Of those {}:", FormatDuration(explanation.ns));
+    explanation.headline += fmt::format(" Of {} {}:", lead.empty() ? "those" : "the lost",
+                                        FormatDuration(explanation.ns));
     explanation.rest = DescribeRest(rest);
   }
   if (outline.lost_ns() < outline.ns / 2) {
@@ -202,17 +226,35 @@ std::vector<Explanation> ExplainSlowSteps(const Summary& summary, size_t recordi
   for (const StepStats& step : summary.steps_and_times().steps()) {
     if (step.mark == StepMark::kSlow) slow.push_back(step);
   }
-  std::stable_sort(slow.begin(), slow.end(),
-                   [](const StepStats& a, const StepStats& b) { return a.ns > b.ns; });
-  const int64_t typical_ns = SteadyStepsOf(summary).typical.ns;
+  std::stable_sort(slow.begin(), slow.end(), [](const StepStats& a, const StepStats& b) {
+    return WeightOfStep(a) > WeightOfStep(b);
+  });
+  const StepStats typical = SteadyStepsOf(summary).typical;
   std::vector<Explanation> explanations;
   for (size_t i = 0; i < std::min(kMost, slow.size()); ++i)
-    explanations.push_back(ExplainStep(summary, slow[i], typical_ns, recording));
+    explanations.push_back(ExplainStep(summary, slow[i], typical, recording));
   if (slow.size() > kMost) {
     explanations.front().headline.insert(
         0, fmt::format("the slowest of {}; ", FormatQuantity(slow.size(), "slow step")));
   }
   return explanations;
+}
+
+std::string DescribeHostsLead(const Summary& summary, const DeviceOutline& steady) {
+  const SteadySteps steps = StepsOfOneDevice(summary);
+  if (steps.count == 0 || steps.typical.gpu_ns <= steps.typical.ns) return "";
+  const std::vector<StepStats>& all = summary.steps_and_times().steps();
+  const auto first = std::find_if(
+      all.begin(), all.end(), [](const StepStats& step) { return step.mark != StepMark::kWarmUp; });
+  if (first == all.end()) return "";
+  const int64_t host_ns =
+      Elapsed(first->start_ns, SaturatingAdd(all.back().start_ns, all.back().ns));
+  if (Elapsed(host_ns, steady.ns) <= host_ns / 20) return "";
+  const auto count = static_cast<int64_t>(steps.count);
+  return fmt::format(
+      "The host runs ahead: on average it launches a step in {}, and the device takes {} to run "
+      "one.",
+      FormatDuration(host_ns / count), FormatDuration(steady.ns / count));
 }
 
 std::string DescribeWarmUp(const Summary& summary, const DeviceOutline& steady) {
@@ -228,7 +270,7 @@ std::string DescribeWarmUp(const Summary& summary, const DeviceOutline& steady) 
   std::string text = fmt::format(
       "Warm-up is left out: {} up to {}, of which the device was idle for {}",
       FormatDuration(own->ns),
-      count == 0 ? "the first step"
+      count == 0 ? "the first step's work"
                  : fmt::format("the end of step {}", steps[static_cast<size_t>(count - 1)].number),
       FormatDuration(own->idle_ns));
   for (const DeviceTime* time : summary.steps_and_times().TimesOf(RunPart::kWarmUp)) {

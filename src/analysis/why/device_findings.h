@@ -13,7 +13,9 @@ namespace stint {
 
 // What one device did, in the steady state or in warm-up.
 struct DeviceOutline {
-  int64_t lost_ns() const { return SaturatingAdd(idle_ns, communication_ns); }
+  int64_t lost_ns() const {
+    return SaturatingAdd(SaturatingAdd(idle_ns, communication_ns), copying_ns);
+  }
   // Whether too little was lost to look for causes.
   bool is_busy() const { return lost_ns() <= ns / 20; }
 
@@ -21,6 +23,7 @@ struct DeviceOutline {
   int64_t ns = 0;
   int64_t idle_ns = 0;
   int64_t communication_ns = 0;  // That no computing hid.
+  int64_t copying_ns = 0;        // With nothing else running.
 };
 
 // The device that lost most comes first. A summary from an older Stint has none.
@@ -42,5 +45,8 @@ struct SteadySteps {
   StepStats typical;
 };
 SteadySteps SteadyStepsOf(const Summary& summary);
+
+// A sentence on the two paces if the host launches steps faster than the device runs them, or "".
+std::string DescribeHostsLead(const Summary& summary, const DeviceOutline& steady);
 
 }  // namespace stint

@@ -52,6 +52,8 @@ struct Finding {
   bool blames_argument = false;
   // If not, kCompute may as well have been a wait, and kBlocked a wait for a core.
   bool is_measured = true;
+  bool is_copy = false;           // The device was not idle, but only copied.
+  bool starts_at_launch = false;  // Its examples start when their work was launched.
   int64_t ns = 0;
   std::vector<Example> examples;  // The most telling first. There may be none.
 };

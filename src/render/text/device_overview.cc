@@ -10,7 +10,7 @@
 namespace stint {
 namespace {
 
-std::string TypicalStepLine(const SteadySteps& steps) {
+std::string TypicalStepLine(const SteadySteps& steps, bool is_host_ahead) {
   const StepStats& step = steps.typical;
   std::vector<std::string> parts;
   for (const auto& [name, ns] : {std::pair("loader", step.loader_ns),
@@ -19,20 +19,28 @@ std::string TypicalStepLine(const SteadySteps& steps) {
                                  {"optimiser", step.optimizer_ns}}) {
     if (ns != 0) parts.push_back(fmt::format("{} {}", name, FormatDuration(ns)));
   }
-  return fmt::format("A typical step takes {}{}{}.", FormatDuration(step.ns),
-                     parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+  return fmt::format("A typical step takes {}{}{}{}.", FormatDuration(step.ns),
+                     is_host_ahead ? " on the host" : "", parts.empty() ? "" : ": ",
+                     fmt::join(parts, ", "));
 }
 
 }  // namespace
 
+bool HasWholeDevices(const Summary& summary) {
+  const Narrowing& asked = summary.narrowed.asked;
+  return !asked.selects_rows() && asked.threads.empty() && asked.where.empty();
+}
+
 std::vector<std::string> DeviceOverview(const Summary& summary) {
   const std::vector<DeviceOutline> outlines = OutlineDevices(summary, RunPart::kSteady);
-  if (outlines.empty()) return {};
+  if (outlines.empty() || !HasWholeDevices(summary)) return {};
   std::vector<std::string> lines;
-  if (const SteadySteps steps = SteadyStepsOf(summary); steps.count != 0)
-    lines.push_back(TypicalStepLine(steps));
-
   const DeviceOutline& worst = outlines.front();
+  const std::string lead = DescribeHostsLead(summary, worst);
+  if (const SteadySteps steps = SteadyStepsOf(summary); steps.count != 0)
+    lines.push_back(TypicalStepLine(steps, !lead.empty()));
+  if (!lead.empty()) lines.push_back(lead);
+
   const bool has_warm_up = !DescribeWarmUp(summary, worst).empty();
   std::string use = fmt::format(
       "{} {}{} worked for {} of the time", has_warm_up ? "After warm-up, device" : "Device",
@@ -41,6 +49,8 @@ std::vector<std::string> DeviceOverview(const Summary& summary) {
       FormatShare(worst.ns - worst.lost_ns(), worst.ns));
   if (worst.communication_ns != 0)
     use += fmt::format(", only communicated for {}", FormatShare(worst.communication_ns, worst.ns));
+  if (worst.copying_ns > worst.ns / 1000)
+    use += fmt::format(", only copied for {}", FormatShare(worst.copying_ns, worst.ns));
   lines.push_back(
       fmt::format("{}, and was idle for {}.", use, FormatShare(worst.idle_ns, worst.ns)));
 

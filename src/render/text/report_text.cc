@@ -23,10 +23,10 @@ class TextReport {
   TextReport(const Summary& summary, const ReportOptions& options)
       : summary_(summary), options_(options), merged_(summary, nullptr, options) {}
 
-  std::string Render(bool with_readings) {
+  std::string Render(bool with_readings, bool with_overview) {
     AddHeading();
     const ReportView view = options_.view;
-    AddOverviewOfDevices();
+    AddOverviewOfDevices(with_overview);
     if (view <= ReportView::kTypes || view == ReportView::kPasses) AddCalls();
     AddStates();
     if (Shows(ReportView::kKernels)) {
@@ -94,11 +94,8 @@ class TextReport {
     return false;
   }
 
-  void AddOverviewOfDevices() {
-    // Among some threads or rows alone, a device would seem idle while it ran the others' work.
-    const Narrowing& asked = summary_.narrowed.asked;
-    const bool is_whole = !asked.selects_rows() && asked.threads.empty() && asked.where.empty();
-    if (IsOverview() && is_whole) {
+  void AddOverviewOfDevices(bool with_lines) {
+    if (IsOverview() && with_lines) {
       const std::vector<std::string> lines = DeviceOverview(summary_);
       if (!lines.empty()) text_ += '\n';
       for (const std::string& line : lines) AddLine(line);
@@ -107,7 +104,7 @@ class TextReport {
       AddParagraph(
           "These totals do not keep single steps. For those of a rank, report its file alone. "
           "--view collectives compares a job's ranks in each step.");
-    } else if (options_.view == ReportView::kSteps || (IsOverview() && is_whole)) {
+    } else if (options_.view == ReportView::kSteps || (IsOverview() && HasWholeDevices(summary_))) {
       AddOrExplain(StepTable(summary_, IsOverview() && options_.top == 0 ? 5 : options_.top),
                    /*is_recorded=*/false,
                    summary_.devices().empty() && !summary_.info.has_events()
@@ -274,7 +271,11 @@ std::string RenderHeading(const Summary& summary, const ReportOptions& options) 
 }
 
 std::string RenderText(const Summary& summary, const ReportOptions& options, bool with_readings) {
-  return TextReport(summary, options).Render(with_readings);
+  return TextReport(summary, options).Render(with_readings, /*with_overview=*/true);
+}
+
+std::string RenderTextAfterOverview(const Summary& summary, const ReportOptions& options) {
+  return TextReport(summary, options).Render(/*with_readings=*/true, /*with_overview=*/false);
 }
 
 }  // namespace stint

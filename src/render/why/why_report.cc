@@ -65,8 +65,8 @@ CauseWords WordsFor(Cause cause) {
           "read results less often or a step later, and copy from pinned memory without blocking"};
     case Cause::kDependency:
       return {"dependency", "launched work was kept waiting, from",
-              "look for an event that its stream waits for, another process on the device, or work "
-              "that the trace lacks"};
+              "start any copy earlier, on a stream of its own. Else look for an event that its "
+              "stream waits for, another process on the device, or work that the trace lacks"};
     case Cause::kCommunication:
       return {
           "communication", "communication that no computing hid, from",
@@ -85,6 +85,7 @@ std::string NameInSentence(std::string_view name, size_t width = kWidestInSenten
 }
 
 std::string_view PhraseOf(const Finding& finding, std::string_view subject) {
+  if (finding.is_copy) return "the device was held up by";
   if (!finding.is_measured && finding.cause == Cause::kCompute) return "computing or waiting in";
   if (!finding.is_measured && finding.cause == Cause::kBlocked)
     return "blocked or without a core in";
@@ -93,8 +94,9 @@ std::string_view PhraseOf(const Finding& finding, std::string_view subject) {
   return WordsFor(finding.cause).phrase;
 }
 
-std::string ExamplesAsText(const Explanation& explanation, const std::vector<Example>& examples,
+std::string ExamplesAsText(const Explanation& explanation, const Finding& finding,
                            const ReportCommands& commands) {
+  const std::vector<Example>& examples = finding.examples;
   const Example& first = examples.front();
   const std::string command = CommandThatShows(first, commands);
   if (explanation.tail) {
@@ -105,8 +107,9 @@ std::string ExamplesAsText(const Explanation& explanation, const std::vector<Exa
   std::vector<std::string> stretches;
   stretches.reserve(examples.size());
   for (const Example& each : examples) {
-    stretches.push_back(
-        fmt::format("{} at {}", FormatDuration(each.duration_ns), FormatDuration(each.start_ns)));
+    stretches.push_back(fmt::format("{} {} {}", FormatDuration(each.duration_ns),
+                                    finding.starts_at_launch ? "launched at" : "at",
+                                    FormatDuration(each.start_ns)));
   }
   return fmt::format("longest: {}\n       see: {}", fmt::join(stretches, ", "), command);
 }
@@ -122,7 +125,7 @@ std::string ExplanationAsText(const Explanation& explanation, const ReportComman
     text += fmt::format("{:4}%  {}{}\n", percent(finding.ns), cost.empty() ? "" : cost + ": ",
                         SentenceOf(finding, explanation.subject));
     if (!finding.examples.empty())
-      text += fmt::format("       {}\n", ExamplesAsText(explanation, finding.examples, commands));
+      text += fmt::format("       {}\n", ExamplesAsText(explanation, finding, commands));
     if (!AdviceOn(finding.cause).empty() && advised.insert(finding.cause).second)
       text += fmt::format("       what usually helps: {}\n", AdviceOn(finding.cause));
   }
@@ -239,10 +242,10 @@ std::string CommandThatShows(const Example& example, const ReportCommands& comma
 
 std::string SentenceOf(const Finding& finding, std::string_view subject) {
   std::string text(PhraseOf(finding, subject));
-  text += finding.where.empty() ? " no one scope"
+  text += finding.where.empty() ? " unmarked or scattered code"
                                 : fmt::format(" \"{}\"", NameInSentence(finding.where));
   if (!finding.location.empty()) text += fmt::format(" ({})", NameInSentence(finding.location));
-  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail, 2 * kWidestInSentence);
+  if (!finding.detail.empty()) text += ", " + NameInSentence(finding.detail, 3 * kWidestInSentence);
   if (!finding.condition.empty()) text += ", only where " + NameInSentence(finding.condition);
   return text;
 }
