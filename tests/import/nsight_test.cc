@@ -245,6 +245,16 @@ TEST_F(Nsight, ProcessesThatCommunicateAreComparedAsRanks) {
   EXPECT_EQ(named["scopes"].Named("launcher")["calls"].integer, 1);
 }
 
+TEST_F(Nsight, WhyExplainsEveryRankOfOneFile) {
+  Export(std::string(kOneLaunch) + kOtherProcessLaunch,
+         "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET demangledName = 7");
+  const std::string why = Output("why a.sqlite");
+  for (const char* part :
+       {"waiting for the last one", "device 0 of rank 0:", "device 1 of rank 1:"})
+    EXPECT_THAT(why, HasSubstr(part));
+  EXPECT_THAT(why, Not(HasSubstr("only its file")));
+}
+
 TEST_F(Nsight, AFolderOfExportsIsAJobAndOtherDatabasesArePassedOver) {
   MustRun("mkdir job");
   for (const std::string rank : {"0", "1"}) {

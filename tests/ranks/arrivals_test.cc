@@ -129,6 +129,8 @@ TEST(Arrivals, SplitEachCollectiveIntoWaitingAndTransferAndSayWhatTheLastRankDid
   EXPECT_EQ(figures(1), std::tuple(2U, 100, 0, 10, 99U, 0, "", 0, 0));
   EXPECT_EQ(figures(2), std::tuple(3U, 108, 6, 10, 3U, 8, "compute", 78, 70));
   EXPECT_EQ(arrivals.ranks.at(1).communicating_ns, (std::vector{10 * kMs, 10 * kMs, 18 * kMs}));
+  EXPECT_EQ(arrivals.ranks[0].wait_ns, 48 * kMs);
+  EXPECT_EQ(arrivals.ranks[1].wait_ns, 8 * kMs);
   EXPECT_THAT(StragglersIn(arrivals), ::testing::IsEmpty());
 }
 
@@ -305,7 +307,7 @@ TEST_F(JobWhy, NamesTheStragglerAndItsScopeInWholeTracesAndInWrappedRings) {
   EXPECT_THAT(
       MustRun("stint why .").out,
       ::testing::StartsWith(
-          "rank 2: it holds the other ranks up. In 7 steps of 910ms, a rank spends 158ms in "
+          "rank 2: it holds the other ranks up. In 7 steps (910ms in all), a rank spends 158ms in "
           "collectives waiting for the last one, and 70.0ms in transfer. Of the delay:\n"
           " 100%  30.0ms a step, 23.1% of it: waiting for a rank that was in \"load\", rank 2 "
           "came last in 7 of 7 steps, with 350ms there against 140ms\n"));
@@ -319,6 +321,39 @@ TEST_F(JobWhy, NamesTheStragglerAndItsScopeInWholeTracesAndInWrappedRings) {
   EXPECT_EQ(report["steps"].items[0]["last_rank"].integer, 2);
   EXPECT_EQ(report["steps"].items[0]["where"].text, "load");
   EXPECT_EQ(ReportOf(". --from 700ms")["job"]["steps"].items.size(), 4U);
+}
+
+TEST_F(JobWhy, TellsWaitingFromTransferWhenRanksTakeTurnsAtBeingLate) {
+  LockstepJob job;
+  job.is_on_device = true;
+  job.steps = 8;
+  job.load_ns = [](uint32_t rank, int step) { return rank == step % 4U ? 80 * kMs : 0; };
+  const Json why = WhyOf(job);
+  const Json& top = why["findings"].items.at(0);
+  EXPECT_EQ(std::tuple(top["cause"].text, top["where"].text, top["ns"].integer),
+            std::tuple("straggler", "load", 480 * kMs));
+  EXPECT_EQ((*why["findings"].Where("cause", "communication").at(0))["ns"].integer, 80 * kMs);
+
+  const std::string report = MustRun("stint report .").out;
+  EXPECT_LT(report.find("The largest loss"), report.find("Transfer"));
+  EXPECT_EQ(report.find("The largest loss"), report.rfind("The largest loss"));
+}
+
+TEST_F(JobWhy, LeavesOutCollectivesThatOnlyOneRankHasAndSaysSo) {
+  for (const uint32_t rank : {0, 1}) {
+    const ScriptedRank scripted(rank, 2, [rank](Stage& stage) {
+      stage.Begin(stage.SiteOf("step", TracerEventType::ProfileStep), 0);
+      if (rank == 1) stage.Call("MPI_Allgather", 0, 60 * kMs);
+      stage.Call("MPI_Allreduce", (rank == 1 ? 90 : 70) * kMs, 100 * kMs);
+      stage.End(100 * kMs);
+    });
+    WriteFile(dir_ / ("run.rank" + std::to_string(rank) + ".stint"), Encode(scripted));
+  }
+  const Json job = ReportOf(".")["job"];
+  EXPECT_EQ(job["steps"].items.at(0)["last_rank"].integer, 1);
+  EXPECT_EQ(job["steps"].items.at(0)["late_ns"].integer, 20 * kMs);
+  EXPECT_THAT(job["notices"].items.at(0).text,
+              ::testing::StartsWith("Only 1 of rank 1's 2 collectives could be matched"));
 }
 
 TEST_F(JobWhy, FindsNothingInAHealthyJob) {

@@ -63,6 +63,12 @@ TEST_F(DeviceDiff, ComparesIdleTimeItsCausesExposedCommunicationAndShapes) {
               ::testing::ContainsRegex("\nload +host +3.00ms +9.00ms +\\+200.0% +higher\n"));
 }
 
+TEST_F(DeviceDiff, AHugeFactorIsWrittenOut) {
+  Write("a.json", 50, 1000, "[[8,8]]");
+  Write("b.json", 100'000, 1000, "[[8,8]]");
+  EXPECT_THAT(MustRun("stint diff a.json b.json").out, ::testing::HasSubstr(" 2,000x "));
+}
+
 TEST_F(DeviceDiff, NoGateGoesByThem) {
   Write("a.json", 3000, 1000, "[[8,8]]");
   Write("b.json", 9000, 1000, "[[8,8]]");

@@ -98,9 +98,11 @@ TEST_F(JobFiles, TheReportComparesRanksInEveryFormat) {
   EXPECT_EQ(report["job"]["straggler"]["rank"].integer, 2);
 
   const std::string text = MustRun("stint report .").out;
-  EXPECT_THAT(text,
-              HasSubstr("The straggler is rank 2: it works 100ms (8.3%) longer than the median "
-                        "of the others. It loses most in \"compute\": 1.10s against 1.00s."));
+  EXPECT_THAT(
+      text,
+      HasSubstr(
+          "The straggler is rank 2: it works 100ms (5.0% of the recording) longer than the median "
+          "of the others. It loses most in \"compute\": 1.10s against 1.00s."));
   EXPECT_EQ(MustRun("stint report $(ls -r)").out, text);
   EXPECT_THAT(
       MustRun("stint report . --format=csv").out,

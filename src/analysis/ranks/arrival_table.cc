@@ -37,13 +37,20 @@ void ArrivalTable::Add(uint32_t rank, const RankTimeline& timeline) {
   if (timeline.calls.empty()) return;
   is_cut_ |= timeline.is_cut;
   members_.push_back({rank, timeline.steps, timeline.starts_ns, timeline.has_marked_steps,
-                      timeline.has_numbered_steps});
+                      timeline.has_numbered_steps, std::vector<StepCalls>(timeline.steps.size())});
   std::vector<std::vector<const RankTimeline::Call*>> by_kind(timeline.kinds.size());
   for (const RankTimeline::Call& call : timeline.calls) by_kind[call.kind].push_back(&call);
   for (size_t kind = 0; kind < by_kind.size(); ++kind) {
-    if (!by_kind[kind].empty() && !IsPointToPoint(timeline.kinds[kind].name)) {
-      AddCalls(timeline.kinds[kind], by_kind[kind]);
+    const bool is_point_to_point = IsPointToPoint(timeline.kinds[kind].name);
+    for (const RankTimeline::Call* call : by_kind[kind]) {
+      StepCalls& own = members_.back().calls[call->step];
+      if (is_point_to_point) {
+        Accumulate(own.point_to_point_ns, Elapsed(call->begin_ns, call->end_ns));
+      } else {
+        ++own.count;
+      }
     }
+    if (!by_kind[kind].empty() && !is_point_to_point) AddCalls(timeline.kinds[kind], by_kind[kind]);
   }
 }
 
@@ -57,7 +64,7 @@ void ArrivalTable::AddCalls(const Collective& kind,
   size_t tried = 0;
   for (auto [known, end] = series_.equal_range(key); known != end; ++known, ++tried) {
     const std::vector<StayMatch> matches = MatchStays(known->second.shortest, stays);
-    if (!matches.empty()) return Join(known->second, stays, matches);
+    if (!matches.empty()) return Join(known->second, calls, stays, matches);
   }
   if (tried == kMostSeriesOfOneKind) return;
   if (meeting_count_ + calls.size() > kMostMeetings || series_.size() == kMostSeries) {
@@ -75,10 +82,15 @@ void ArrivalTable::AddCalls(const Collective& kind,
   series.shortest = std::move(stays);
 }
 
-void ArrivalTable::Join(Series& series, const std::vector<Stay>& stays,
-                        const std::vector<StayMatch>& matches) {
+void ArrivalTable::Join(Series& series, const std::vector<const RankTimeline::Call*>& calls,
+                        const std::vector<Stay>& stays, const std::vector<StayMatch>& matches) {
   const auto member = static_cast<uint32_t>(members_.size() - 1);
   ++series.ranks;
+  series.joiners.push_back(member);
+  const auto count_match = [](StepCalls& step, int64_t ns) {
+    ++step.matched;
+    Accumulate(step.matched_ns, ns);
+  };
   std::optional<int64_t>& founders_ns = members_[series.founder].offset_ns;
   std::optional<int64_t>& own_ns = members_.back().offset_ns;
   const int64_t apart_ns = matches[matches.size() / 2].offset_ns;
@@ -87,6 +99,9 @@ void ArrivalTable::Join(Series& series, const std::vector<Stay>& stays,
   for (const StayMatch& match : matches) {
     const Stay& stay = stays[match.own];
     Meeting& meeting = series.meetings[match.known];
+    if (meeting.ranks == 1)
+      count_match(members_[series.founder].calls[meeting.step], meeting.sum_ns);
+    count_match(members_.back().calls[calls[match.own]->step], stay.ns);
     ++meeting.ranks;
     Accumulate(meeting.sum_ns, stay.ns);
     if (stay.ns < series.shortest[match.known].ns) {
@@ -104,7 +119,10 @@ void ArrivalTable::Join(Series& series, const std::vector<Stay>& stays,
 class ArrivalTable::Totaller {
  public:
   Totaller(const ArrivalTable& table, uint32_t leader)
-      : members_(table.members_), leader_(members_[leader]), sums_(leader_.steps.size()) {
+      : members_(table.members_),
+        leader_(members_[leader]),
+        sums_(leader_.steps.size()),
+        transfers_ns_(members_.size()) {
     for (size_t step = 0; step < sums_.size(); ++step)
       steps_by_number_.emplace(leader_.steps[step].number, step);
   }
@@ -139,6 +157,8 @@ class ArrivalTable::Totaller {
     }
     if (row.calls == 0) return;
     row.wait_ns /= series.ranks;
+    Accumulate(transfers_ns_[series.founder], row.transfer_ns);
+    for (const uint32_t member : series.joiners) Accumulate(transfers_ns_[member], row.transfer_ns);
     const auto last = std::max_element(waited_for_ns.begin(), waited_for_ns.end(),
                                        [](auto a, auto b) { return a.second < b.second; });
     row.last_rank = members_[last->first].rank;
@@ -152,6 +172,11 @@ class ArrivalTable::Totaller {
     ListRanks();
     for (size_t step = 0; step < sums_.size(); ++step) {
       if (!sums_[step].hold_ups.empty()) AddStep(step);
+    }
+    for (size_t member = 0; member < members_.size(); ++member) {
+      if (own_steps_[member].empty()) continue;
+      int64_t& ns = arrivals_.ranks[places_[member]].wait_ns;  // So far it has the transfers too.
+      ns = Elapsed(transfers_ns_[member], ns);
     }
     MarkStragglers(lateness_, arrivals_);
     FindDetours(comparisons_, replay, arrivals_);
@@ -209,6 +234,17 @@ class ArrivalTable::Totaller {
     }
   }
 
+  const StepCalls& CallsIn(size_t member, const RankTimeline::Step& step) const {
+    return members_[member].calls[static_cast<size_t>(&step - members_[member].steps.data())];
+  }
+
+  // A collective that no other rank has says nothing of who waited for whom.
+  int64_t ComparedTimeIn(size_t member, const RankTimeline::Step& step) const {
+    const StepCalls& calls = CallsIn(member, step);
+    return std::min(step.communicating_ns,
+                    SaturatingAdd(calls.matched_ns, calls.point_to_point_ns));
+  }
+
   void AddStep(size_t index) {
     const StepSums& sums = sums_[index];
     const RankTimeline::Step& leaders = leader_.steps[index];
@@ -221,8 +257,13 @@ class ArrivalTable::Totaller {
     for (size_t member = 0; member < members_.size(); ++member) {
       if (own_steps_[member].empty()) continue;
       const RankTimeline::Step* const own = own_steps_[member][index];
-      arrivals_.ranks[places_[member]].communicating_ns.push_back(
-          own == nullptr ? -1 : own->communicating_ns);
+      Arrivals::Rank& rank = arrivals_.ranks[places_[member]];
+      rank.communicating_ns.push_back(own == nullptr ? -1 : ComparedTimeIn(member, *own));
+      if (own == nullptr) continue;
+      const StepCalls& calls = CallsIn(member, *own);
+      rank.calls += calls.count;
+      rank.matched_calls += calls.matched;
+      Accumulate(rank.wait_ns, calls.matched_ns);
     }
 
     std::optional<DetourComparison> comparison;
@@ -233,7 +274,8 @@ class ArrivalTable::Totaller {
       // A rank that is late because it waited in another collective only passes that delay on. This
       // also counts once the waits in collectives that ran side by side.
       const int64_t late_ns =
-          std::min(hold_up.ns, Elapsed(own->communicating_ns, waiters->communicating_ns));
+          std::min(hold_up.ns,
+                   Elapsed(ComparedTimeIn(member, *own), ComparedTimeIn(hold_up.waiter, *waiters)));
       if (late_ns == 0) continue;
       lateness_.push_back({arrivals_.steps.size() - 1, places_[member], late_ns});
       if (late_ns <= step.late_ns) continue;
@@ -260,7 +302,8 @@ class ArrivalTable::Totaller {
   const std::vector<Member>& members_;
   const Member& leader_;
   std::map<uint64_t, size_t> steps_by_number_;
-  std::vector<StepSums> sums_;  // By the leader's step.
+  std::vector<StepSums> sums_;         // By the leader's step.
+  std::vector<int64_t> transfers_ns_;  // By member.
   // By member, and then by the leader's step. Null where it lacks the step.
   std::vector<std::vector<const RankTimeline::Step*>> own_steps_;
   std::vector<size_t> places_;  // By member, in arrivals_.ranks.

@@ -45,8 +45,16 @@ class ArrivalTable {
     Collective kind;
     uint32_t founder;
     uint32_t ranks = 1;
+    std::vector<uint32_t> joiners = {};
     std::vector<Stay> shortest = {};  // On the founder's clock.
     std::vector<Meeting> meetings = {};
+  };
+  // One rank's calls in one step.
+  struct StepCalls {
+    uint32_t count = 0;  // Without sends and receives.
+    uint32_t matched = 0;
+    int64_t matched_ns = 0;
+    int64_t point_to_point_ns = 0;
   };
   struct Member {
     uint32_t rank;
@@ -54,11 +62,13 @@ class ArrivalTable {
     std::vector<int64_t> starts_ns;
     bool has_marked_steps;
     bool has_numbered_steps;
+    std::vector<StepCalls> calls;           // For each of `steps`.
     std::optional<int64_t> offset_ns = {};  // To the clock of the ranks that it has met.
   };
 
   void AddCalls(const Collective& kind, const std::vector<const RankTimeline::Call*>& calls);
-  void Join(Series& series, const std::vector<Stay>& stays, const std::vector<StayMatch>& matches);
+  void Join(Series& series, const std::vector<const RankTimeline::Call*>& calls,
+            const std::vector<Stay>& stays, const std::vector<StayMatch>& matches);
 
   std::vector<Member> members_;
   std::multimap<std::pair<std::string, std::string>, Series> series_;  // By name and group.

@@ -55,9 +55,12 @@ struct Arrivals {
 
   struct Rank {
     uint32_t rank = 0;
-    // For each of `steps`, its time in collectives, or -1 if it lacks the step. The less, the
-    // later.
+    // For each of `steps`, its time in the collectives that were compared, or -1 if it lacks the
+    // step. The less, the later.
     std::vector<int64_t> communicating_ns;
+    uint64_t calls = 0;          // Its collectives in those steps.
+    uint64_t matched_calls = 0;  // Those of them that another rank has too.
+    int64_t wait_ns = 0;         // In the matched ones.
     uint64_t last_in_steps = 0;
     int64_t late_ns = 0;  // Over all steps.
     Detour detour;

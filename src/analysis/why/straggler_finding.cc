@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/ranks/straggler.h"
+#include "base/text/text.h"
 #include "base/text/units.h"
 
 namespace stint {
@@ -18,7 +20,8 @@ int64_t SumOverSteps(const Arrivals& arrivals, int64_t Arrivals::Step::*figure) 
 
 std::string WaitAndTransferOf(const Arrivals& arrivals) {
   return fmt::format(
-      "In {} of {}, a rank spends {} in collectives waiting for the last one, and {} in transfer.",
+      "In {} ({} in all), a rank spends {} in collectives waiting for the last one, and {} in "
+      "transfer.",
       FormatQuantity(arrivals.steps.size(), arrivals.step_word()),
       FormatDuration(SumOverSteps(arrivals, &Arrivals::Step::ns)),
       FormatDuration(SumOverSteps(arrivals, &Arrivals::Step::wait_ns)),
@@ -97,7 +100,51 @@ std::string NoStragglerNotice(const JobSummary& job) {
       worst.detour.name.empty() ? "" : fmt::format(", where it was in \"{}\"", worst.detour.name));
 }
 
+Finding WaitingForAnyRank(const Arrivals& arrivals) {
+  Finding finding;
+  finding.cause = Cause::kStraggler;
+  finding.ns = SumOverSteps(arrivals, &Arrivals::Step::wait_ns);
+  finding.detail = "though no one rank is steadily last";
+  const int64_t late_ns = SumOverSteps(arrivals, &Arrivals::Step::late_ns);
+  std::map<std::string, int64_t> by_place;
+  for (const Arrivals::Step& step : arrivals.steps) {
+    int64_t& ns = by_place[step.detour.name];
+    ns = SaturatingAdd(ns, step.late_ns);
+    if (ns > late_ns / 2) finding.where = step.detour.name;
+  }
+  return finding;
+}
+
+// Which part of a collective was hidden is not known, so each is split as the job's all are.
+void SplitOffWaiting(Finding waiting, int64_t collectives_ns, Explanation& device) {
+  const int64_t wait_ns = std::exchange(waiting.ns, 0);
+  for (Finding& finding : device.findings) {
+    if (finding.cause != Cause::kCommunication) continue;
+    const int64_t ns = ScaledRatio(finding.ns, collectives_ns, wait_ns);
+    finding.ns -= ns;
+    waiting.ns = SaturatingAdd(waiting.ns, ns);
+    // Its longest stretches were mostly waits.
+    std::vector<Example> examples = std::exchange(finding.examples, {});
+    if (!waiting.examples.empty()) continue;
+    waiting.examples = std::move(examples);
+    waiting.starts_at_launch = finding.starts_at_launch;
+  }
+  if (waiting.ns == 0) return;
+  device.findings.push_back(std::move(waiting));
+  std::stable_sort(device.findings.begin(), device.findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
+}
+
 }  // namespace
+
+void JobDiagnosis::Add(Diagnosis of_ranks) {
+  for (Explanation& each : of_ranks.explanations) {
+    if (waiting && !each.tail && StartsWith(each.subject, "device "))
+      SplitOffWaiting(*waiting, collectives_ns, each);
+    diagnosis.explanations.push_back(std::move(each));
+  }
+  for (std::string& notice : of_ranks.notices) diagnosis.notices.push_back(std::move(notice));
+}
 
 JobDiagnosis ExplainStraggler(const JobSummary& job) {
   JobDiagnosis result;
@@ -108,6 +155,12 @@ JobDiagnosis ExplainStraggler(const JobSummary& job) {
     result.diagnosis.notices.push_back(NoStragglerNotice(job));
   }
   if (job.arrivals.steps.empty()) return result;
+  const Finding waiting = WaitingForAnyRank(job.arrivals);
+  const int64_t transfer_ns = SumOverSteps(job.arrivals, &Arrivals::Step::transfer_ns);
+  if (!straggler && waiting.ns > transfer_ns) {
+    result.waiting = waiting;
+    result.collectives_ns = SaturatingAdd(waiting.ns, transfer_ns);
+  }
   const std::vector<Arrivals::Rank>& ranks = job.arrivals.ranks;
   const auto latest =
       std::max_element(ranks.begin(), ranks.end(),

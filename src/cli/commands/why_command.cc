@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "analysis/why/diagnose.h"
@@ -59,14 +60,26 @@ bool PrintJobWhy(const std::vector<std::string>& paths, const WhyRequest& reques
     if (!of_job.rank || group.rank == of_job.rank)
       inputs.insert(inputs.end(), group.inputs.begin(), group.inputs.end());
   }
+  // A rank that shares its file with that one could not be asked for apart.
+  bool is_any_left_out = false;
+  const size_t own_count = inputs.size();
+  for (const RankInputs& group : groups) {
+    if (!of_job.rank || group.rank == of_job.rank) continue;
+    for (const InputFile& input : group.inputs) {
+      const bool is_shared =
+          std::any_of(inputs.begin(), inputs.end(),
+                      [&input](const InputFile& own) { return own.path() == input.path(); });
+      if (is_shared) inputs.push_back(input);
+      is_any_left_out |= !is_shared;
+    }
+  }
   try {
-    Diagnosis rest = DiagnoseInputs(inputs, request);
-    for (Explanation& each : rest.explanations) diagnosis.explanations.push_back(std::move(each));
-    for (std::string& notice : rest.notices) notices.push_back(std::move(notice));
-    if (of_job.rank) {
+    of_job.Add(DiagnoseInputs(inputs, request));
+    if (is_any_left_out) {
       notices.push_back(fmt::format(
-          "Other causes were sought on rank {} alone. For another rank, give only its file.",
-          *of_job.rank));
+          "Other causes were sought on rank {}{}. For another rank, give only its file.",
+          of_job.rank.value_or(0),
+          inputs.size() == own_count ? " alone" : " and the others in its file"));
     }
   } catch (const Failure& failure) {
     notices.push_back(fmt::format("No other cause was sought: {}.", failure.what()));

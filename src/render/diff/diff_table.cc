@@ -134,7 +134,7 @@ std::string FormatChange(double change) {
   if (std::isinf(change)) return "from 0";
   if (change == 0) return "0%";
   const double percent = 100 * change;
-  if (std::abs(percent) >= kLargestPercentage) return fmt::format("{:.3g}x", 1 + change);
+  if (std::abs(percent) >= kLargestPercentage) return FormatAmount(1 + change) + 'x';
   return fmt::format("{:+.1f}%", percent);
 }
 

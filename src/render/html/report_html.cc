@@ -136,9 +136,7 @@ class ReportPage {
     JobDiagnosis of_job = ExplainStraggler(*job_);
     Diagnosis& diagnosis = of_job.diagnosis;
     if (of_job.rank) sources.resize(EndOfRank(0));
-    Diagnosis rest = DiagnoseOrSayWhyNot(sources, request_.narrowing);
-    for (Explanation& each : rest.explanations) diagnosis.explanations.push_back(std::move(each));
-    for (std::string& notice : rest.notices) diagnosis.notices.push_back(std::move(notice));
+    of_job.Add(DiagnoseOrSayWhyNot(sources, request_.narrowing));
     if (sources.size() < job_->total.recording_count) {
       diagnosis.notices.push_back(
           fmt::format("Other causes were sought only on {}.",

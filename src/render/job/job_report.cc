@@ -13,6 +13,7 @@
 #include "render/job/arrival_tables.h"
 #include "render/json/json_writer.h"
 #include "render/report.h"
+#include "render/text/device_overview.h"
 #include "render/text/text_table.h"
 
 namespace stint {
@@ -32,12 +33,21 @@ void AddSpread(Table& table, const std::function<const RankSpread*(size_t)>& spr
   add("max_rank", [](Spread each) { return each.max().rank; }).Show("Max at").Spare(1);
 }
 
-std::string VerdictWithoutStraggler(const Workload& host, std::string_view among) {
+// The matched collectives, if there are any, tell waiting better than the host's scopes do.
+RankSpread WaitingByRank(const JobSummary& job) {
+  if (job.arrivals.steps.empty()) return job.host.waiting;
+  RankSpread waiting;
+  for (const Arrivals::Rank& rank : job.arrivals.ranks) waiting.Merge({rank.rank, rank.wait_ns});
+  return waiting;
+}
+
+std::string VerdictWithoutStraggler(const JobSummary& job, std::string_view among) {
+  const Workload& host = job.host;
   if (host.all.work.count() < 2) return "No verdict on a straggler: that takes two whole ranks.";
   const RankSpread& work = host.leading.work.max().value != 0 ? host.leading.work : host.all.work;
   // Waits on another thread leave it unknown how much of the apparent work is work.
   const bool is_work_known = host.waiting_aside.max().value <= work.min().value / 100;
-  const RankSpread& shown = is_work_known ? work : host.waiting;
+  const RankSpread shown = is_work_known ? work : WaitingByRank(job);
   const bool is_uneven = shown.max().value - shown.min().value > work.min().value / 20;
   const int64_t jitter_ns = host.communicating.back().jitter.median();
   const std::string_view doubt =
@@ -67,6 +77,9 @@ std::string JobAsText(const JobSummary& job, const ReportOptions& options) {
   std::vector<std::string> lines = JobNotices(job);
   lines.insert(lines.begin(), "Stint: " + JobTitle(job.roll));
   lines.push_back(VerdictOf(job, FindStraggler(job)));
+  if (options.view == ReportView::kOverview) {
+    for (std::string& line : DeviceOverview(job.total)) lines.push_back(std::move(line));
+  }
   std::string text;
   for (const std::string& line : lines) text += Wrap(line, options.width);
   if (options.view == ReportView::kOverview || options.view == ReportView::kCollectives) {
@@ -84,7 +97,7 @@ std::string JobAsText(const JobSummary& job, const ReportOptions& options) {
     const Table table = SpreadTable(job, side, options);
     if (table.rows != 0) text += '\n' + TableAsText(table, options.width);
   }
-  return text + "\nAll ranks added together\n" + RenderText(job.total, options);
+  return text + "\nAll ranks added together\n" + RenderTextAfterOverview(job.total, options);
 }
 
 void PutRanks(std::string_view key, const RankSet& ranks, JsonWriter& json) {
@@ -195,7 +208,7 @@ std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& str
     return fmt::format("No rank{} stands out as a straggler in the {} that they have in common.",
                        among, steps);
   }
-  if (!straggler) return VerdictWithoutStraggler(job.host, among);
+  if (!straggler) return VerdictWithoutStraggler(job, among);
   std::string place = fmt::format("\"{}\"", straggler->device_op.value_or(straggler->scope));
   constexpr size_t kLongestName = 120;
   place = Abbreviate(Printable(place), kLongestName);
@@ -211,10 +224,11 @@ std::string VerdictOf(const JobSummary& job, const std::optional<Straggler>& str
   if (straggler->device_op && !straggler->scope.empty()) {
     place += fmt::format(", launched by \"{}\"", straggler->scope);
   }
+  const int64_t length_ns = job.host.length.median();
   const std::string share =
-      straggler->typical_work_ns == 0
+      length_ns == 0 || straggler->excess_ns > length_ns
           ? ""
-          : fmt::format(" ({})", FormatShare(straggler->excess_ns, straggler->typical_work_ns));
+          : fmt::format(" ({} of the recording)", FormatShare(straggler->excess_ns, length_ns));
   const std::string loss =
       straggler->own_ns == 0
           ? ""
@@ -249,6 +263,17 @@ std::vector<std::string> JobNotices(const JobSummary& job) {
   if (!job.arrivals.unmatched.empty()) {
     notices.push_back(fmt::format("The collectives of {} line up with no other rank's.",
                                   job.arrivals.unmatched.Text()));
+  }
+  const std::vector<Arrivals::Rank>& ranks = job.arrivals.ranks;
+  const auto worst = std::max_element(ranks.begin(), ranks.end(), [](const auto& a, const auto& b) {
+    return a.calls - a.matched_calls < b.calls - b.matched_calls;
+  });
+  if (worst != ranks.end() && worst->matched_calls != worst->calls) {
+    notices.push_back(
+        fmt::format("Only {} of rank {}'s {} could be matched with another rank's. Waiting and "
+                    "transfer leave out the rest.",
+                    FormatCount(worst->matched_calls), worst->rank,
+                    FormatQuantity(worst->calls, "collective")));
   }
   if (job.arrivals.is_cut) {
     notices.emplace_back(
