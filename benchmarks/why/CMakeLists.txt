@@ -1,1 +1,5 @@
-target_sources(stint_bench PRIVATE faults.cc service.cc why_bench.cc)
+find_package(simdjson CONFIG QUIET)
+if(simdjson_FOUND)
+  target_sources(stint_bench PRIVATE faults.cc service.cc why_bench.cc)
+  target_link_libraries(stint_bench PRIVATE simdjson::simdjson)
+endif()

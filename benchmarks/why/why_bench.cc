@@ -1,6 +1,6 @@
 // Whether `stint why` finds the causes that were planted, and no others. Each miss is printed.
 
-#include <rapidjson/document.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <cmath>
@@ -38,15 +38,15 @@ std::string AskWhy(const std::string& recording, const std::string& format) {
 }
 
 std::vector<Found> FindingsIn(const std::string& recording) {
-  RAPIDJSON_NAMESPACE::Document json;
-  json.Parse(AskWhy(recording, "json").c_str());
+  simdjson::dom::parser parser;
+  const simdjson::dom::element json = parser.parse(AskWhy(recording, "json"));
   std::vector<Found> findings;
-  for (const auto& each : json.FindMember("findings")->value.GetArray()) {
-    const auto member = [&each](const char* key) -> const auto& {
-      return each.FindMember(key)->value;
+  for (const simdjson::dom::element each : json["findings"]) {
+    const auto text = [each](const char* key) {
+      return std::string(each[key].get_string().value());
     };
-    findings.push_back({member("subject").GetString(), member("cause").GetString(),
-                        member("where").GetString(), member("share").GetDouble()});
+    findings.push_back(
+        {text("subject"), text("cause"), text("where"), each["share"].get_double().value()});
   }
   return findings;
 }

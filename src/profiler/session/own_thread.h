@@ -24,7 +24,7 @@ class OwnThread {
   static bool IsExitingForHost();
   static void ForgetAllAfterFork();
 
-  pthread_t handle() { return thread_; }
+  pthread_t handle() const { return thread_; }
 
  private:
   pthread_t thread_{};

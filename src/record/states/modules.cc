@@ -83,6 +83,7 @@ CodeModules ListModules() {
     uint64_t offset = 0;
     std::array<char, 5> access{};
     int path_start = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel's numbers fit.
     if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &begin,
                     &end, access.data(), &offset, &path_start) != 4 ||
         path_start == 0) {

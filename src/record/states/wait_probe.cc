@@ -140,6 +140,7 @@ SeenWait LookAtWait(uint32_t os_id, const std::function<bool(uint32_t os_id)>& i
   text.back() = '\0';
   int64_t number = 0;
   CallArguments arguments{};
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel's numbers fit.
   if (std::sscanf(text.data(), "%" SCNd64 " %" SCNx64 " %" SCNx64 " %" SCNx64, &number,
                   arguments.data(), &arguments[1], &arguments[2]) < 1) {
     return {};

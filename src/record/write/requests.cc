@@ -30,12 +30,18 @@ uint64_t NumberOfId(RequestId id) { return RequestTable::NumberOf(BitsOfId(id));
 // Notes in `work` the requests that are open, oldest first and each once.
 RequestLabel EnterAll(Recorder& recorder, RequestIds ids, WorkHandle& work) {
   RequestLabel shared;
-  if (ids.size() > 1) work.batch = new (std::nothrow) RequestId[ids.size()];
-  if (ids.size() > 1 && work.batch == nullptr) {
+  if (ids.size() <= 1) {
+    if (ids.size() == 1 && recorder.requests().Enter(BitsOfId(*ids.begin()), shared)) {
+      work.only = *ids.begin();
+      work.count = 1;
+    }
+    return shared;
+  }
+  RequestId* const own = work.batch = new (std::nothrow) RequestId[ids.size()];
+  if (own == nullptr) {
     recorder.losses().scopes.fetch_add(1, std::memory_order_relaxed);
     return shared;
   }
-  RequestId* const own = work.batch != nullptr ? work.batch : &work.only;
   RequestId* end = std::copy(ids.begin(), ids.end(), own);
   std::sort(own, end, [](RequestId a, RequestId b) { return BitsOfId(a) < BitsOfId(b); });
   end = std::unique(own, end);
