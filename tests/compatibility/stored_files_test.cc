@@ -101,6 +101,9 @@ TEST_F(StoredFiles, KeepTheTextsOfTheirValues) {
   EXPECT_THAT(
       MustRun("stint export '" STINT_TEST_DATA "/version-2-values.stint' -o - --format json").out,
       ::testing::HasSubstr(R"("args":{"id":0,"tenant":"globex",)"));
+  EXPECT_THAT(
+      MustRun("stint export '" STINT_TEST_DATA "/version-2-texts.stint' -o - --format json").out,
+      ::testing::HasSubstr(R"("args":{"id":39,"tenant":"globex"})"));
 }
 
 TEST_F(StoredFiles, KeepTheirClockOffsetsAndFlows) {
