@@ -28,6 +28,10 @@ enum RecordManner : uint8_t {
 
 constexpr size_t kMaxRecords = 200;  // They fit the budget.
 
+// A query has the same record as a wait, and is rightly left out unless a waiting call goes with
+// it.
+uint64_t possible_queries = 0;
+
 // Each record has memory of its own, so that reading past its end is caught.
 class RecordBuffer {
  public:
@@ -60,6 +64,10 @@ class RecordBuffer {
       case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: {
         auto& sync = Take<CUpti_ActivitySynchronization>(bytes);
         KeepInRange(&sync.type);
+        if (sync.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE ||
+            sync.type == CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE) {
+          ++possible_queries;
+        }
         return true;
       }
       case CUPTI_ACTIVITY_KIND_CONTEXT:
@@ -132,6 +140,7 @@ uint64_t DecodeRecords(std::string_view pieces) {
   static const cuda::CuptiApi kApi = StandInApi();
   cupti_clock_ns = static_cast<uint64_t>(LentWriter().clock()());
   cuda::CuptiDecoder decoder(kApi, LentWriter());
+  possible_queries = 0;
   uint64_t total = 0;
   uint64_t in_buffer = 0;
   RecordBuffer buffer;
@@ -180,7 +189,8 @@ void RunCupti(std::string_view input) {
   if (mode == Mode::kTrace) {
     RecordCounter counter;
     detail::Internals::DataOf(profile)->source().Replay(counter);
-    Require(counter.count == records, "every record is kept, or counted as lost");
+    Require(counter.count <= records && counter.count + possible_queries >= records,
+            "every record is kept, or counted as lost");
   }
   PutToUse(detail::Internals::DataOf(profile)->source(), use);
 }
