@@ -45,7 +45,7 @@ int64_t TimeHeldBy(const Json& row, const std::string& file) {
   return row[is_whole ? "total_ns" : "self_ns"].integer;
 }
 
-// The stored shares left out the time in no scope, which was wrong. So they are worked out anew.
+// Shares that left out the time in no scope were wrong, so they are worked out anew.
 void ExpectShares(const Json& stored, const Json& now, const std::string& file) {
   const auto whole_ns = static_cast<double>(TimeOnThreads(stored, file));
   for (const char* table : {"scopes", "tree", "passes", "types", "shapes"}) {
@@ -56,8 +56,10 @@ void ExpectShares(const Json& stored, const Json& now, const std::string& file) 
   }
 }
 
-// A later report may have more keys, and reword its sentences. ExpectShares() has the shares.
+// A later report may have more keys, and reword its sentences.
 void ExpectAllOf(const Json& stored, const Json& now, const std::string& file) {
+  const bool has_right_shares = stored.Has("no_scope");
+  if (!has_right_shares) ExpectShares(stored, now, file);
   std::vector<std::tuple<const Json*, const Json*, std::string>> left = {{&stored, &now, file}};
   while (!left.empty()) {
     const auto [old_value, value, place] = left.back();
@@ -75,7 +77,9 @@ void ExpectAllOf(const Json& stored, const Json& now, const std::string& file) {
     }
     for (size_t i = 0; i < old_value->items.size(); ++i) {
       const Json& item = old_value->items[i];
-      if (item.key == "notices" || item.key == "notes" || item.key == "share") continue;
+      if (item.key == "notices" || item.key == "notes" ||
+          (item.key == "share" && !has_right_shares))
+        continue;
       left.emplace_back(&item, is_array ? &value->items[i] : &(*value)[item.key],
                         place + '/' + (is_array ? std::to_string(i) : item.key));
     }
@@ -91,10 +95,9 @@ TEST_F(StoredFiles, GiveTheReportsThatTheyGaveWhenTheyWereWritten) {
     const Json stored = Json::Parse(ReadFile(data / "reports" / (name + ".json")));
     const Json now = ReportOf("'" + entry.path().string() + "'");
     ExpectAllOf(stored, now, name);
-    ExpectShares(stored, now, name);
     ++count;
   }
-  EXPECT_GE(count, 18);
+  EXPECT_GE(count, 26);
 }
 
 TEST_F(StoredFiles, KeepTheTextsOfTheirValues) {
@@ -104,6 +107,14 @@ TEST_F(StoredFiles, KeepTheTextsOfTheirValues) {
   EXPECT_THAT(
       MustRun("stint export '" STINT_TEST_DATA "/version-2-texts.stint' -o - --format json").out,
       ::testing::HasSubstr(R"("args":{"id":39,"tenant":"globex"})"));
+}
+
+TEST_F(StoredFiles, KeepWhatTheirDevicesWaitedFor) {
+  const Json why = Json::Parse(
+      MustRun("stint why '" STINT_TEST_DATA "/version-2-steps-summary.stint' --format json").out);
+  const Json& first = why["findings"].items.at(0);
+  EXPECT_EQ(std::tie(first["cause"].text, first["where"].text, first["ns"].integer),
+            std::tuple("host", "next_batch", 56'727'480));
 }
 
 TEST_F(StoredFiles, KeepTheirClockOffsetsAndFlows) {
