@@ -68,7 +68,7 @@ std::optional<uint32_t> DeviceFolder::TakeBareThread(uint32_t os_id) {
 inline DeviceFolder::KnownSite DeviceFolder::Know(const Site& site, bool is_op) {
   return known_sites_.Get(site, [&] {
     return KnownSite{is_op ? summary_->OpSiteFor(site) : summary_->SiteFor(site),
-                     IsCommunication(site)};
+                     IsCommunication(site), HasAnyPart(site.name, {"Pageable"})};
   });
 }
 
@@ -117,12 +117,15 @@ void DeviceFolder::OnOp(const OpRecord& op) {
       ++summary_->tally.late_device_ops;
     }
     if (sweep_.is_full()) sweep_.SweepOlderHalf(*summary_, attributor_);
-    const Copying copying = op.kind != DeviceOpKind::kMemcpy          ? Copying::kNone
-                            : HasAnyPart(op.site->name, {"Pageable"}) ? Copying::kPageable
-                                                                      : Copying::kDirect;
+    const Copying copying = op.kind != DeviceOpKind::kMemcpy ? Copying::kNone
+                            : known.is_pageable              ? Copying::kPageable
+                                                             : Copying::kDirect;
     held = sweep_.Hold(device.number, activity, copying, known.site, op.begin_ns, op.end_ns);
     QueueAndCollectiveTotals& rows = summary_->queues_and_collectives();
-    queue = rows.QueueFor(op.device->name, op.stream);
+    queue = queue_rows_.Get(device.number, op.stream, [&] {
+      return rows.QueueFor(device.number < Summary::kMaxDevices ? op.device->name : kOtherName,
+                           op.stream);
+    });
     if (op.kind == DeviceOpKind::kKernel)
       collectives_.AddKernel(op, device.number, known.is_communication, rows);
   }

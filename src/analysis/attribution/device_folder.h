@@ -48,6 +48,7 @@ class DeviceFolder final : private AttributionLedger {
   struct KnownSite {
     uint32_t site = 0;  // The summary's.
     bool is_communication = false;
+    bool is_pageable = false;
   };
 
   struct Device {
@@ -83,6 +84,7 @@ class DeviceFolder final : private AttributionLedger {
   // A copy starts these afresh.
   PerSite<StepPart> parts_;  // By the summary's sites.
   LookupCache<uint32_t> paths_;
+  LookupCache<uint32_t> queue_rows_;
   LookupCache<CallStats*> stats_;
   LookupCache<Identity> identities_;
   LookupCache<OpTotals*> op_totals_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/attribution/roughly_sorted.h"
 #include "base/arithmetic.h"
 #include "base/text/units.h"
 
@@ -35,31 +36,14 @@ bool DeviceLoad::Add(Activity activity, int64_t begin_ns, int64_t end_ns, size_t
     begin_ns = sliced_until_ns_;
   }
   if (begin_ns >= end_ns) return is_exact;
-  Hold(activity, begin_ns, end_ns);
+  held_.push_back({begin_ns, end_ns, activity});
   if (held_.size() >= max_held) SumUp(held_.size() / 2);
   return is_exact;
 }
 
-// Streams are seldom far out of step, so most intervals find their place at once, and need no sort.
-void DeviceLoad::Hold(Activity activity, int64_t begin_ns, int64_t end_ns) {
-  constexpr size_t kNearby = 8;
-  size_t place = held_.size();
-  held_.emplace_back();
-  if (sorted_count_ == place && (place < kNearby || held_[place - kNearby].begin_ns <= begin_ns)) {
-    for (; place != 0 && held_[place - 1].begin_ns > begin_ns; --place)
-      held_[place] = held_[place - 1];
-    ++sorted_count_;
-  }
-  held_[place] = {begin_ns, end_ns, activity};
-}
-
 void DeviceLoad::SumUp(size_t count) {
-  const auto by_begin = [](const Interval& a, const Interval& b) {
-    return a.begin_ns < b.begin_ns;
-  };
-  const auto unsorted = held_.begin() + static_cast<ptrdiff_t>(sorted_count_);
-  std::sort(unsorted, held_.end(), by_begin);
-  std::inplace_merge(held_.begin(), unsorted, held_.end(), by_begin);
+  SortRoughlySorted(held_,
+                    [](const Interval& a, const Interval& b) { return a.begin_ns < b.begin_ns; });
   if (slices_.empty() && count != 0) sliced_until_ns_ = held_.front().begin_ns;
 
   for (size_t i = 0; i < count; ++i) {
@@ -76,7 +60,6 @@ void DeviceLoad::SumUp(size_t count) {
     }
   }
   held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(count));
-  sorted_count_ = held_.size();
 }
 
 // No summed interval begins after `end_ns`, so each union is unbroken from there to its reach.

@@ -39,7 +39,6 @@ class DeviceLoad {
   };
 
   static unsigned UnionsOf(Activity activity);
-  void Hold(Activity activity, int64_t begin_ns, int64_t end_ns);
   void SumUp(size_t count);
   void CloseSlice(int64_t end_ns);
   bool AddToSlices(Activity activity, int64_t begin_ns, int64_t end_ns);
@@ -47,7 +46,6 @@ class DeviceLoad {
   static constexpr int64_t kEarliest = std::numeric_limits<int64_t>::min();
 
   std::vector<Interval> held_;
-  size_t sorted_count_ = 0;
   std::vector<Slice> slices_;  // They touch. The last ends where the held intervals start.
   int64_t sliced_until_ns_ = kEarliest;
   Unions reach_ns_{kEarliest, kEarliest, kEarliest, kEarliest};  // Of those summed up.

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 namespace stint {
+
+// Streams are seldom far out of step, so most values are at or near their place already.
+template <typename T, typename Less = std::less<>>
+void SortRoughlySorted(std::vector<T>& values, Less less = {}) {
+  constexpr ptrdiff_t kNearby = 16;
+  auto next = std::is_sorted_until(values.begin(), values.end(), less);
+  for (; next != values.end(); ++next) {
+    if (next - values.begin() > kNearby && less(*next, next[-kNearby])) break;
+    const T value = *next;
+    auto place = next;
+    for (; place != values.begin() && less(value, place[-1]); --place) *place = place[-1];
+    *place = value;
+  }
+  std::sort(next, values.end(), less);
+  std::inplace_merge(values.begin(), next, values.end(), less);
+}
 
 // Puts values that come roughly in order into their exact order, by holding the latest. One that is
 // overtaken by more than half of what it holds leaves late.
@@ -27,9 +44,7 @@ class RoughlySorted {
  private:
   template <typename Take>
   void Release(size_t count, Take take) {
-    const auto unsorted = std::is_sorted_until(held_.begin(), held_.end());
-    std::sort(unsorted, held_.end());
-    std::inplace_merge(held_.begin(), unsorted, held_.end());
+    SortRoughlySorted(held_);
     const auto kept = held_.begin() + static_cast<ptrdiff_t>(count);
     std::for_each(held_.begin(), kept, take);
     held_.erase(held_.begin(), kept);

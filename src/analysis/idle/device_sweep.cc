@@ -4,19 +4,10 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/attribution/roughly_sorted.h"
 #include "base/arithmetic.h"
 
 namespace stint {
-namespace {
-
-// Operations mostly come in order already.
-template <typename Item, typename Less>
-void SortUnlessSorted(std::vector<Item>& items, Less less) {
-  if (!std::is_sorted(items.begin(), items.end(), less))
-    std::sort(items.begin(), items.end(), less);
-}
-
-}  // namespace
 
 DeviceSweep::DeviceSweep(size_t working_bytes, size_t total_bytes)
     : max_held_(std::max<size_t>(working_bytes / 8 * 7 / sizeof(Op), 1024)),
@@ -53,7 +44,7 @@ void DeviceSweep::SetLaunch(uint32_t ticket, const KnownLaunch& launch) {
 
 // Of operations that begin together, the one that was launched first ends the gap.
 void DeviceSweep::SortByTime() {
-  SortUnlessSorted(held_, [](const Op& a, const Op& b) {
+  SortRoughlySorted(held_, [](const Op& a, const Op& b) {
     return std::tie(a.begin_ns, a.launch.begin_ns, a.ticket) <
            std::tie(b.begin_ns, b.launch.begin_ns, b.ticket);
   });
@@ -82,7 +73,7 @@ void DeviceSweep::Finish(const Summary& summary, Attributor& attributor) {
 void DeviceSweep::SweepFirst(size_t count, const GapExplainer::Context& context) {
   for (size_t i = 0; i < count; ++i) Sweep(held_[i], context);
   held_.erase(held_.begin(), held_.begin() + static_cast<ptrdiff_t>(count));
-  SortUnlessSorted(held_, [this](const Op& a, const Op& b) {
+  SortRoughlySorted(held_, [this](const Op& a, const Op& b) {
     return a.ticket - next_ticket_ < b.ticket - next_ticket_;
   });
 }
