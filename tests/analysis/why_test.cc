@@ -398,6 +398,60 @@ TEST(Why, QueueingIsPutBeforeTheScopeThatTookTheRequestUp) {
   EXPECT_THAT(Findings(script, "idle"), ElementsAre("idle: compute? in idle [] 8999000us"));
 }
 
+TEST(Why, QueueingNamesWhatKeptTheWorker) {
+  const Script script = Turns(250, [](Actor& a, int64_t i) {
+    a.Call("idle", 50'000);
+    for (int64_t k = 0; k < 4; ++k) a.BeginRequest(4 * i + k + 1, 1);
+    if (i % 50 == 0) {
+      a.In("chores", {}, [&] {
+        a.Call("flush log", 9000);
+        a.Call("rotate", 1000);
+      });
+    }
+    for (int64_t k = 0; k < 4; ++k) a.WorkOn(4 * i + k + 1, [&] { a.Call("parse", 300); });
+    for (int64_t k = 0; k < 4; ++k) a.EndRequest(4 * i + k + 1);
+  });
+  const Finding first = Explain(script).explanations.at(0).findings.at(0);
+  EXPECT_EQ(SentenceOf(first, "search"),
+            "queued before \"parse\", while the worker was in \"flush log\"");
+}
+
+TEST(Why, ACauseThatHitsManyCallsIsToldBelowTheTail) {
+  const Script script = Calls([](Actor& a, int64_t i) {
+    a.Call("db", i % 20 < 3 ? 5100 : 100);
+    a.Call("log", i % 100 == 10 || i % 500 == 11 ? 20'100 : 100);
+  });
+  EXPECT_THAT(Findings(script), ElementsAre("request: compute? in log [] 240000us",
+                                            "request: compute? in db [] 750000us"));
+  EXPECT_THAT(DiagnosisAsText(Explain(script), {{"stint"}}),
+              HasSubstr("request, without its 12 slowest calls: the slowest 15.2% take 5.20ms, and "
+                        "a typical one 200us."));
+  const Json json = Json::Parse(DiagnosisAsJson(Explain(script), {{"stint"}}));
+  EXPECT_FALSE(json["findings"].items.at(0).Has("without_slowest"));
+  EXPECT_EQ(json["findings"].items.at(1)["without_slowest"].integer, 12);
+}
+
+TEST(Why, NeitherAWideSpreadNorASlowerMachineIsASecondTail) {
+  for (const Turn& body : {Turn([](Actor& a, int64_t i) { a.Call("work", int64_t{100} << i % 7); }),
+                           Turn([](Actor& a, int64_t i) {
+                             a.Call("work", i % 100 == 0 ? 900 : i < 300 ? 200 : 100);
+                           })}) {
+    for (const Explanation& each : Explain(Calls(body)).explanations)
+      EXPECT_EQ(each.tail->slower_calls, 0U);
+  }
+}
+
+TEST(Why, NamesTheSubjectsThatItHasNoRoomFor) {
+  const Script script = Turns(1000, [](Actor& a, int64_t i) {
+    for (int64_t k = 0; k < 7; ++k)
+      a.Call(fmt::format("job {}", k), i % 50 == k ? 9000 - 500 * k : 100);
+  });
+  const Diagnosis diagnosis = Explain(script);
+  EXPECT_EQ(diagnosis.explanations.size(), 5U);
+  EXPECT_EQ(diagnosis.notices.at(0),
+            "There are also findings for \"job 5\", \"job 6\". See them with --name.");
+}
+
 TEST(Why, AWokenWorkerThatHasNoCoreIsNotAQueue) {
   const Script script = Turns(1000, [](Actor& a, int64_t i) {
     a.BeginRequest(i, 1);

@@ -76,7 +76,8 @@ inline void CallSampler::Begin(Thread& thread, const Site& site, NameId name) {
   if (Gathers(site, name) && thread.gatherings.size() < kMaxNestedGatherings) {
     const CallParts::Mark from = thread.log.end();
     thread.gatherings.push_back(
-        {thread.open.size(), from, from.total() + kEntriesBeforeCompacting, thread.latest});
+        {thread.open.size(), from, from.total() + kEntriesBeforeCompacting});
+    if (site.type == TracerEventType::Request) thread.gatherings.back().before = thread.latest;
   }
   thread.open.push_back(name);
 }
@@ -95,6 +96,8 @@ void CallSampler::OnEdges(const Track& track, Edges edges) {
                               position});
       }
     }
+    if (edge.duration_ns >= kReadingPeriodNs)
+      thread.latest.calls.Add(thread.open.back(), edge.begin_ns(), edge.time_ns);
     thread.open.pop_back();
   }
   Tidy(thread);
@@ -122,13 +125,15 @@ void CallSampler::OnEnd(const ScopeEnd& end) {
   Thread& thread = threads_[*end.track];
   if (!thread.gatherings.empty() && end.outcome != Outcome::kLost) Log(thread, end);
   EndGathering(thread, end);
+  if (end.is_finished() && end.duration_ns() >= kReadingPeriodNs)
+    thread.latest.calls.Add(thread.open[end.position], end.scope.begin_ns, end.end_ns);
   Remove(thread, end.position);
   Tidy(thread);
 }
 
 void CallSampler::OnRecord(const Record& record) {
   if (const auto* const reading = record.As<StateReading>())
-    threads_[*record.track()].latest = {reading->time_ns, reading->times.runnable_ns};
+    threads_[*record.track()].latest.wait = {reading->time_ns, reading->times.runnable_ns};
 }
 
 void CallSampler::OnFinish(const Tally& tally) {
@@ -177,7 +182,7 @@ void CallSampler::EndGathering(Thread& thread, const ScopeEnd& end) {
   const NameId name = thread.open[end.position];
   if (IsWorkOnRequest(*end.scope.site)) {
     const auto work = std::make_shared<StretchParts>();
-    work->before = own->before;
+    work->before = std::move(own->before);
     take(*work);
     joiner_.AddStretch(end, work);
     TakeRequests();

@@ -33,8 +33,8 @@ class CallSampler final : public Sink {
   struct Gathering {
     size_t position;
     CallParts::Mark from;
-    size_t compact_at;  // The size of the log at which its part is next added up.
-    RunQueueWait before;
+    size_t compact_at;    // The size of the log at which its part is next added up.
+    Prelude before = {};  // Only for a stretch.
   };
   // The sum over the measured calls that have ended at one depth, until their parent ends.
   struct Measured {
@@ -50,7 +50,7 @@ class CallSampler final : public Sink {
     std::vector<Gathering> gatherings;  // Outermost first.
     std::vector<Measured> measured;
     CallParts log;
-    RunQueueWait latest;
+    Prelude latest;
   };
 
   NameId NameOf(const Site& site);

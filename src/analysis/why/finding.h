@@ -62,8 +62,9 @@ struct Finding {
 struct Tail {
   uint64_t calls = 0;
   uint64_t slow_calls = 0;
-  int64_t slow_ns = 0;     // The mean of those.
-  int64_t typical_ns = 0;  // The mean of the middle half of the others.
+  int64_t slow_ns = 0;        // The mean of those.
+  int64_t typical_ns = 0;     // The mean of the middle half of the others.
+  uint64_t slower_calls = 0;  // Left out of all these, since another Explanation has them.
 };
 
 // Something that was slow, and why.

@@ -54,6 +54,28 @@ NameId FirstScopeOf(const CallParts& work, NameId request) {
 
 }  // namespace
 
+void LongCalls::Add(NameId name, int64_t begin_ns, int64_t end_ns) {
+  constexpr size_t kMostKept = 8;
+  const int64_t ns = Elapsed(begin_ns, end_ns);
+  for (; !calls_.empty(); calls_.pop_back()) {
+    const int64_t earlier_ns = Elapsed(calls_.back().begin_ns, calls_.back().end_ns);
+    if (calls_.back().begin_ns >= begin_ns && earlier_ns > ns / 2) return;
+    if (earlier_ns > ns) break;
+  }
+  if (calls_.size() == kMostKept) calls_.erase(calls_.begin());
+  calls_.push_back({name, begin_ns, end_ns});
+}
+
+NameId LongCalls::Filling(int64_t begin_ns, int64_t end_ns) const {
+  for (const Call& call : calls_) {
+    if (Elapsed(std::max(begin_ns, call.begin_ns), std::min(end_ns, call.end_ns)) >
+        Elapsed(begin_ns, end_ns) / 2) {
+      return call.name;
+    }
+  }
+  return NameList::kNone;
+}
+
 CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
   CallParts parts;
   parts.visits.push_back({name, NameList::kNone, 1, 0, 0});
@@ -69,13 +91,17 @@ CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
     const NameId next = wait.next == nullptr ? name : FirstScopeOf(*wait.next->work, name);
     const int64_t ns = Elapsed(wait.begin_ns, wait.end_ns);
     // A worker that was woken for the request and had no core is not a long queue.
-    const RunQueueWait worker = wait.next == nullptr ? RunQueueWait() : wait.next->work->before;
+    const RunQueueWait worker =
+        wait.next == nullptr ? RunQueueWait() : wait.next->work->before.wait;
     const int64_t no_cpu_ns = std::min({ns, worker.ns, Elapsed(wait.begin_ns, worker.until_ns)});
-    for (const auto& [cause, own] :
-         {std::pair(Cause::kNoCpu, no_cpu_ns), std::pair(Cause::kQueued, ns - no_cpu_ns)}) {
-      if (own != 0)
-        parts.slices.push_back({next, cause, TimeSlice::kMeasured, NameList::kNone, own});
-    }
+    const NameId behind = wait.next == nullptr
+                              ? NameList::kNone
+                              : wait.next->work->before.calls.Filling(wait.begin_ns, wait.end_ns);
+    if (no_cpu_ns != 0)
+      parts.slices.push_back(
+          {next, Cause::kNoCpu, TimeSlice::kMeasured, NameList::kNone, no_cpu_ns});
+    if (no_cpu_ns != ns)
+      parts.slices.push_back({next, Cause::kQueued, TimeSlice::kMeasured, behind, ns - no_cpu_ns});
   }
   return parts;
 }

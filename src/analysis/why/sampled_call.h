@@ -22,7 +22,7 @@ struct TimeSlice {
   NameId scope;
   Cause cause;  // Never kMoreCalls, which only a comparison can show.
   Evidence evidence;
-  NameId detail;  // The scope that held a lock.
+  NameId detail;  // The scope that held a lock, or that kept a worker from its queue.
   int64_t ns;
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/why/slow_calls.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -26,13 +27,11 @@ std::vector<Subject> AllSubjects(const DurationCensus& census) {
   for (const bool is_request : {true, false}) {
     const std::vector<Histogram>& durations = is_request ? census.requests() : census.scopes();
     for (NameId name = NameList::kOther + 1; name < durations.size(); ++name) {
-      if (durations[name].count() != 0)
-        subjects.emplace_back(name, is_request, TailRule::For(durations[name]));
+      if (durations[name].count() != 0) subjects.emplace_back(name, is_request, durations[name]);
     }
   }
-  std::stable_sort(subjects.begin(), subjects.end(), [](const Subject& a, const Subject& b) {
-    return a.rule.cost_ns > b.rule.cost_ns;
-  });
+  std::stable_sort(subjects.begin(), subjects.end(),
+                   [](const Subject& a, const Subject& b) { return a.cost_ns() > b.cost_ns(); });
   return subjects;
 }
 
@@ -88,21 +87,28 @@ double TimeAtStake(const Subject& subject, const std::vector<Subject>& all) {
 }
 
 struct Candidate {
+  void Add(Explanation explanation) {
+    ns += static_cast<double>(explanation.ns);
+    findings.insert(findings.end(), explanation.findings.begin(), explanation.findings.end());
+    explanations.push_back(std::move(explanation));
+  }
   bool IsAround(const Candidate& other) const {
     return subject != other.subject && other.subject->around.count(subject->name) != 0;
   }
 
   const Subject* subject;
-  Explanation explanation;
+  std::vector<Explanation> explanations = {};  // Of its tail, and then of the calls below that.
+  std::vector<Finding> findings = {};          // Of both.
+  double ns = 0;
   double rank = 0;
 };
 
 // Whether most of what it found has been said of a subject around it or inside it.
 bool Repeats(const Candidate& candidate, const std::vector<Candidate>& chosen) {
   double balance_ns = 0;
-  for (const Finding& finding : candidate.explanation.findings) {
+  for (const Finding& finding : candidate.findings) {
     const auto has_said = [&](const Candidate& other) {
-      const std::vector<Finding>& said = other.explanation.findings;
+      const std::vector<Finding>& said = other.findings;
       return (other.IsAround(candidate) || candidate.IsAround(other)) &&
              std::any_of(said.begin(), said.end(), [&finding](const Finding& each) {
                if (!finding.condition.empty() && finding.condition == each.condition) return true;
@@ -119,27 +125,37 @@ bool Repeats(const Candidate& candidate, const std::vector<Candidate>& chosen) {
 
 // One stall makes a tail at every level of nesting. The outermost level tells it best, unless it
 // has lost much of the cost, as a loop over many requests does.
-std::vector<Explanation> WithoutRepeats(std::vector<Candidate> candidates) {
+std::vector<Candidate> WithoutRepeats(std::vector<Candidate> candidates) {
   for (Candidate& candidate : candidates) {
     const auto depth =
         std::count_if(candidates.begin(), candidates.end(),
                       [&](const Candidate& other) { return other.IsAround(candidate); });
-    candidate.rank =
-        static_cast<double>(candidate.explanation.ns) * std::pow(0.7, static_cast<double>(depth));
+    candidate.rank = candidate.ns * std::pow(0.7, static_cast<double>(depth));
   }
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.rank > b.rank; });
   std::vector<Candidate> chosen;
   for (Candidate& candidate : candidates) {
-    if (chosen.size() < kMostSubjectsShown && !Repeats(candidate, chosen))
-      chosen.push_back(std::move(candidate));
+    if (!Repeats(candidate, chosen)) chosen.push_back(std::move(candidate));
   }
-  std::vector<Explanation> explanations;
-  explanations.reserve(chosen.size());
-  for (Candidate& candidate : chosen) explanations.push_back(std::move(candidate.explanation));
-  std::stable_sort(explanations.begin(), explanations.end(),
-                   [](const Explanation& a, const Explanation& b) { return a.ns > b.ns; });
-  return explanations;
+  std::stable_sort(chosen.begin(), chosen.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.ns > b.ns; });
+  return chosen;
+}
+
+void Tell(std::vector<Candidate> chosen, const NameList& names, Diagnosis& diagnosis) {
+  std::vector<std::string_view> untold;
+  for (size_t index = 0; index < chosen.size(); ++index) {
+    if (index >= kMostSubjectsShown) {
+      untold.emplace_back(names[chosen[index].subject->name]);
+      continue;
+    }
+    for (Explanation& each : chosen[index].explanations)
+      diagnosis.explanations.push_back(std::move(each));
+  }
+  if (untold.empty()) return;
+  diagnosis.notices.push_back(fmt::format(
+      "There are also findings for \"{}\". See them with --name.", fmt::join(untold, "\", \"")));
 }
 
 bool HasUnmeasuredTime(const Explanation& explanation) {
@@ -191,12 +207,20 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
     }
     const double whole_ns = name ? subject.rule.total_ns : TimeAtStake(subject, all);
     NameCollections(subject.sample, names);
-    Explanation explanation = ExplainTail(std::move(subject.sample), subject.rule, whole_ns, names);
-    explanation.subject = names[subject.name];
-    if (name || !explanation.findings.empty())
-      candidates.push_back({&subject, std::move(explanation)});
+    Candidate candidate{&subject};
+    const auto explain = [&](CallSample sample, const TailRule& rule, bool is_asked_for) {
+      Explanation explanation = ExplainTail(std::move(sample), rule, whole_ns, names);
+      explanation.subject = names[subject.name];
+      explanation.tail->slower_calls = subject.rule.calls - rule.calls;
+      if (is_asked_for || !explanation.findings.empty()) candidate.Add(std::move(explanation));
+    };
+    CallSample rest = subject.SampleOfRest();
+    explain(std::move(subject.sample), subject.rule, name.has_value());
+    if (!rest.slow.empty() && !rest.others.empty())
+      explain(std::move(rest), subject.rest_rule, /*is_asked_for=*/false);
+    if (!candidate.explanations.empty()) candidates.push_back(std::move(candidate));
   }
-  diagnosis.explanations = WithoutRepeats(std::move(candidates));
+  Tell(WithoutRepeats(std::move(candidates)), names, diagnosis);
   if (std::any_of(diagnosis.explanations.begin(), diagnosis.explanations.end(),
                   HasUnmeasuredTime)) {
     diagnosis.notices.push_back(fmt::format(

@@ -12,6 +12,14 @@ void Subject::Keep(SampledCall call) {
   (rule.IsSlow(ns) ? sample.slow : sample.others).push_back(std::move(call));
 }
 
+CallSample Subject::SampleOfRest() const {
+  CallSample rest;
+  if (rest_rule.cost_ns <= rule.cost_ns / 2) return rest;
+  for (const SampledCall& call : sample.others)
+    (rest_rule.IsSlow(call.example.duration_ns) ? rest.slow : rest.others).push_back(call);
+  return rest;
+}
+
 bool Subject::Thin() {
   constexpr double kLeastSize = 16;
   if (size_ <= kLeastSize) return false;

@@ -14,8 +14,16 @@ namespace stint {
 // chance of being in the sample grows with its length, so the few that cost most are always there.
 class Subject {
  public:
-  Subject(NameId own_name, bool is_own_request, const TailRule& own_rule)
-      : name(own_name), is_request(is_own_request), rule(own_rule) {}
+  Subject(NameId own_name, bool is_own_request, const Histogram& durations)
+      : name(own_name),
+        is_request(is_own_request),
+        rule(TailRule::For(durations)),
+        rest_rule(TailRule::ForRest(durations, rule)) {}
+
+  double cost_ns() const { return rule.cost_ns + rest_rule.cost_ns; }
+  // The sample of the calls outside the tail, split by `rest_rule`. It is empty unless the slow
+  // ones among them cost a fair part of what the tail does.
+  CallSample SampleOfRest() const;
 
   // The call's draw, if it is to be kept. The numbers are the same in every run.
   std::optional<double> Draw(int64_t duration_ns) {
@@ -31,6 +39,7 @@ class Subject {
   NameId name;
   bool is_request;
   TailRule rule;
+  TailRule rest_rule;
   CallSample sample;
   std::set<NameId> around;  // The scopes that its slow calls were inside.
 

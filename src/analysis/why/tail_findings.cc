@@ -241,8 +241,13 @@ class TailExplainer {
       if (faults == 0) return "";  // The system hides the count.
       return fmt::format("{:.0f} faults instead of {:.0f}", faults, typical_.PageFaults(scope));
     }
-    const NameId holder = Costliest(parts, &Excess::detail);
-    return holder == NameList::kNone ? "" : fmt::format("held in \"{}\"", names_[holder]);
+    const NameId other = Costliest(parts, &Excess::detail);
+    if (other == NameList::kNone) return "";
+    if (cause != Cause::kQueued) return fmt::format("held in \"{}\"", names_[other]);
+    double ns = 0;
+    for (const Excess& part : parts) ns += part.detail == other ? part.call->weight * part.ns : 0;
+    return ns > CostOf(parts) / 2 ? fmt::format("while the worker was in \"{}\"", names_[other])
+                                  : "";
   }
 
   // Calls count by what they lost, so that those which were hardly touched do not dilute it.

@@ -11,6 +11,9 @@ struct TailRule {
   // A slow call takes half as long again as the median. It is also among the slowest 1%, or else
   // far outside the usual spread: three times as far above the median as the 90th percentile is.
   static TailRule For(const Histogram& durations);
+  // Where over a tenth of the calls are slow, that spread has them in it. This rule is for the
+  // calls that `tail` leaves, and goes by the spread of the quick ones.
+  static TailRule ForRest(const Histogram& durations, const TailRule& tail);
 
   bool IsSlow(int64_t ns) const { return Histogram::BucketOf(ns) >= first_slow_bucket; }
 

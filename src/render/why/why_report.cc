@@ -144,10 +144,16 @@ std::string DetailInJson(const Finding& finding) {
   return (finding.blames_argument ? "" : "only where ") + finding.condition + rest;
 }
 
+void PutSlowerCalls(const Explanation& explanation, JsonWriter& json) {
+  if (explanation.tail && explanation.tail->slower_calls != 0)
+    json.Member("without_slowest", explanation.tail->slower_calls);
+}
+
 void PutFinding(const Explanation& explanation, const Finding& finding,
                 const ReportCommands& commands, JsonWriter& json) {
   const std::string_view cause = WordsFor(finding.cause).name;
   json.NewLine().BeginObject().Member("subject", explanation.subject);
+  PutSlowerCalls(explanation, json);
   json.Member("cause", finding.blames_argument ? "argument" : cause);
   json.Member("where", finding.where).Member("detail", DetailInJson(finding));
   json.Member("ns", finding.ns).Member("share", Share{finding.ns, explanation.ns});
@@ -251,9 +257,11 @@ std::string SentenceOf(const Finding& finding, std::string_view subject) {
 }
 
 std::string HeadlineOf(const Explanation& explanation) {
-  const std::string subject = NameInSentence(explanation.subject);
+  std::string subject = NameInSentence(explanation.subject);
   if (!explanation.tail) return fmt::format("{}: {}", subject, Printable(explanation.headline));
   const Tail& tail = *explanation.tail;
+  if (tail.slower_calls != 0)
+    subject += ", without its " + FormatQuantity(tail.slower_calls, "slowest call");
   if (tail.slow_calls == 0) {
     return fmt::format("{}: none of its {} is much slower than a typical one, which takes {}.",
                        subject, FormatQuantity(tail.calls, "call"),
@@ -292,6 +300,7 @@ std::string DiagnosisAsJson(const Diagnosis& diagnosis, const ReportCommands& co
   json.EndArray().NewLine().Key("subjects").BeginArray();
   for (const Explanation& explanation : diagnosis.explanations) {
     json.NewLine().BeginObject().Member("name", explanation.subject);
+    PutSlowerCalls(explanation, json);
     if (const std::optional<Tail>& tail = explanation.tail) {
       json.Member("calls", tail->calls).Member("slow_calls", tail->slow_calls);
       json.Member("slow_ns", ValueOrAbsent(tail->slow_calls != 0, tail->slow_ns));
