@@ -372,6 +372,20 @@ TEST(IdleDevices, WarmUpIsToldApartAndASlowStepIsExplained) {
   EXPECT_THAT(Why(script), HasSubstr("step 5: it took 6.01ms, and a typical one 4.01ms."));
 }
 
+TEST(IdleDevices, TheStubOfAStepAtTheEndMakesNoWarmUpOfTheOneBefore) {
+  const DeviceScript script([](Stage& stage) {
+    Trainer t(stage);
+    t.In("ProfilerStep#1", Type::ProfileStep, [&] {
+      t.Launch(10);
+      t.Spend("load", 9000);
+      t.Launch(10);
+    });
+    t.In("ProfilerStep#2", Type::ProfileStep, [&] { t.Spend("stop", 50); });
+  });
+  EXPECT_THAT(Why(script),
+              ::testing::AllOf(HasSubstr(" of 1 step ("), ::testing::Not(HasSubstr("Warm-up"))));
+}
+
 TEST(IdleDevices, AStepThatIsSlowOnTheDeviceHasItsScopeAndKernelNamedEvenIfTheHostDoesNotWait) {
   for (const bool waits : {true, false}) {
     const DeviceScript script([waits](Stage& stage) {

@@ -92,6 +92,34 @@ TEST(LoopStalls, AWorkerThatIsSlowWhileNobodyWaitsIsNotBlamed) {
       ElementsAre("compute in " + kWait + kNoFetch + "600ms"));
 }
 
+TEST(LoopStalls, AWorkerThatHandsABatchOverWhileItMakesTheNextIsBlamed) {
+  const Script loop = Loop([](Stage& stage, int /*step*/, int64_t now_ns) {
+    StateTimes times;
+    times.blocked_ns = 25 * kMs;
+    stage.Begin(kWait, now_ns);
+    stage.stream.AddReading(*stage.track, {now_ns + 30 * kMs, 30 * kMs, times, {WaitKind::kIo}});
+    stage.End(now_ns + 30 * kMs);
+    return 30 * kMs;
+  });
+  EXPECT_THAT(FindingsOn("training loop", {loop, Worker("worker 0", "augment", 0, 39)}),
+              ElementsAre("compute in augment [in worker 0, while the loop waited] 500ms",
+                          "compute in " + kWait + kNoFetch + "100ms"));
+}
+
+TEST(LoopStalls, ACollectionsTimeWithoutACoreIsToldApart) {
+  const Script loop = Loop([](Stage& stage, int step, int64_t now_ns) -> int64_t {
+    if (step != 7) return 0;
+    StateTimes times;
+    times.runnable_ns = 60 * kMs;
+    stage.Begin(stage.SiteOf("gc generation 2", Type::PythonOp), now_ns);
+    stage.stream.AddReading(*stage.track, {now_ns + 100 * kMs, 100 * kMs, times, {}});
+    stage.End(now_ns + 100 * kMs);
+    return 100 * kMs;
+  });
+  EXPECT_THAT(FindingsOn("training loop", {loop}),
+              ElementsAre("no_cpu in gc generation 2 [] 60ms", "gc in gc generation 2 [] 40ms"));
+}
+
 TEST(LoopStalls, WithoutTheWorkersRecordingsItAsksForThem) {
   EXPECT_THAT(DiagnosisOf({LoopThatAlwaysWaits()}).notices, Contains(HasSubstr("its workers")));
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from hooked import PROGRAMS, PYTHON, ask, calls_by_path, has_torch, record, run, scopes_in
+from hooked import COMMAND, PROGRAMS, PYTHON, ask, calls_by_path, has_torch, record, run, scopes_in
 
 pytestmark = pytest.mark.skipif(not has_torch(), reason=f"{PYTHON} has no torch")
 
@@ -117,3 +117,8 @@ def test_why_names_the_three_planted_causes(planted: Path) -> None:
     assert findings["augment"]["location"] == "planted.py:17"
     assert findings["augment"]["detail"] == "in DataLoader worker 1, while the loop waited"
     assert scopes_in(planted)["ProfilerStep"]["calls"] == 60
+
+
+def test_the_page_follows_the_loader_into_its_workers(planted: Path) -> None:
+    page = run(Path(), COMMAND, "report", "--format=html", planted).stdout
+    assert "in DataLoader worker 1, while the loop waited" in page

@@ -353,7 +353,27 @@ TEST_F(JobWhy, LeavesOutCollectivesThatOnlyOneRankHasAndSaysSo) {
   EXPECT_EQ(job["steps"].items.at(0)["last_rank"].integer, 1);
   EXPECT_EQ(job["steps"].items.at(0)["late_ns"].integer, 20 * kMs);
   EXPECT_THAT(job["notices"].items.at(0).text,
-              ::testing::StartsWith("Only 1 of rank 1's 2 collectives could be matched"));
+              ::testing::StartsWith("Only 1 of rank 1's 2 collectives in the compared steps"));
+}
+
+TEST_F(JobWhy, AFirstStepIsAsLongAsItsWaitAndStepsWithoutAMatchAreCounted) {
+  for (const uint32_t rank : {0, 1}) {
+    const ScriptedRank scripted(rank, 2, [rank](Stage& stage) {
+      for (int64_t step = 0; step < 4; ++step) {
+        const int64_t end_ns = (1000 + 100 * step) * kMs;
+        const int64_t begin_ns = step == 0 && rank == 1 ? 0 : end_ns - 100 * kMs;
+        stage.Begin(stage.SiteOf("step", TracerEventType::ProfileStep), begin_ns);
+        if (step != 2 || rank == 0) stage.Call("MPI_Allreduce", begin_ns + 90 * kMs, end_ns);
+        stage.End(end_ns);
+      }
+    });
+    WriteFile(dir_ / ("run.rank" + std::to_string(rank) + ".stint"), Encode(scripted));
+  }
+  const Json job = ReportOf(".")["job"];
+  EXPECT_EQ(job["steps"].items.at(0)["ns"].integer, 460 * kMs);
+  EXPECT_EQ(job["steps"].items.at(0)["wait_ns"].integer, 450 * kMs);
+  EXPECT_THAT(job["notices"].items.at(0).text,
+              ::testing::StartsWith("Waiting and transfer leave out 1 step in which"));
 }
 
 TEST_F(JobWhy, FindsNothingInAHealthyJob) {

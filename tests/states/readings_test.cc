@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "record/states/thread_counters.h"
 #include "stint/request.h"
@@ -17,6 +18,7 @@ using ::testing::HasSubstr;
 constexpr int64_t kUs = 1000;
 ThreadCounters scripted_counters;
 int counter_reads = 0;
+int64_t lost_in_next_read_us = 0;
 
 void Compute(int64_t us, int64_t page_faults = 0) {
   At(InjectedNs() + us * kUs);
@@ -64,7 +66,9 @@ class Readings : public RecordingTest {
     detail::InjectCounterSource([](const ThreadCounters& /*earlier*/) {
       ++counter_reads;
       scripted_counters.wall_ns = InjectedNs();
-      return scripted_counters;
+      const ThreadCounters counters = scripted_counters;
+      WaitForCore(std::exchange(lost_in_next_read_us, 0));
+      return counters;
     });
   }
   ~Readings() override { detail::InjectCounterSource(nullptr); }
@@ -87,6 +91,26 @@ TEST_F(Readings, SplitEachLongCall) {
   EXPECT_EQ(SplitOf(Only(profile, "reply")), kNotMeasured);
   EXPECT_EQ(Only(profile, "request").wall_ns, 4750 * kUs);
   EXPECT_EQ(Only(profile, "request").cpu_ns, 4750 * kUs);
+}
+
+TEST_F(Readings, GiveACoreThatIsLostInOneToTheCodeThatRanBefore) {
+  MustStart(Injected());
+  {
+    STINT_SCOPE("outer");
+    {
+      STINT_SCOPE("first");
+      Compute(1000);
+      lost_in_next_read_us = 4000;
+    }
+    Compute(300);
+    lost_in_next_read_us = 100;
+    STINT_SCOPE("second");
+    Compute(500);
+  }
+  const Profile profile = Stop();
+  EXPECT_EQ(SplitOf(Only(profile, "first")), Split(1000, 4000, 0, 0));
+  EXPECT_EQ(SplitOf(Only(profile, "second")), Split(500, 0, 0, 0));
+  EXPECT_EQ(Only(profile, "outer").self_ns, 400 * kUs);
 }
 
 TEST_F(Readings, TellAWokenWorkerWithoutACoreFromAQueue) {

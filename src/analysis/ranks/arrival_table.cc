@@ -170,8 +170,12 @@ class ArrivalTable::Totaller {
                      [](const auto& a, const auto& b) { return a.wait_ns > b.wait_ns; });
     arrivals_.has_marked_steps = leader_.has_marked_steps;
     ListRanks();
+    std::optional<size_t> first;
     for (size_t step = 0; step < sums_.size(); ++step) {
-      if (!sums_[step].hold_ups.empty()) AddStep(step);
+      if (sums_[step].hold_ups.empty()) continue;
+      first = first.value_or(step);
+      arrivals_.unmatched_steps = step - *first - arrivals_.steps.size();
+      AddStep(step);
     }
     for (size_t member = 0; member < members_.size(); ++member) {
       if (own_steps_[member].empty()) continue;
@@ -179,6 +183,11 @@ class ArrivalTable::Totaller {
       ns = Elapsed(transfers_ns_[member], ns);
     }
     MarkStragglers(lateness_, arrivals_);
+    if (first == size_t{0}) {
+      // No collective comes before it, so the others may have begun it long before the leader.
+      Arrivals::Step& step = arrivals_.steps.front();
+      step.ns = std::max(step.ns, SaturatingAdd(step.wait_ns, step.transfer_ns));
+    }
     FindDetours(comparisons_, replay, arrivals_);
     return std::move(arrivals_);
   }

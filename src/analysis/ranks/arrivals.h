@@ -77,8 +77,9 @@ struct Arrivals {
   std::vector<Rank> ranks;              // Ascending.
   // If not, each of `steps` is a round, which ends at a call of the most frequent collective.
   bool has_marked_steps = false;
-  bool is_cut = false;  // For want of room, some steps, calls or groups were left out.
-  RankSet unmatched;    // Ranks whose collectives line up with no other rank's.
+  uint64_t unmatched_steps = 0;  // Between the first and the last of `steps`, and not among them.
+  bool is_cut = false;           // For want of room, some steps, calls or groups were left out.
+  RankSet unmatched;             // Ranks whose collectives line up with no other rank's.
 };
 
 }  // namespace stint

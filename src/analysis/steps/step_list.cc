@@ -59,10 +59,16 @@ size_t StepList::CountBegunBy(int64_t time_ns) {
 }
 
 size_t StepList::Mark(bool may_warm_up) {
+  if (steps_.size() >= 2) {
+    StepStats& last = steps_.back().stats;
+    const StepStats& before = steps_[steps_.size() - 2].stats;
+    if (last.gpu_ns == 0 && before.gpu_ns != 0 && last.ns < before.ns / 10)
+      last.mark = StepMark::kFast;
+  }
   std::vector<int64_t> times;
   std::vector<int64_t> gpu_times;
   for (const LoggedStep& step : steps_) {
-    if (!step.is_finished) continue;
+    if (!step.is_finished || IsStub(step.stats)) continue;
     times.push_back(step.stats.ns);
     gpu_times.push_back(step.stats.gpu_ns);
   }

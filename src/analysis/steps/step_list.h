@@ -34,6 +34,11 @@ inline bool IsSlowOnDeviceAlone(const StepStats& step, const StepStats& typical)
   return Elapsed(typical.ns, step.ns) < Elapsed(typical.gpu_ns, step.gpu_ns) / 4;
 }
 
+// PyTorch's profiler begins one more step after the last, and stops at once.
+inline bool IsStub(const StepStats& step) {
+  return step.mark == StepMark::kFast && step.gpu_ns == 0;
+}
+
 // One process's steps, in the order that they began.
 class StepList {
  public:

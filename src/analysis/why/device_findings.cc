@@ -146,12 +146,15 @@ Explanation ExplainStep(const Summary& summary, const StepStats& step, const Ste
 SteadySteps SteadyStepsOf(const Summary& summary) {
   const std::vector<StepStats>& steps = summary.steps_and_times().steps();
   SteadySteps steady;
+  const auto is_steady = [](const StepStats& step) {
+    return step.mark != StepMark::kWarmUp && !IsStub(step);
+  };
   for (const StepStats& step : steps)
-    steady.count += (step.mark == StepMark::kWarmUp ? 0 : 1) + step.left_out_after;
+    steady.count += (is_steady(step) ? 1 : 0) + step.left_out_after;
   for (int64_t StepStats::*figure : kStepFigures) {
     std::vector<int64_t> values;
     for (const StepStats& step : steps) {
-      if (step.mark != StepMark::kWarmUp) values.push_back(step.*figure);
+      if (is_steady(step)) values.push_back(step.*figure);
     }
     steady.typical.*figure = LowerMedian(std::move(values));
   }

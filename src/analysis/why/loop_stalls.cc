@@ -36,21 +36,33 @@ class FetchIndex {
 
   bool is_empty() const { return by_end_.empty(); }
 
-  // The batch that was awaited is ready last. Others may have been on their way by then, so of the
-  // fetches that ended during the wait, this takes the one that covers most of it.
-  std::optional<WorkersFetch> Awaited(const Stall& wait, const ThreadStalls& loop) const {
-    std::optional<WorkersFetch> best;
-    const auto end = by_end_.upper_bound(wait.end_ns());
-    for (auto it = by_end_.lower_bound(wait.begin_ns); it != end; ++it) {
-      if (it->second.worker->rank != loop.rank) continue;
-      if (!best || OverlapNs(wait, *it->second.fetch) >= OverlapNs(wait, *best->fetch))
-        best = it->second;
+  // The fetches that held the loop up, each with its part of the wait. They are those of one
+  // worker, which may need its GIL back from the next batch before it can hand over the last.
+  std::vector<std::pair<WorkersFetch, int64_t>> Awaited(const Stall& wait,
+                                                        const ThreadStalls& loop) const {
+    constexpr int kMostUnderWay = 256;
+    std::vector<std::pair<WorkersFetch, int64_t>> during;
+    int ending_later = 0;
+    for (auto it = by_end_.lower_bound(wait.begin_ns);
+         it != by_end_.end() && ending_later < kMostUnderWay; ++it) {
+      ending_later += it->first > wait.end_ns() ? 1 : 0;
+      const int64_t ns = Elapsed(std::max(wait.begin_ns, it->second.fetch->begin_ns),
+                                 std::min(wait.end_ns(), it->first));
+      if (ns != 0 && it->second.worker->rank == loop.rank) during.emplace_back(it->second, ns);
     }
-    return best;
-  }
-
-  static int64_t OverlapNs(const Stall& wait, const Stall& fetch) {
-    return Elapsed(std::max(wait.begin_ns, fetch.begin_ns), fetch.end_ns());
+    if (during.empty()) return during;
+    // Of the fetches that ended during the wait, the awaited one covers most of it.
+    const auto likelihood = [&wait](const auto& each) {
+      return std::pair(each.first.fetch->end_ns() <= wait.end_ns(), each.second);
+    };
+    const ThreadStalls* const worker =
+        std::max_element(during.begin(), during.end(), [&](const auto& a, const auto& b) {
+          return likelihood(a) < likelihood(b);
+        })->first.worker;
+    during.erase(std::remove_if(during.begin(), during.end(),
+                                [worker](const auto& each) { return each.first.worker != worker; }),
+                 during.end());
+    return during;
   }
 
  private:
@@ -132,6 +144,26 @@ class StallGroup {
 
 using StallGroups = std::map<std::pair<Stall::Kind, NameId>, StallGroup>;
 
+// Gives the workers the part of a wait in which they were fetching, and returns what is left of it.
+Stall LessTheFetches(Stall wait, const ThreadStalls& loop, const FetchIndex& fetches,
+                     StallGroups& groups) {
+  for (const auto& [awaited, overlap_ns] : fetches.Awaited(wait, loop)) {
+    const int64_t ns = std::min(wait.ns, overlap_ns);
+    int64_t blocked_ns = 0;
+    for (auto& [cause, own_ns] : wait.causes) {
+      if (cause == Cause::kCompute || cause == Cause::kNoCpu) continue;
+      const int64_t part_ns = std::min(own_ns, ns - blocked_ns);
+      own_ns -= part_ns;
+      blocked_ns += part_ns;
+    }
+    // While the loop's own thread had work to do, no worker held it up.
+    const int64_t held_ns = wait.is_measured ? blocked_ns : ns;
+    groups[{Stall::kFetch, awaited.fetch->where}].Add(*awaited.fetch, held_ns, awaited.worker);
+    wait.ns -= held_ns;
+  }
+  return wait;
+}
+
 // Returns how long the loop ran: from its first step, to its last step or checkpoint.
 int64_t GroupStalls(const ThreadStalls& loop, const FetchIndex& fetches, StallGroups& groups) {
   int64_t end_ns = loop.last_step_end_ns;
@@ -140,15 +172,9 @@ int64_t GroupStalls(const ThreadStalls& loop, const FetchIndex& fetches, StallGr
   }
   for (const Stall& stall : loop.stalls) {
     if (stall.begin_ns < loop.first_step_ns || stall.end_ns() > end_ns) continue;
-    int64_t rest_ns = stall.ns;
-    if (const auto awaited =
-            stall.kind == Stall::kLoaderWait ? fetches.Awaited(stall, loop) : std::nullopt) {
-      const Stall& fetch = *awaited->fetch;
-      const int64_t ns = std::min(rest_ns, FetchIndex::OverlapNs(stall, fetch));
-      groups[{Stall::kFetch, fetch.where}].Add(fetch, ns, awaited->worker);
-      rest_ns -= ns;
-    }
-    groups[{stall.kind, stall.where}].Add(stall, rest_ns);
+    const Stall rest =
+        stall.kind == Stall::kLoaderWait ? LessTheFetches(stall, loop, fetches, groups) : stall;
+    groups[{stall.kind, stall.where}].Add(rest, rest.ns);
   }
   return Elapsed(loop.first_step_ns, end_ns);
 }
@@ -217,11 +243,11 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
   const double least_ns = kLeastShareOfLoop * static_cast<double>(explanation.steps_ns);
   for (const auto& [key, group] : groups) {
     if (static_cast<double>(group.ns()) <= least_ns) continue;
+    explanation.ns = SaturatingAdd(explanation.ns, group.ns());
     for (Finding& finding : group.Describe(key.second, names, least_ns)) {
       if (!fetches.is_empty() && WaitsForWorkers(finding) && finding.cause != Cause::kNoCpu)
         finding.detail =
             "not for the making of the batch, but for a worker to start or hand it over";
-      explanation.ns = SaturatingAdd(explanation.ns, finding.ns);
       explanation.findings.push_back(std::move(finding));
     }
   }
@@ -231,8 +257,12 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
                    [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
   if (fetches.is_empty() && std::any_of(findings.begin(), findings.end(), WaitsForWorkers)) {
     diagnosis.notices.emplace_back(
-        "To follow the loader's waits into its workers, name their recordings too.");
+        "To follow the loader's waits into its workers, record those too, as `stint run --torch` "
+        "does.");
   }
+  // Each was rounded, and together they must not pass the whole.
+  explanation.ns -= std::min<int64_t>(explanation.unexplained_ns(), 0);
+  explanation.rest = "in the same places, in smaller ways";
   explanation.subject = "training loop";
   explanation.spans_gaps = explanation.steps_ns - in_steps_ns > explanation.steps_ns / 100;
   explanation.headline = HeadlineOfLoop(explanation, in_steps_ns);

@@ -125,7 +125,9 @@ void StallCollector::End(TrackState& state, const ScopeEnd& end) {
       state.gil_in_stalls_ns = SaturatingAdd(state.gil_in_stalls_ns, GilNsIn(end.states()));
     stall.ns = Elapsed(open.back().inner_stalls_ns, stall.ns);
     if (StartsWith(names_[stall.where], kCollectionPrefix)) {
-      stall.causes = {{Cause::kGc, 1}};
+      const int64_t no_cpu_ns = stall.causes[Cause::kNoCpu];
+      stall.causes = {{Cause::kGc, Elapsed(no_cpu_ns, end.duration_ns())},
+                      {Cause::kNoCpu, no_cpu_ns}};
       stall.is_measured = true;
     }
     ThreadOf(state, end.thread).stalls.push_back(stall);

@@ -36,6 +36,9 @@ std::vector<Example> LatestStepsOf(uint32_t rank, const Arrivals& arrivals) {
     const Arrivals::Stretch& stretch = step->on_last_rank;
     examples.push_back({stretch.recording, std::nullopt, stretch.start_ns, stretch.ns});
   }
+  std::stable_sort(examples.begin(), examples.end(), [](const Example& a, const Example& b) {
+    return a.duration_ns > b.duration_ns;
+  });
   return examples;
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/commands/command_line.h"
 #include "cli/commands/report_request.h"
+#include "cli/commands/why_request.h"
 #include "cli/input/rank_files.h"
 #include "cli/output/console.h"
 #include "render/export.h"
@@ -108,7 +109,10 @@ void AddReportCommand(CLI::App& app) {
       "  stint report run.stint --per-thread --format csv > run.csv");
   command.callback([paths, request] {
     if (request->slowest == 0 && PrintJobReport(*paths, *request)) return;
-    PrintReport(InputFile::Group(*paths), *request);
+    // The page opens with what `stint why` finds. Times and threads are those of one recording.
+    const bool is_whole_page =
+        request->is_html && !request->narrowing.is_set() && request->windows.empty();
+    PrintReport(InputFile::Group(is_whole_page ? WithWorkersFiles(*paths) : *paths), *request);
   });
 }
 

@@ -90,6 +90,12 @@ bool PrintJobWhy(const std::vector<std::string>& paths, const WhyRequest& reques
 
 }  // namespace
 
+std::vector<std::string> WithWorkersFiles(std::vector<std::string> paths) {
+  if (paths.size() != 1) return paths;
+  for (std::string& path : WorkersFilesBeside(paths.front())) paths.push_back(std::move(path));
+  return paths;
+}
+
 void PrintWhy(const std::vector<InputFile>& inputs, const ReportCommands& commands,
               const WhyRequest& request) {
   PrintDiagnosis(DiagnoseInputs(inputs, request), commands, request);
@@ -122,11 +128,7 @@ void AddWhyCommand(CLI::App& app) {
       "  stint why server.ring --name request --format json");
   command.callback([paths, request] {
     if (!request->name && PrintJobWhy(*paths, *request)) return;
-    if (paths->size() == 1) {
-      for (std::string& path : WorkersFilesBeside(paths->front()))
-        paths->push_back(std::move(path));
-    }
-    const std::vector<InputFile> inputs = InputFile::Group(*paths);
+    const std::vector<InputFile> inputs = InputFile::Group(WithWorkersFiles(*paths));
     PrintWhy(inputs, ReportCommandsFor(inputs), *request);
   });
 }

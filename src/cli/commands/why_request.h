@@ -15,6 +15,9 @@ struct WhyRequest {
   bool is_json = false;
 };
 
+// A single recording is followed by those of its workers.
+std::vector<std::string> WithWorkersFiles(std::vector<std::string> paths);
+
 // Throws Failure.
 void PrintWhy(const std::vector<InputFile>& inputs, const ReportCommands& commands,
               const WhyRequest& request);

@@ -143,11 +143,11 @@ bool Lane::TryEndDetached(uint64_t token, uint64_t late_count) {
   return writer_.EndDetached(token, ticks, {}, late_count);
 }
 
-bool Lane::End(uint64_t token, uint64_t ticks) {
+bool Lane::End(uint64_t token, uint64_t ticks, bool is_instant) {
   const bool can_write = CatchUp();
   const std::optional<size_t> position = writer_.stack().Find(token);
   if (!position) return false;
-  if (can_write) meter_.BeforeEnd(ticks);
+  if (can_write && !is_instant) ticks = meter_.BeforeEnd(ticks);
   if (!can_write || !writer_.End(*position, ticks)) {
     mailbox_.Post({token, ticks});
     is_behind_ = true;

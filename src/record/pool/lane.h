@@ -53,8 +53,8 @@ class alignas(64) Lane {
   bool TryEndDetached(uint64_t token, uint64_t late_count);
   NameRef last_name() const { return last_name_; }
   // False if the scope is not open on this thread.
-  bool End(uint64_t token, uint64_t ticks);
-  void EndInstant(uint64_t token) { End(token, writer_.last_begin_ticks()); }
+  bool End(uint64_t token, uint64_t ticks, bool is_instant = false);
+  void EndInstant(uint64_t token) { End(token, writer_.last_begin_ticks(), /*is_instant=*/true); }
   bool Detach(uint64_t token);
   bool EndDetached(uint64_t token, uint64_t ticks, std::string_view restated, uint64_t late_count);
 

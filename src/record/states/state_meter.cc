@@ -77,23 +77,32 @@ void StateMeter::EndThread(bool can_write) {
 void StateMeter::BeforeBegin() {
   if (workspace_.states.period_ticks == 0) return;
   if (workspace_.states.sample_period_ns != 0) WriteSamples();
-  // A thread often loses its core in a reading, and that wait is not the new scope's.
-  if (ReadIfDue(workspace_.clock.Now())) ReadIfDue(workspace_.clock.Now());
+  ReadIfDue(workspace_.clock.Now());
 }
 
-void StateMeter::BeforeEnd(uint64_t ticks) {
-  if (workspace_.states.period_ticks == 0) return;
-  ReadIfDue(ticks);
+uint64_t StateMeter::BeforeEnd(uint64_t ticks) {
+  if (workspace_.states.period_ticks == 0) return ticks;
+  ticks = ReadIfDue(ticks);
   if (workspace_.states.sample_period_ns != 0) WriteSamples();
+  return ticks;
 }
 
-bool StateMeter::ReadIfDue(uint64_t ticks) {
-  const StateSettings& settings = workspace_.states;
-  if (ticks - reading_ticks() < settings.period_ticks) return false;
-  if (settings.source != nullptr)
-    WriteReading(ticks, std::exchange(counters_, settings.source(counters_)));
+// A reading is where the kernel often notices that the thread's turn is over. The code before the
+// edge used that turn up, so the edge moves to after the wait. Returns its time.
+uint64_t StateMeter::ReadIfDue(uint64_t ticks) {
+  const uint64_t period_ticks = workspace_.states.period_ticks;
+  if (ticks - reading_ticks() < period_ticks) return ticks;
+  Read(ticks);
+  const uint64_t later_ticks = workspace_.clock.Now();
+  if (later_ticks - ticks < period_ticks / 4) return ticks;
+  Read(later_ticks);
+  return later_ticks;
+}
+
+void StateMeter::Read(uint64_t ticks) {
+  if (const CounterSource source = workspace_.states.source)
+    WriteReading(ticks, std::exchange(counters_, source(counters_)));
   StartPeriod(ticks);
-  return true;
 }
 
 void StateMeter::StartPeriod(uint64_t ticks) {

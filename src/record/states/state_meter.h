@@ -25,7 +25,7 @@ class StateMeter {
   void BeginThread(uint32_t os_id);
   void EndThread(bool can_write);
   void BeforeBegin();
-  void BeforeEnd(uint64_t ticks);
+  uint64_t BeforeEnd(uint64_t ticks);  // Returns when the scope ends.
 
   // For the watcher. A stale answer only wastes a look, so every access is relaxed.
   uint32_t os_id() const { return os_id_.load(std::memory_order_relaxed); }  // Or 0.
@@ -35,7 +35,8 @@ class StateMeter {
   SampleBuffer& samples() { return samples_; }
 
  private:
-  bool ReadIfDue(uint64_t ticks);
+  uint64_t ReadIfDue(uint64_t ticks);
+  void Read(uint64_t ticks);
   void StartPeriod(uint64_t ticks);
   void WriteReading(uint64_t ticks, const ThreadCounters& earlier);
   void AddWait(chunk::StateFigures& figures) const;

@@ -24,7 +24,8 @@ Table JobCollectiveTable(const Arrivals& arrivals, size_t most) {
   AddCollectiveColumns(table, rows.Each([](const auto& row) {
     const Calls& calls = *row.second;
     return CollectiveFigures{&row.first, calls.calls, calls.bytes, calls.transfer_ns};
-  }));
+  }),
+                       "Mean size");
   table.Add("ranks", [&all](size_t row) { return all[row].ranks; });
   table.Add("wait_ns", [&all](size_t row) { return all[row].wait_ns; })
       .Show("Waiting", Column::kTime);

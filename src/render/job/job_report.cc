@@ -268,12 +268,18 @@ std::vector<std::string> JobNotices(const JobSummary& job) {
   const auto worst = std::max_element(ranks.begin(), ranks.end(), [](const auto& a, const auto& b) {
     return a.calls - a.matched_calls < b.calls - b.matched_calls;
   });
+  if (const uint64_t count = job.arrivals.unmatched_steps; count != 0) {
+    notices.push_back(fmt::format(
+        "Waiting and transfer leave out {} in which the ranks left no collective together.",
+        FormatQuantity(count, job.arrivals.step_word())));
+  }
   if (worst != ranks.end() && worst->matched_calls != worst->calls) {
     notices.push_back(
-        fmt::format("Only {} of rank {}'s {} could be matched with another rank's. Waiting and "
+        fmt::format("Only {} of rank {}'s {} in the compared {}s could be matched with another "
+                    "rank's. Waiting and "
                     "transfer leave out the rest.",
                     FormatCount(worst->matched_calls), worst->rank,
-                    FormatQuantity(worst->calls, "collective")));
+                    FormatQuantity(worst->calls, "collective"), job.arrivals.step_word()));
   }
   if (job.arrivals.is_cut) {
     notices.emplace_back(

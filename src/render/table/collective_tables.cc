@@ -45,7 +45,8 @@ Table QueueTable(const Summary& summary) {
   return table;
 }
 
-void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(size_t)>& of_row) {
+void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(size_t)>& of_row,
+                          std::string_view size_heading) {
   bool has_groups = false;
   for (size_t row = 0; row < table.rows; ++row) has_groups |= !of_row(row).kind->group.empty();
   const auto add = [&](std::string_view key, auto get) -> Column& {
@@ -74,7 +75,7 @@ void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(si
       .Spare(4);
   add_if_known(
       "bytes", [](Each each) { return MeanNs(each.bytes, each.calls); }, &FormatBytes)
-      .Show("Size");
+      .Show(size_heading);
   add("calls", [](Each each) { return each.calls; }).Show("Calls", Column::kCount);
   add_if_known(
       "bytes_per_second", [](Each each) { return BytesPerSecond(each.bytes, each.ns); }, spell_rate)

@@ -37,7 +37,8 @@ struct CollectiveFigures {
   int64_t bytes;  // Of all the calls.
   int64_t ns;     // In which they moved those.
 };
-void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(size_t)>& of_row);
+void AddCollectiveColumns(Table& table, const std::function<CollectiveFigures(size_t)>& of_row,
+                          std::string_view size_heading = "Size");
 
 Table CounterValueTable(const Readings& readings);
 Table MetricTable(const Readings& readings);
