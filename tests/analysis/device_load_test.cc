@@ -17,8 +17,8 @@ TEST(RoughlySorted, AnyDisorderIsSorted) {
   std::mt19937 random(1);
   for (const unsigned reach : {1U, 3U, 16U, 17U, 40U, 1000U}) {
     for (const unsigned count : {0U, 1U, 16U, 17U, 18U, 500U}) {
-      std::vector<uint64_t> values;
-      for (unsigned i = 0; i < count; ++i) values.push_back(i + random() % reach);
+      std::vector<uint64_t> values(count);
+      for (unsigned i = 0; i < count; ++i) values[i] = i + random() % reach;
       std::vector<uint64_t> expected = values;
       std::sort(expected.begin(), expected.end());
       SortRoughlySorted(values);
