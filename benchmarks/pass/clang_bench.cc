@@ -17,12 +17,14 @@ namespace {
 #ifdef STINT_CLANG
 
 // Valgrind counts them, since a virtual machine may have no hardware counters. It counts all of
-// the process's threads, from the loader's first instruction.
+// the process's threads, from the loader's first instruction. It is so slow that a thread
+// would read its clocks at nearly every pass, so those readings are off.
 double ClangInstructions(const std::string& name, const std::string& source,
                          const std::vector<std::string>& flags) {
   const std::string counts = ScratchPath(name + ".counts");
   std::vector<std::string> command = {"env",
                                       "STINT_OUTPUT=" + ScratchPath(name + ".stint"),
+                                      "STINT_THREAD_STATES=false",
                                       "valgrind",
                                       "--tool=cachegrind",
                                       "--cache-sim=no",
@@ -65,6 +67,7 @@ void ClangPlugin(benchmark::State& state) {
   for ([[maybe_unused]] auto run : state) {
     auto plugin = start("plugin", {"-fpass-plugin=" STINT_LLVM_PLUGIN});
     auto trace = start("trace", {"-ftime-trace", "-ftime-trace-granularity=0"});
+    auto empty = start("empty", {"-fpass-plugin=" STINT_EMPTY_PLUGIN});
     const double plain = start("plain", {}).get();
     const double plugin_adds = plugin.get() - plain;
     const double trace_adds = trace.get() - plain;
@@ -77,6 +80,7 @@ void ClangPlugin(benchmark::State& state) {
     state.counters["instructions"] = plain;
     state.counters["each_pass"] = plugin_adds / static_cast<double>(passes);
     state.counters["plugin_percent"] = 100 * plugin_adds / plain;
+    state.counters["empty_percent"] = 100 * (empty.get() - plain) / plain;
     state.counters["trace_percent"] = 100 * trace_adds / plain;
     state.counters["x_trace"] = plugin_adds / trace_adds;
   }
@@ -93,6 +97,7 @@ BENCHMARK(ClangPlugin)->Iterations(1);
 const Targets kTargets = {
     {"clang -O2 with the plug-in recording", "ClangPlugin", "plugin_percent", "% more",
      Bound::kNone, 0},
+    {"  with empty callbacks instead", "ClangPlugin", "empty_percent", "% more", Bound::kNone, 0},
     {"  with -ftime-trace instead", "ClangPlugin", "trace_percent", "% more", Bound::kNone, 0},
     {"  the plug-in's share of that", "ClangPlugin", "x_trace", "x", Bound::kAtMost, 1},
     {"  instructions added to each pass", "ClangPlugin", "each_pass", "", Bound::kNone, 0},

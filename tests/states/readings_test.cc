@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "record/states/thread_counters.h"
+#include "record/states/watch_pace.h"
 #include "stint/request.h"
 #include "support/json.h"
 #include "support/recording.h"
@@ -80,6 +81,16 @@ class Readings : public RecordingTest {
     return result.out;
   }
 };
+
+TEST(WatchPace, FollowsTheShortestRecentWait) {
+  constexpr int64_t kMs = 1000 * kUs;
+  WatchPace pace;
+  EXPECT_EQ(pace.RestAfter(40 * kMs, 0), 10 * kMs);
+  EXPECT_EQ(pace.RestAfter(2 * kMs, 5000 * kMs), kMs);
+  EXPECT_EQ(pace.RestAfter(20 * kMs, 10'000 * kMs), kMs);
+  EXPECT_EQ(pace.RestAfter(INT64_MAX, 20'000 * kMs), 5 * kMs);
+  EXPECT_EQ(pace.RestAfter(INT64_MAX, 30'000 * kMs), INT64_MAX / 4);
+}
 
 TEST_F(Readings, SplitEachLongCall) {
   MustStart(Injected());

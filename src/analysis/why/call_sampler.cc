@@ -89,8 +89,12 @@ void CallSampler::OnEdges(const Track& track, Edges edges) {
     if (!edge.ends()) continue;
     const size_t position = thread.open.size() - 1;
     if (!thread.gatherings.empty()) {
-      thread.log.visits.push_back(
-          {thread.open.back(), thread.NameAbove(position), 1, 0, edge.self_ns});
+      // In place, since a copy would wait for the stores that have just made it.
+      ScopeVisits& visits = thread.log.visits.emplace_back();
+      visits.scope = thread.open.back();
+      visits.parent = thread.NameAbove(position);
+      visits.calls = 1;
+      visits.plain_ns = edge.self_ns;
       if (thread.gatherings.back().position == position) {
         EndGathering(thread, {edge.scope(), track.thread, edge.time_ns, Outcome::kFinished, &track,
                               position});

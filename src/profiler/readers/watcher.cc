@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "record/states/run_queue.h"
 #include "record/states/wait_probe.h"
+#include "record/states/watch_pace.h"
 #include "record/warn.h"
 #include "trace/chunk/open_scope_finder.h"
 
@@ -83,9 +84,6 @@ void Watcher::WarnIfRefused() const {
 }
 
 void Watcher::Run() {
-  // It looks often only while threads have long waits in their scopes.
-  constexpr int64_t kAlertRestNs = 1'000'000;
-  constexpr int64_t kAlertForNs = 10'000'000'000;
   constexpr int64_t kSamplingRestNs = 5'000'000;
   constexpr int64_t kCalmRestNs = 10'000'000;
   constexpr int64_t kIdleRestNs = 100'000'000;
@@ -93,16 +91,17 @@ void Watcher::Run() {
 
   // Where the kernel refuses, the table stays shared, and each file is in it for microseconds.
   syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
-  for (int64_t alert_until_ns = 0; !is_stopping_.load();) {
+  for (WatchPace pace; !is_stopping_.load();) {
     const int64_t now_ns = MonotonicNs();
-    if (settings_.has_long_waits.exchange(false, std::memory_order_relaxed))
-      alert_until_ns = now_ns + kAlertForNs;
+    const int64_t alert_ns = pace.RestAfter(
+        settings_.shortest_wait_ns.exchange(StateSettings::kNoWait, std::memory_order_relaxed),
+        now_ns);
     int64_t rest_ns = kIdleRestNs;
     try {
       if (settings_.source != nullptr) {
         const int64_t calm_ns = std::clamp(LookAtThreads() / 8, kCalmRestNs, kIdleRestNs);
-        rest_ns = std::clamp((MonotonicNs() - now_ns) * kRestPerWork,
-                             now_ns < alert_until_ns ? kAlertRestNs : calm_ns, kIdleRestNs);
+        rest_ns = std::clamp((MonotonicNs() - now_ns) * kRestPerWork, std::min(alert_ns, calm_ns),
+                             kIdleRestNs);
       }
       if (settings_.sample_period_ns != 0) {
         rest_ns = std::min(rest_ns, kSamplingRestNs);

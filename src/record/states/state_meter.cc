@@ -139,9 +139,10 @@ void StateMeter::NoteWait(uint64_t since_ticks, WaitKind kind, NameRef holder) {
 
 void StateMeter::AddWait(chunk::StateFigures& figures) const {
   constexpr int64_t kLongWaitNs = 500'000;
-  std::atomic<bool>& has_long_waits = workspace_.states.has_long_waits;
-  if (figures.blocked_ns >= kLongWaitNs && !has_long_waits.load(std::memory_order_relaxed))
-    has_long_waits.store(true, std::memory_order_relaxed);
+  std::atomic<int64_t>& shortest_ns = workspace_.states.shortest_wait_ns;
+  if (figures.blocked_ns >= kLongWaitNs &&
+      figures.blocked_ns < shortest_ns.load(std::memory_order_relaxed))
+    shortest_ns.store(figures.blocked_ns, std::memory_order_relaxed);
 
   const uint64_t rest = noted_wait_.load(std::memory_order_acquire) ^ reading_ticks()
                                                                           << kWaitTimeShift;
