@@ -74,12 +74,23 @@ inline bool CallSampler::Gathers(const Site& site, NameId name) const {
 
 inline void CallSampler::Begin(Thread& thread, const Site& site, NameId name) {
   if (Gathers(site, name) && thread.gatherings.size() < kMaxNestedGatherings) {
-    const CallParts::Mark from = thread.log.end();
-    thread.gatherings.push_back(
-        {thread.open.size(), from, from.total() + kEntriesBeforeCompacting});
-    if (site.type == TracerEventType::Request) thread.gatherings.back().before = thread.latest;
+    Gathering& gathering = thread.gatherings.emplace_back();
+    gathering.position = thread.open.size();
+    gathering.from = thread.log.end();
+    gathering.compact_at = gathering.from.total() + kEntriesBeforeCompacting;
+    if (site.type == TracerEventType::Request) {
+      gathering.work = std::make_shared<StretchParts>();
+      gathering.work->before = thread.latest;
+    }
   }
   thread.open.push_back(name);
+}
+
+// Every stretch is used, since only its request's end will tell.
+inline std::optional<double> CallSampler::DrawFor(const Thread& thread, const Gathering& gathering,
+                                                  int64_t duration_ns) {
+  if (gathering.work) return 0;
+  return SubjectOf(thread.open[gathering.position], false)->Draw(duration_ns);
 }
 
 void CallSampler::OnEdges(const Track& track, Edges edges) {
@@ -95,9 +106,15 @@ void CallSampler::OnEdges(const Track& track, Edges edges) {
       visits.parent = thread.NameAbove(position);
       visits.calls = 1;
       visits.plain_ns = edge.self_ns;
-      if (thread.gatherings.back().position == position) {
-        EndGathering(thread, {edge.scope(), track.thread, edge.time_ns, Outcome::kFinished, &track,
-                              position});
+      if (const Gathering& own = thread.gatherings.back(); own.position == position) {
+        // Nearly all calls are passed over, so their ScopeEnd is made only when it is needed.
+        if (const std::optional<double> draw = DrawFor(thread, own, edge.duration_ns)) {
+          Use(thread, own,
+              {edge.scope(), track.thread, edge.time_ns, Outcome::kFinished, &track, position},
+              *draw);
+        }
+        thread.gatherings.pop_back();
+        Tidy(thread);
       }
     }
     if (edge.duration_ns >= kReadingPeriodNs)
@@ -178,41 +195,44 @@ void CallSampler::EndGathering(Thread& thread, const ScopeEnd& end) {
   const auto own = std::find_if(gatherings.rbegin(), gatherings.rend(),
                                 [&end](const auto& each) { return each.position == end.position; });
   if (own == gatherings.rend()) return;
-  const auto take = [&](CallParts& parts) {
-    parts.Append(thread.log, own->from);
-    parts.Compact({});
-    SettlePlainTime(parts, end.states());
-  };
-  const NameId name = thread.open[end.position];
-  if (IsWorkOnRequest(*end.scope.site)) {
-    const auto work = std::make_shared<StretchParts>();
-    work->before = std::move(own->before);
-    take(*work);
-    joiner_.AddStretch(end, work);
-    TakeRequests();
-  } else if (Subject& subject = *SubjectOf(name, false); HasDuration(end, info_)) {
-    if (const std::optional<double> draw = subject.Draw(end.duration_ns())) {
-      SampledCall call = StartCall(*draw, end.scope.begin_ns, end.duration_ns());
-      call.example.thread = end.thread.id;
-      call.example.is_finished = end.is_finished();
-      take(call);
-      call.args.erase(std::remove_if(call.args.begin(), call.args.end(),
-                                     [name](const CallArgument& arg) { return arg.scope == name; }),
-                      call.args.end());
-      // The nearest scope that has a key gives its value. After a batch of edges the track may have
-      // other scopes open, but any that have arguments were open all through it.
-      AddArguments(end.scope.args(), NameList::kNone, 0, call);
-      for (size_t outer = std::min(end.position, end.track->open.size()); outer-- > 0;)
-        AddArguments(end.track->open[outer].args(), NameList::kNone, 0, call);
-      if (subject.rule.IsSlow(end.duration_ns())) {
-        for (size_t outer = 0; outer < end.position; ++outer)
-          subject.around.insert(thread.open[outer]);
-      }
-      Keep(subject, std::move(call));
-    }
+  if (own->work || HasDuration(end, info_)) {
+    if (const std::optional<double> draw = DrawFor(thread, *own, end.duration_ns()))
+      Use(thread, *own, end, *draw);
   }
   gatherings.erase(std::next(own).base());
   Tidy(thread);
+}
+
+void CallSampler::Use(const Thread& thread, const Gathering& gathering, const ScopeEnd& end,
+                      double draw) {
+  const auto take = [&](CallParts& parts) {
+    parts.Append(thread.log, gathering.from);
+    parts.Compact({});
+    SettlePlainTime(parts, end.states());
+  };
+  if (gathering.work) {
+    take(*gathering.work);
+    joiner_.AddStretch(end, gathering.work);
+    return TakeRequests();
+  }
+  const NameId name = thread.open[end.position];
+  Subject& subject = *SubjectOf(name, false);
+  SampledCall call = StartCall(draw, end.scope.begin_ns, end.duration_ns());
+  call.example.thread = end.thread.id;
+  call.example.is_finished = end.is_finished();
+  take(call);
+  call.args.erase(std::remove_if(call.args.begin(), call.args.end(),
+                                 [name](const CallArgument& arg) { return arg.scope == name; }),
+                  call.args.end());
+  // The nearest scope that has a key gives its value. After a batch of edges the track may have
+  // other scopes open, but any that have arguments were open all through it.
+  AddArguments(end.scope.args(), NameList::kNone, 0, call);
+  for (size_t outer = std::min(end.position, end.track->open.size()); outer-- > 0;)
+    AddArguments(end.track->open[outer].args(), NameList::kNone, 0, call);
+  if (subject.rule.IsSlow(end.duration_ns())) {
+    for (size_t outer = 0; outer < end.position; ++outer) subject.around.insert(thread.open[outer]);
+  }
+  Keep(subject, std::move(call));
 }
 
 void CallSampler::Remove(Thread& thread, size_t position) {
@@ -231,7 +251,7 @@ void CallSampler::Remove(Thread& thread, size_t position) {
 }
 
 // Keeps the log as small as the number of names in it.
-void CallSampler::Tidy(Thread& thread) {
+inline void CallSampler::Tidy(Thread& thread) {
   if (thread.gatherings.empty()) {
     thread.log.Clear();
     thread.measured.clear();

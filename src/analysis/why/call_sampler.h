@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -33,8 +35,8 @@ class CallSampler final : public Sink {
   struct Gathering {
     size_t position;
     CallParts::Mark from;
-    size_t compact_at;    // The size of the log at which its part is next added up.
-    Prelude before = {};  // Only for a stretch.
+    size_t compact_at;                   // The size of the log at which its part is next added up.
+    std::shared_ptr<StretchParts> work;  // Only for a stretch.
   };
   // The sum over the measured calls that have ended at one depth, until their parent ends.
   struct Measured {
@@ -60,6 +62,9 @@ class CallSampler final : public Sink {
   void Log(Thread& thread, const ScopeEnd& end);
   // Uses what was gathered for the scope, if anything.
   void EndGathering(Thread& thread, const ScopeEnd& end);
+  std::optional<double> DrawFor(const Thread& thread, const Gathering& gathering,
+                                int64_t duration_ns);
+  void Use(const Thread& thread, const Gathering& gathering, const ScopeEnd& end, double draw);
   void Remove(Thread& thread, size_t position);
   static void Tidy(Thread& thread);
 

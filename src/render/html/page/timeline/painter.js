@@ -3,7 +3,7 @@
 class Painter {
   static MAX_ARROWS = 200;
   static FEW_ARROWS = 24;
-  static MERGED_PX = 6;
+  static MERGED_PX = 4;
 
   // `view` is {from, to, width, height, scrollTop}.
   constructor(context, palette, scene, view) {
@@ -66,7 +66,7 @@ class Painter {
     for (const label of labels) this.#paintLabel(label);
   }
 
-  // Calls `addBox(call, left, right)` for each call in view. Neighbours narrower than a pixel share a box.
+  // Calls `addBox(call, left, right)` for each call in view. Those that end within a few pixels share a box.
   #layOutRow({part}, row, addBox) {
     const {begins, ends} = part.excerpt;
     const {pxPerNs, view: {width}} = this;
@@ -76,19 +76,14 @@ class Painter {
       const call = row[place];
       const left = Math.max(0, Math.floor((begins[call] - from) * pxPerNs));
       if (left >= width) return;
-      let right = Math.min(width + 1, Math.floor((ends[call] - from) * pxPerNs));
-      if (right - left >= 2) {
-        addBox(call, left, right - (right - left > 3 ? 1 : 0));
+      const right = Math.min(width + 1, Math.floor((ends[call] - from) * pxPerNs));
+      if (right - left >= Painter.MERGED_PX) {
+        addBox(call, left, right - 1);
         ++place;
         continue;
       }
-      for (right = left + 1; ; ++right) {
-        place = firstPast(right, place + (row[place] === call ? 1 : 0));
-        const next = row[place];
-        const joins = (begins[next] - from) * pxPerNs < right + 1 && (ends[next] - begins[next]) * pxPerNs < 1;
-        if (!joins || right - left === Painter.MERGED_PX) break;
-      }
-      addBox(call, left, right);
+      place = firstPast(left + Painter.MERGED_PX, place + 1);
+      addBox(call, left, Math.max(left + 1, Math.round((ends[row[place - 1]] - from) * pxPerNs)));
     }
   }
 
