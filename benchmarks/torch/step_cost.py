@@ -19,6 +19,7 @@ import time
 MISSED = 3
 SKIPPED = 77
 STEPS_IN_TURN = 3
+FEWEST_ROUNDS = 30
 
 
 def serve(profiler: str) -> None:
@@ -91,7 +92,9 @@ def compare(stint: str, seconds: int, folder: str) -> int:
     for index, (name, _, target) in enumerate(cases[1:], start=1):
         added = statistics.median(100 * (row[index] / row[0] - 1) for row in times)
         verdict = ""
-        if target is not None:
+        if target is not None and len(times) < FEWEST_ROUNDS:
+            verdict = "too few rounds for a verdict"
+        elif target is not None:
             verdict = f"<= {target}%: {'met' if added <= target else 'MISSED'}"
             status = status if added <= target else MISSED
         print(f"  {name:30} {added:+6.1f}%  {verdict}")
