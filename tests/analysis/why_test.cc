@@ -416,6 +416,21 @@ TEST(Why, QueueingNamesWhatKeptTheWorker) {
             "queued before \"parse\", while the worker was in \"flush log\"");
 }
 
+TEST(Why, AWorkersWaitForItsQueueKeptNobody) {
+  for (const auto& [kind, detail] : {std::pair(WaitKind::kCondition, ""),
+                                     {WaitKind::kUnseen, ""},
+                                     {WaitKind::kIo, "while the worker was in \"wait\""}}) {
+    const Script script = Turns(500, [kind = kind](Actor& a, int64_t i) {
+      a.BeginRequest(i + 1, 1);
+      if (i % 50 == 0) a.Waits("wait", 9000, 9000, {kind});
+      a.WorkOn(i + 1, [&] { a.Measured("parse", 300); });
+      a.EndRequest(i + 1);
+    });
+    EXPECT_THAT(Findings(script),
+                ElementsAre(fmt::format("search: queued in parse [{}] 90000us", detail)));
+  }
+}
+
 TEST(Why, ACauseThatHitsManyCallsIsToldBelowTheTail) {
   const Script script = Calls([](Actor& a, int64_t i) {
     a.Call("db", i % 20 < 3 ? 5100 : 100);
@@ -464,8 +479,9 @@ TEST(Why, AWokenWorkerThatHasNoCoreIsNotAQueue) {
     a.WorkOn(i, [&] { a.Call("parse", 100); });
     a.EndRequest(i);
   });
-  EXPECT_THAT(Findings(script), ElementsAre("search: no_cpu in parse [] 60000us",
-                                            "search: queued in parse [] 20000us"));
+  EXPECT_THAT(Findings(script),
+              ElementsAre("search: no_cpu in parse [before it began, as its worker woke] 60000us",
+                          "search: queued in parse [] 20000us"));
 }
 
 TEST(Why, EachMemberOfABatchWaitsForAllOfIt) {

@@ -29,6 +29,18 @@ void SettlePlainTime(CallParts& parts, const CallStates* around) {
   }
 }
 
+// A worker that waits on a condition is most likely waiting for its queue, and so keeps nobody.
+bool MayBeIdle(const ScopeEnd& end) {
+  const CallStates* const states = end.states();
+  if (states == nullptr) return false;
+  int64_t busy_ns = states->times.on_cpu_ns;
+  for (const auto& [wait, ns] : states->waits) {
+    if (wait.kind != WaitKind::kCondition && wait.kind != WaitKind::kUnseen)
+      busy_ns = SaturatingAdd(busy_ns, ns);
+  }
+  return busy_ns < Elapsed(states->times.runnable_ns, end.duration_ns()) / 2;
+}
+
 void AddStates(CallStates& sum, const CallStates& more) {
   sum.times.Add(more.times);
   for (const auto& [wait, ns] : more.waits) sum.AddWait(wait, ns);
@@ -146,7 +158,7 @@ void CallSampler::OnEnd(const ScopeEnd& end) {
   Thread& thread = threads_[*end.track];
   if (!thread.gatherings.empty() && end.outcome != Outcome::kLost) Log(thread, end);
   EndGathering(thread, end);
-  if (end.is_finished() && end.duration_ns() >= kReadingPeriodNs)
+  if (end.is_finished() && end.duration_ns() >= kReadingPeriodNs && !MayBeIdle(end))
     thread.latest.calls.Add(thread.open[end.position], end.scope.begin_ns, end.end_ns);
   Remove(thread, end.position);
   Tidy(thread);

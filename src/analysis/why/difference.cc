@@ -61,8 +61,11 @@ class CallSplitter {
       if (part_ns <= 0) return;
       Excess& part = parts_.try_emplace({to, where}, Excess{&call_, where, NameList::kNone, 0, 0})
                          .first->second;
-      if (sum.longest_with_detail != nullptr && to == cause)
-        part.detail = sum.longest_with_detail->detail;
+      // A lock's holder is not always seen, but other details are absent for a reason.
+      const TimeSlice* const longest = sum.longest_with_detail;
+      if (longest != nullptr && to == cause &&
+          (cause == Cause::kLock || static_cast<double>(longest->ns) > sum.ns / 2))
+        part.detail = longest->detail;
       part.ns += part_ns;
       part.measured_ns += part_ns * sum.measured_ns / sum.ns;
     };

@@ -98,8 +98,7 @@ CallParts PartsOfRequest(const PartsJoiner::Joined& request, NameId name) {
                               ? NameList::kNone
                               : wait.next->work->before.calls.Filling(wait.begin_ns, wait.end_ns);
     if (no_cpu_ns != 0)
-      parts.slices.push_back(
-          {next, Cause::kNoCpu, TimeSlice::kMeasured, NameList::kNone, no_cpu_ns});
+      parts.slices.push_back({next, Cause::kNoCpu, TimeSlice::kMeasured, next, no_cpu_ns});
     if (no_cpu_ns != ns)
       parts.slices.push_back({next, Cause::kQueued, TimeSlice::kMeasured, behind, ns - no_cpu_ns});
   }

@@ -22,7 +22,9 @@ struct TimeSlice {
   NameId scope;
   Cause cause;  // Never kMoreCalls, which only a comparison can show.
   Evidence evidence;
-  NameId detail;  // The scope that held a lock, or that kept a worker from its queue.
+  // The scope that held a lock, or that kept a worker from its queue. For kNoCpu, `scope` again if
+  // the wait came before that began.
+  NameId detail;
   int64_t ns;
 };
 

@@ -14,7 +14,7 @@ void Subject::Keep(SampledCall call) {
 
 CallSample Subject::SampleOfRest() const {
   CallSample rest;
-  if (rest_rule.cost_ns <= rule.cost_ns / 2) return rest;
+  if (rest_rule.cost_ns <= rule.cost_ns / 10) return rest;
   for (const SampledCall& call : sample.others)
     (rest_rule.IsSlow(call.example.duration_ns) ? rest.slow : rest.others).push_back(call);
   return rest;

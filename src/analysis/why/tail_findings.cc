@@ -243,11 +243,13 @@ class TailExplainer {
     }
     const NameId other = Costliest(parts, &Excess::detail);
     if (other == NameList::kNone) return "";
-    if (cause != Cause::kQueued) return fmt::format("held in \"{}\"", names_[other]);
+    if (cause != Cause::kQueued && cause != Cause::kNoCpu)
+      return fmt::format("held in \"{}\"", names_[other]);
     double ns = 0;
     for (const Excess& part : parts) ns += part.detail == other ? part.call->weight * part.ns : 0;
-    return ns > CostOf(parts) / 2 ? fmt::format("while the worker was in \"{}\"", names_[other])
-                                  : "";
+    if (ns <= CostOf(parts) / 2) return "";
+    if (cause == Cause::kNoCpu) return "before it began, as its worker woke";
+    return fmt::format("while the worker was in \"{}\"", names_[other]);
   }
 
   // Calls count by what they lost, so that those which were hardly touched do not dilute it.
