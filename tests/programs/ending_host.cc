@@ -177,7 +177,23 @@ rlim_t AddressSpace() {
   return pages * static_cast<rlim_t>(getpagesize());
 }
 
+// Its next turn is then up to a quarter of a second away.
+void AwaitCollectorsRest() {
+  const auto first_line = [](const std::filesystem::path& path) {
+    std::string line;
+    std::getline(std::ifstream(path), line);
+    return line;
+  };
+  for (int tries = std::getenv("STINT_MODE") == nullptr ? 0 : 5000; tries > 0; --tries) {
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      if (first_line(task.path() / "stat").find("(stint-collector) S") != std::string::npos) return;
+    }
+    usleep(1000);
+  }
+}
+
 void ExitWithNoMemoryLeft() {
+  AwaitCollectorsRest();  // A turn that finds no memory ends the recording, with a warning.
   const rlim_t bytes = AddressSpace() + (rlim_t{8} << 20);
   const rlimit limit{bytes, bytes};
   setrlimit(RLIMIT_AS, &limit);
