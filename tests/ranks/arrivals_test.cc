@@ -353,7 +353,8 @@ TEST_F(JobWhy, LeavesOutCollectivesThatOnlyOneRankHasAndSaysSo) {
   EXPECT_EQ(job["steps"].items.at(0)["last_rank"].integer, 1);
   EXPECT_EQ(job["steps"].items.at(0)["late_ns"].integer, 20 * kMs);
   EXPECT_THAT(job["notices"].items.at(0).text,
-              ::testing::StartsWith("Only 1 of rank 1's 2 collectives in the compared steps"));
+              ::testing::StartsWith(
+                  "Only 1 of rank 1's 2 collectives in the compared steps could be matched"));
 }
 
 TEST_F(JobWhy, AFirstStepIsAsLongAsItsWaitAndStepsWithoutAMatchAreCounted) {
