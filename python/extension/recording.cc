@@ -57,9 +57,10 @@ PyObject* NewProfile(Make make) {
   return nullptr;
 }
 
-// start((name, value), ...)
-PyObject* StartRecording(PyObject* /*module*/, PyObject* pairs) {
-  return Catching([pairs]() -> PyObject* {
+// Calls `use` with the options that the pairs of names and values give.
+template <typename Use>
+PyObject* WithOptions(PyObject* pairs, Use use) {
+  return Catching([&]() -> PyObject* {
     Options options;
     for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(pairs); ++index) {
       const char* name = nullptr;
@@ -68,7 +69,29 @@ PyObject* StartRecording(PyObject* /*module*/, PyObject* pairs) {
       if (const Status status = detail::SetOption(options, name, value); !status.ok())
         return Raise(PyExc_ValueError, status);
     }
-    return NoneWithoutGil([&] { return Start(options); });
+    return NoneWithoutGil([&] { return use(options); });
+  });
+}
+
+PyObject* StartRecording(PyObject* /*module*/, PyObject* pairs) {
+  return WithOptions(pairs, [](const Options& options) { return Start(options); });
+}
+
+PyObject* InheritRecording(PyObject* /*module*/, PyObject* pairs) {
+  return WithOptions(pairs, [](const Options& options) {
+    detail::InheritRecording(options);
+    return Status();
+  });
+}
+
+PyObject* OptionsForChild(PyObject* /*module*/, PyObject* /*unused*/) {
+  return Catching([] {
+    Reference pairs(PyList_New(0));
+    for (const auto& [name, text] : detail::OptionsForChild()) {
+      const Reference pair(Py_BuildValue("(sy)", name.c_str(), text.c_str()));
+      if (pairs && (!pair || PyList_Append(pairs.get(), pair.get()) != 0)) pairs.reset();
+    }
+    return pairs.release();
   });
 }
 
@@ -168,6 +191,8 @@ PyObject* SpansOfProfile(PyObject* /*module*/, PyObject* capsule) {
 
 bool AddRecording(PyObject* module) {
   static PyMethodDef functions[] = {{"start", &StartRecording, METH_VARARGS, nullptr},
+                                    {"inherit", &InheritRecording, METH_VARARGS, nullptr},
+                                    {"options_for_child", &OptionsForChild, METH_NOARGS, nullptr},
                                     {"stop", &StopRecording, METH_NOARGS, nullptr},
                                     {"snapshot", &TakeSnapshot, METH_NOARGS, nullptr},
                                     {"is_recording", &Records, METH_NOARGS,

@@ -7,7 +7,7 @@ Run the program with STINT_MODE=summary for a report, or STINT_OUTPUT=run.stint 
 """
 
 from . import _hooks  # noqa: F401  It chooses the C++ library, so it comes first.
-from . import _helpers
+from . import _helpers, _workers
 from ._enums import Type, Unit
 from ._hooks.interpreter import record_functions
 from ._hooks.pytorch import record_torch
@@ -19,6 +19,7 @@ from ._stint import (VERSION, Error, count, counters, instant, is_enabled, is_re
                      metric_report, metrics, reset_metrics, sample, scope, set_thread_name)
 
 _helpers.connect()
+_workers.follow()
 
 __version__ = VERSION
 __all__ = [

@@ -89,6 +89,21 @@ Status detail::SetOption(Options& options, std::string_view name, std::string_vi
   return spec->parse(text, options) ? Status() : Status(spec->Refusal(name, text));
 }
 
+std::vector<std::pair<std::string, std::string>> detail::OptionsForChild() {
+  const auto settings = Controller::Get().settings().Read();
+  if (!settings->layers.code || settings->capture_has_own_recording) return {};
+  Options options = *settings->running;
+  options.trigger = settings->layers.Current().trigger;
+  std::vector<std::pair<std::string, std::string>> texts;
+  for (const OptionSpec& spec : AllOptions()) {
+    if (std::optional<std::string> text = spec.print(options))
+      texts.emplace_back(spec.flag + sizeof "stint", std::move(*text));
+  }
+  return texts;
+}
+
+void detail::InheritRecording(const Options& options) { Controller::Get().Inherit(options); }
+
 void RegisterDeviceTracer(const std::string& device_type, std::unique_ptr<DeviceTracer> tracer) {
   {
     Controller& controller = Controller::Get();

@@ -21,12 +21,7 @@ namespace {
 
 Profile NoProfile(std::string why) { return MakeProfile({}, Status(std::move(why))); }
 
-bool HasMemoryToFinish() {
-  constexpr size_t kAmpleBytes = size_t{32} << 20;
-  void* const pages = MapPages(kAmpleBytes);
-  UnmapPages(pages, kAmpleBytes);
-  return pages != nullptr;
-}
+constexpr size_t kBytesToFinish = size_t{32} << 20;
 
 void AdaptForChild(Options& options) {
   options.output = PatternForChild(*options.output);
@@ -60,7 +55,7 @@ void Controller::OnExit() {
   if (IsHandlingAbort() || (InsideStint().is_nested() && !OwnThread::IsExitingForHost()))
     return static_cast<void>(RunLastAct(Cause::kEnd));
   // The last act has memory that was set aside before the host used up the rest.
-  if (IsLastActOffered() && !OwnThread::IsExitingForHost() && !HasMemoryToFinish())
+  if (IsLastActOffered() && !OwnThread::IsExitingForHost() && !HasMemoryLeft(kBytesToFinish))
     return static_cast<void>(RunLastAct(Cause::kEnd));
   has_exited_ = true;
   FollowControl();
@@ -273,6 +268,20 @@ void Controller::AfterForkInChild() {
   new (&last_warning_) std::string;
   is_inherited_ = settings_.RunningMode() != Mode::kOff;
   if (has_work) SetLateOpener([]() noexcept { Get().WakeInChild(); });
+}
+
+void Controller::Inherit(const Options& options) {
+  const Lock lock(*this);
+  if (settings_.Read()->layers.code) return;
+  Finish(Empty::kDiscard, Claim::kNone);
+  is_inherited_ = true;
+  SetLateOpener([]() noexcept { Get().WakeInChild(); });
+  settings_.Change([&options](Settings& settings) {
+    settings.layers.is_child = true;
+    settings.layers.flags.control = options.control;
+    settings.layers.flags.control_dir = options.control_dir;
+    settings.running = settings.layers.code = WithDefaults(options);
+  });
 }
 
 void Controller::WakeInChild() noexcept {

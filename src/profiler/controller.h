@@ -40,6 +40,8 @@ class Controller {
 
   // For pthread_atfork(). The child goes on recording, afresh, from its first event.
   void AfterForkInChild();
+  // The same in a child that was not forked, unless the program has started a recording there.
+  void Inherit(const Options& options);
 
   // The rest need one of these.
   class Lock {
@@ -86,7 +88,7 @@ class Controller {
   std::mutex mutex_;  // A fork does not take it.
   std::shared_ptr<Session> session_;
   Session* parent_session_ = nullptr;  // Beyond saving, but not a leak.
-  bool is_inherited_ = false;          // The recording is a parent's, carried on after a fork.
+  bool is_inherited_ = false;          // The recording is a parent's, carried on in its child.
   bool flags_have_asked_ = false;
   Mode last_mode_of_flags_ = Mode::kOff;
   UnclaimedOutputs unclaimed_outputs_;

@@ -88,6 +88,38 @@ def test_each_worker_has_a_recording_of_its_own(tmp_path: Path, method: str) -> 
     assert stint.load(*tmp_path.glob("*.stint")).counters == {"items": 11}
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_workers_go_on_with_what_start_began(tmp_path: Path, method: str) -> None:
+    (tmp_path / "elsewhere").mkdir()
+    result = run_script(tmp_path, f"""
+        import multiprocessing, os, stint
+        context = multiprocessing.get_context("{method}")
+
+        def run(target, *args):
+            process = context.Process(target=target, args=args)
+            process.start()
+            process.join()
+            assert process.exitcode == 0
+
+        def work(depth, kind=stint.Type.UserDefined):
+            with stint.scope("work", kind, 2), stint.scope("hidden", kind, 3):
+                if depth:
+                    run(work, depth - 1)
+
+        if __name__ == "__main__":
+            run(work, 0)
+            stint.start(output="run.stint", level=2)
+            os.chdir("elsewhere")
+            run(work, 1)
+            stint.stop()
+            run(work, 0)
+        """)
+    assert (result.returncode, result.stderr) == (0, "")
+    workers = list(tmp_path.glob("run.*.stint"))
+    assert [calls_in(file) for file in workers] == [{"work": 1}, {"work": 1}]
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
 @pytest.mark.parametrize("order", ["plugin, stint = load(), __import__('stint')",
                                    "stint, plugin = __import__('stint'), load()"])
 def test_python_and_cxx_share_one_recording(tmp_path: Path, order: str) -> None:

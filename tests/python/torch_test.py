@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,24 @@ def test_workers_have_their_own_names(planted: Path) -> None:
     assert [calls_by_path(file)["DataLoader.fetch"] for file in workers] == [30, 30]
     assert scopes_in(*workers)["Images.__getitem__"]["calls"] == 240
     assert "ProfilerStep" not in scopes_in(*workers)
+
+
+@pytest.mark.skipif(PYTHON != sys.executable, reason=f"{PYTHON} cannot import this stint")
+def test_one_call_follows_a_worker_that_is_not_forked(tmp_path: Path) -> None:
+    (tmp_path / "train.py").write_text(textwrap.dedent("""
+        import torch.utils.data
+
+        if __name__ == "__main__":
+            import stint
+            stint.record_torch()
+            stint.start(output="run.stint")
+            list(torch.utils.data.DataLoader(range(12), 4, num_workers=1,
+                                             multiprocessing_context="forkserver"))
+            stint.stop()
+        """))
+    run(tmp_path, PYTHON, "train.py")
+    [worker] = tmp_path.glob("run.*.stint")
+    assert calls_by_path(worker)["DataLoader.fetch"] == 3
 
 
 def test_why_names_the_three_planted_causes(planted: Path) -> None:

@@ -6,6 +6,10 @@ must import nothing from there.
 
 import os
 import sys
+from collections.abc import Callable
+
+# The public functions here that have been called, with their arguments, for workers to repeat.
+calls: dict[Callable[..., None], dict[str, bool]] = {}
 
 
 def complain(message: str) -> None:

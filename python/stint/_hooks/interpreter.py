@@ -4,7 +4,7 @@ import functools
 import gc
 import sys
 
-from . import _native, complain
+from . import _native, calls, complain
 from .forks import hide_own_threads
 
 gc.callbacks.append(_native.on_collection)
@@ -13,6 +13,7 @@ hide_own_threads()
 
 def record_functions() -> None:
     """From now on, Python's functions are scopes, on all threads. Tiny hot ones drop out."""
+    calls[record_functions] = {}
     _native.show_everywhere(True)
     listen_to_functions()
 

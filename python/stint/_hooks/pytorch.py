@@ -8,7 +8,7 @@ import sys
 from types import FunctionType
 from typing import Any
 
-from . import _native
+from . import _native, calls
 from .imports import when_imported
 from .interpreter import listen_to_functions
 
@@ -29,9 +29,12 @@ def record_torch(*, shapes: bool = False, memory: bool = False) -> None:
     Call it before or after importing torch. `shapes` adds those of operators' inputs, and `memory`
     that of CPU tensors. The first use of either with a version of PyTorch takes a C++ compiler.
     """
+    repeated = calls.setdefault(record_torch, {})
     if shapes:
+        repeated["shapes"] = True
         _native.record_shapes()
     if memory:
+        repeated["memory"] = True
         _native.record_memory()
     wants_tensors = shapes or memory or _is_on("STINT_OP_INFO") or _is_on("STINT_MEMORY_EVENTS")
 

@@ -22,6 +22,14 @@ inline void UnmapPages(void* pages, size_t bytes) noexcept {
   if (pages != nullptr) munmap(pages, bytes);
 }
 
+// Whether the host has left that much. It does not ask malloc(), whose lock a dying thread may
+// hold.
+inline bool HasMemoryLeft(size_t bytes = size_t{1} << 20) noexcept {
+  void* const pages = MapPages(bytes);
+  UnmapPages(pages, bytes);
+  return pages != nullptr;
+}
+
 template <typename T>
 struct PageAllocator {
   using value_type = T;  // NOLINT(readability-identifier-naming)
