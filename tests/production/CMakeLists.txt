@@ -9,4 +9,4 @@ target_link_libraries(production_tests PRIVATE kill_trial recording_support stin
 stint_optimise(production_tests TSAN 1)
 add_dependencies(production_tests test_programs stint_command server)
 gtest_discover_tests(production_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-also_inline(production_tests "RingAndSummary.*:Selecting.*:Trigger.*")
+also_inline(production_tests "RingAndSummary.*:Selecting.*:Trigger.*:WrappedRing.*")

@@ -243,7 +243,7 @@ TEST_F(RingFile, WithoutRoomTheStartFailsAndTheDeadRingStays) {
   Run("STINT_RING_FILE=ring STINT_MEMORY_MB=1 host scope:dead kill");
   const Result result = MustRun("ulimit -f 2048; STINT_RING_FILE=ring host many:1000000");
   EXPECT_THAT(result.err,
-              ContainsRegex("cannot reserve 5\\.88MiB for .*ring.partial: File too large"));
+              ContainsRegex("cannot reserve 6\\.25MiB for .*ring.partial: File too large"));
   EXPECT_THAT(dir_.Names(), ElementsAre("ring"));
   EXPECT_THAT(CallsIn("ring"), ElementsAre(Pair("dead", 1)));
 }

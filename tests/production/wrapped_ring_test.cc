@@ -44,6 +44,49 @@ TEST_F(WrappedRing, ADetachedScopeOutlivesItWithItsArguments) {
   EXPECT_EQ(Accounted(profile), 300'002U);
 }
 
+TEST_F(WrappedRing, AQuietThreadsDetachedScopeIsKnownToBeOpenThoughOthersEndsAreOverwritten) {
+  StartRing("ring");
+  Helper quiet;
+  std::optional<RecordEvent> slow;
+  quiet.Do([&slow] {
+    for (int64_t i = 0; i < 2; ++i) {  // The second finds its name known, and stays inline.
+      At(i);
+      slow.emplace("request").Detach();
+    }
+  });
+  At(5);
+  RecordEvent("other").Detach();
+  const int64_t now_ns = Lap(10);
+  for (const Profile& meanwhile : {Snapshot(), Profile::Load(dir_ / "ring")}) {
+    EXPECT_EQ(meanwhile.unfinished(), 1U);
+    EXPECT_EQ(Accounted(meanwhile), 300'003U);
+  }
+  slow.reset();
+  EXPECT_EQ(Stop().Scope("request").max_ns, now_ns - 1);
+}
+
+TEST_F(WrappedRing, DetachedScopesThatHaveEndedLeaveRoomForOneThatLasts) {
+  StartRing();
+  Helper other;
+  for (int64_t i = 0; i < 2000; ++i) {
+    At(i);
+    RecordEvent request("short", {{"id", i}});
+    request.Detach();
+    if (i % 3 == 0) request.AddArgs({{"status", 200}});
+    if (i % 2 == 0) other.Do([&request] { request.End(); });
+  }
+  RecordEvent("slow", {{"id", 0}}).End();
+  RecordEvent slow("slow", {{"id", 7}});
+  slow.Detach();
+  const int64_t now_ns = Lap(2000);
+  slow.End();
+  const Profile profile = Stop();
+  EXPECT_EQ(profile.unfinished(), 0U);
+  EXPECT_EQ(profile.Scope("slow").max_ns, now_ns - 1999);
+  EXPECT_EQ(Only(profile, "slow").args.at("id"), ArgValue(int64_t{7}));
+  EXPECT_EQ(Accounted(profile), 302'002U);
+}
+
 TEST_F(WrappedRing, DetachedScopesPastTheCapAreCounted) {
   StartRing();
   std::vector<RecordEvent> scopes;

@@ -26,5 +26,25 @@ TEST_F(InlinePath, IsTakenUnderAnInjectedClockWhenTheTestAsksForIt) {
   EXPECT_EQ(Stop().Scope("scope").total_ns, 707);
 }
 
+TEST_F(InlinePath, DetachesAScopeWithItsSelfTime) {
+  MustStart(Injected());
+  for (int64_t i = 0; i <= 100; ++i) {
+    if (i == 1) scripted_reads = 0;  // The library has added the names.
+    At(10 * i);
+    const RecordEvent outer("outer");
+    At(10 * i + 1);
+    RecordEvent request("request");
+    At(10 * i + 3);
+    request.Detach();
+    At(10 * i + 8);
+  }
+  const bool is_asked = ::testing::internal::GetArgvs().back() == "--inline";
+  EXPECT_EQ(scripted_reads, is_asked ? 400U : 0U);  // The library ends a detached scope.
+  const Profile profile = Stop();
+  EXPECT_EQ(profile.Scope("request").total_ns, 101 * 7);
+  EXPECT_EQ(profile.Scope("request").self_ns, 101 * 2);
+  EXPECT_EQ(profile.Scope("outer").self_ns, 101 * 6);
+}
+
 }  // namespace
 }  // namespace stint::test

@@ -25,6 +25,10 @@ inline constexpr uint64_t kMaxWindowTicks = (1U << 31) - 1;
 inline constexpr size_t kBeginBytes = 8;
 inline constexpr size_t kEndBytes = 4;
 inline constexpr uint32_t kInstantWord = 3U << 30 | 9U << 24;  // A record with nothing in it.
+inline constexpr uint32_t kDetachWord = 3U << 30 | 7U << 24 | 4U << 16 | 16;
+inline constexpr size_t kDetachBytes = 20;
+inline constexpr uint32_t kDetachedSlots = 16;  // Of each lane.
+inline constexpr uint64_t kDetachedToken = uint64_t{1} << 63;
 
 struct OpenScope {
   uint64_t token;
@@ -47,12 +51,27 @@ struct LaneHead {
   NameIndex names;
   // In this chunk: the arguments times 2^32, plus the bytes of all but plain begins and ends.
   uint64_t extras = 0;
+
+  OpenScope* sentinel = nullptr;
+  uint64_t detach_from = 0;  // The library detaches scopes that began before this position.
+  // The tokens of scopes that were just detached, or 0. Whoever ends one clears its slot.
+  std::atomic<uint64_t>* detached_slots = nullptr;
+  uint32_t first_slot = 0;  // Its number among those of all lanes.
+  uint32_t detaches = 0;
 };
 
 struct ScopeHandle {
   uint64_t token = 0;  // 0 when there is nothing to end.
   LaneHead* lane = nullptr;
 };
+
+// A detached scope has no lane. In its place are the number of its slot, or 0, and how many
+// arguments it has got since. The flag makes its token match no open scope.
+STINT_INLINE ScopeHandle DetachedHandle(uint64_t token, uint32_t slot,
+                                        uint32_t late_count) noexcept {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {token | kDetachedToken, reinterpret_cast<LaneHead*>(uint64_t{late_count} << 32 | slot)};
+}
 
 inline constexpr int kNothingRecorded = -2147483647 - 1;
 
@@ -98,7 +117,7 @@ STINT_EXPORT ScopeHandle BeginInLibrary(std::string_view name, uint32_t kind, in
 STINT_EXPORT ScopeHandle BeginInLibrary(std::string_view name, uint32_t kind, int level,
                                         SourceLine where, Args args) noexcept;
 STINT_EXPORT void EndInLibrary(ScopeHandle scope) noexcept;
-STINT_EXPORT ScopeHandle DetachScope(ScopeHandle scope) noexcept;
+STINT_EXPORT ScopeHandle DetachInLibrary(ScopeHandle scope) noexcept;
 // A detached scope's handle changes, and must be replaced by the result.
 STINT_EXPORT ScopeHandle AddScopeArgs(ScopeHandle scope, Args args) noexcept;
 STINT_EXPORT bool MakeRoomForPush() noexcept;
@@ -301,6 +320,31 @@ STINT_INLINE void EndScope(ScopeHandle scope, Now now = {}) noexcept {
     }
   }
   EndInLibrary(scope);
+}
+
+STINT_INLINE ScopeHandle DetachScope(ScopeHandle scope) noexcept {
+  LaneHead& lane = *current_lane;
+  const uint64_t cursor = lane.cursor.load(std::memory_order_relaxed);
+  OpenScope* const top = lane.top;
+  const uint32_t slot = lane.detaches % kDetachedSlots;
+  if (STINT_LIKELY(cursor + kDetachBytes < lane.limit.load(std::memory_order_relaxed)) &&
+      STINT_LIKELY(top->token == scope.token) && STINT_LIKELY(scope.token >= lane.detach_from) &&
+      STINT_LIKELY(lane.detached_slots[slot].load(std::memory_order_relaxed) == 0)) {
+    const uint64_t ticks = ReadCycleCounter();
+    if (STINT_LIKELY(ticks - lane.window <= kMaxWindowTicks)) {
+      char* const out = AddressIn(lane, cursor);
+      StoreWord(out, kDetachWord);
+      StoreAt(out + 4, ticks);
+      StoreAt(out + 12, static_cast<uint64_t>(top - lane.sentinel - 1));
+      lane.top = top - 1;
+      lane.extras += kDetachBytes - kEndBytes;  // The rest counts as the end that it stands for.
+      ++lane.detaches;
+      lane.detached_slots[slot].store(scope.token, std::memory_order_relaxed);
+      lane.cursor.store(cursor + kDetachBytes, std::memory_order_release);  // As in WriteBegin.
+      return DetachedHandle(scope.token, lane.first_slot + slot, 0);
+    }
+  }
+  return DetachInLibrary(scope);
 }
 
 // If there is no room to remember a scope, it will show as unfinished.

@@ -94,8 +94,7 @@ void Log::KeepTime(bool is_tick) {
 std::shared_ptr<ChunkRecording> Log::Events(Taking taking, const Boundary& start,
                                             const Boundary* end) {
   ClockMap clock = CopyClock();
-  std::string open_detached =
-      end != nullptr ? end->open_detached : recorder_->workspace().detached.Copy();
+  std::string open_detached = end != nullptr ? end->open_detached : recorder_->CopyOpenDetached();
   Cut now;
   Ending ending =
       end != nullptr ? recorder_->EndAt(end->losses, clock, start.losses)

@@ -22,7 +22,7 @@ struct MeasuredClock {
 struct Boundary {
   Cut cut;
   Tally losses;               // The log's until then, and the time.
-  std::string open_detached;  // From DetachedTable::Copy(), just before the cut.
+  std::string open_detached;  // From Recorder::CopyOpenDetached(), just before the cut.
 };
 
 Budget BudgetOf(const Options& options);

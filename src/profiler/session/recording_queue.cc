@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/os/pages.h"
 #include "base/os/signals_blocked.h"
 #include "record/warn.h"
 
@@ -47,7 +48,7 @@ std::shared_ptr<Recording> RecordingQueue::newest() const {
 void RecordingQueue::Add(std::shared_ptr<Recording> next) {
   std::shared_ptr<const Readings> readings = TakeReadings();
   ClockMap clock = log_.CopyClock();
-  std::string open_detached = workspace_.detached.Copy();
+  std::string open_detached = log_.recorder().CopyOpenDetached();
   std::unique_lock lock(mutex_);
   Cut cut = cursor_.AddCut();
   next->StartAt({std::move(cut), log_.recorder().CountLosses(clock), std::move(open_detached)},
@@ -122,7 +123,7 @@ bool RecordingQueue::Help() noexcept {
   try {
     return Guard([this] {
       const Readers readers = oldest()->readers();
-      if (readers.streams) return false;
+      if (readers.streams || !HasMemoryLeft()) return false;
       if ((readers.folds && cursor_.ReadOne(ChunkPool::NextPosition())) || Advance()) return true;
       return readers.folds && !cursor_.has_cut() && !workspace_.pool.has_pins();
     });

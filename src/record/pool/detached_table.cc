@@ -44,8 +44,8 @@ std::string_view DetachedTable::Take(uint64_t token, Buffer* buffer) {
   return {};
 }
 
-std::string DetachedTable::Copy() const {
-  std::string records;
+std::string DetachedTable::Copy(size_t lanes) const {
+  std::string records = ring::RecordsOfSlots(slots(), lanes * detail::kDetachedSlots);
   Buffer buffer;
   for (size_t index = 0; index < size() && is_used_.load(std::memory_order_relaxed); ++index)
     records += EntryAt(index).CopyTo(buffer.data());

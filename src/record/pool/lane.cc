@@ -128,19 +128,15 @@ uint64_t Lane::TryBegin(std::string_view name, uint32_t kind, uint64_t tag) {
   return cursor;
 }
 
-bool Lane::TryDetach(uint64_t token) {
-  return HasRoomInline(chunk::BytesOf<chunk::Detach>()) && head_.top->token == token &&
-         writer_.Detach(writer_.stack().depth() - 1, workspace_.clock.Now());
-}
-
-bool Lane::TryEndDetached(uint64_t token, uint64_t late_count) {
-  if (!HasRoomInline(chunk::BytesOf<chunk::LateCount>() + chunk::BytesOf<chunk::DetachedEnd>()) ||
-      workspace_.HasLasted(token)) {
+bool Lane::TryEndDetached(uint64_t token, uint32_t slot, uint64_t late_count) {
+  if (!HasRoomInline(chunk::BytesOf<chunk::LateCount>() + chunk::BytesOf<chunk::DetachedEnd>()))
     return false;
+  if (!workspace_.detached.ClearSlot(slot, token)) {
+    if (workspace_.HasLasted(token)) return false;
+    workspace_.detached.Take(token, nullptr);
   }
-  const uint64_t ticks = workspace_.clock.Now();
-  workspace_.detached.Take(token, nullptr);
-  return writer_.EndDetached(token, ticks, {}, late_count);
+  writer_.AppendDetachedEnd(token, workspace_.clock.Now(), late_count);
+  return true;
 }
 
 bool Lane::End(uint64_t token, uint64_t ticks, bool is_instant) {
@@ -175,7 +171,7 @@ void Lane::AddArguments(uint64_t token, Args args) {
   WriteArguments(can_write ? writer_.stack().Find(token) : std::nullopt, args);
 }
 
-uint64_t Lane::AddLateArguments(uint64_t token, uint64_t count, Args args) {
+uint32_t Lane::AddLateArguments(uint64_t token, uint32_t count, Args args) {
   for (const Arg& arg : args) {
     const ArgumentTexts texts(detail::Internals::DataOf(arg));
     const bool has_room = CatchUp() && writer_.Write(chunk::LateArgument{texts.At(count), token},

@@ -47,10 +47,9 @@ class alignas(64) Lane {
   // Returns the scope's token, or 0 if it was dropped.
   uint64_t Begin(std::string_view name, uint32_t kind, detail::SourceLine where, Args args,
                  bool is_instant = false);
-  // These three do the usual case of their namesakes, with no InsideStint, or else give 0 or false.
+  // These two do the usual case of their namesakes, with no InsideStint, or else give 0 or false.
   uint64_t TryBegin(std::string_view name, uint32_t kind, uint64_t tag);
-  bool TryDetach(uint64_t token);
-  bool TryEndDetached(uint64_t token, uint64_t late_count);
+  bool TryEndDetached(uint64_t token, uint32_t slot, uint64_t late_count);
   NameRef last_name() const { return last_name_; }
   // False if the scope is not open on this thread.
   bool End(uint64_t token, uint64_t ticks, bool is_instant = false);
@@ -60,7 +59,7 @@ class alignas(64) Lane {
 
   void AddArguments(uint64_t token, Args args);
   // For a detached scope of any thread. It has had `count`, and the new count is returned.
-  uint64_t AddLateArguments(uint64_t token, uint64_t count, Args args);
+  uint32_t AddLateArguments(uint64_t token, uint32_t count, Args args);
   void AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes);
   bool HasOpenScope();
   NameRef InnermostName();  // Or 0.

@@ -78,6 +78,7 @@ class Recorder {
   size_t writer_count() const { return 1 + lane_count(); }
   const LaneWriter* writer(size_t index) const;  // Null while being made.
   Cut CutNow() const;
+  std::string CopyOpenDetached() const { return workspace_.detached.Copy(writer_count()); }
   bool HasEvents() const {
     return thread_count_.load(std::memory_order_relaxed) != 0 || device_lane_.has_device_records();
   }

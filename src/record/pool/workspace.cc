@@ -37,7 +37,7 @@ Workspace::Workspace(const Budget& budget, ClockFunction injected_clock,
       late_ends(ring_file ? std::make_unique<LateEndTable>(front) : nullptr),
       clock(injected_clock),
       names(PlaceOf(layout.names)),
-      detached(PlaceOf(layout.detached)),
+      detached(PlaceOf(layout.detached), PlaceOf(layout.detached_slots)),
       pool(shape.chunk_bytes, bell,
            ring_file ? PlaceOf(layout.chunk_table)
                      : Mapping::Place{(shape.chunks + shape.lanes) * sizeof(Chunk)},
@@ -73,8 +73,8 @@ Mapping::Place Workspace::PlaceOf(const ring::Region& region) const {
 void Workspace::SetInherited(bool inherited) const {
   pool.memory().SetInherited(inherited);
   if (!ring_file) return;
-  for (const Mapping* each :
-       {&front_memory, &lane_memory, &names.memory(), &detached.memory(), &pool.table()}) {
+  for (const Mapping* each : {&front_memory, &lane_memory, &names.memory(), &detached.memory(),
+                              &detached.slot_memory(), &pool.table()}) {
     each->SetInherited(inherited);
   }
 }

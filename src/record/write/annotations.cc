@@ -15,17 +15,17 @@
 namespace stint::detail {
 namespace {
 
-// Flags on a handle's token. A flagged token matches no open scope, so its end comes here.
-constexpr uint64_t kDetached = uint64_t{1} << 63;
+// A flagged token matches no open scope, so its end comes here.
 constexpr uint64_t kAdopting = uint64_t{1} << 62;
 
-// A detached scope has no lane, so in its place the handle counts the arguments added since.
-uint64_t LateCountOf(ScopeHandle scope) {
-  return (scope.token & kDetached) != 0 ? reinterpret_cast<uintptr_t>(scope.lane) : 0;
+bool IsDetached(ScopeHandle scope) { return (scope.token & kDetachedToken) != 0; }
+
+// These two undo DetachedHandle().
+uint32_t SlotNumberOf(ScopeHandle scope) {
+  return IsDetached(scope) ? static_cast<uint32_t>(reinterpret_cast<uintptr_t>(scope.lane)) : 0;
 }
-ScopeHandle DetachedHandle(uint64_t token, uint64_t late_count) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return {token | kDetached, reinterpret_cast<LaneHead*>(late_count)};
+uint32_t LateCountOf(ScopeHandle scope) {
+  return IsDetached(scope) ? reinterpret_cast<uintptr_t>(scope.lane) >> 32 : 0;
 }
 
 bool IsObserved(const InsideStint& inside) {
@@ -34,7 +34,9 @@ bool IsObserved(const InsideStint& inside) {
 
 TracerEventType TypeOf(uint32_t kind) { return Site::FromKind({}, kind, 0).type; }
 
-uint64_t TokenOf(ScopeHandle scope) { return scope.token & ~(kDetached | kAdopting | kStepMarks); }
+uint64_t TokenOf(ScopeHandle scope) {
+  return scope.token & ~(kDetachedToken | kAdopting | kStepMarks);
+}
 
 // The recording that the scope began in, if that is still open.
 Recorder* RecorderOf(InsideStint& inside, ScopeHandle scope) {
@@ -109,7 +111,7 @@ void End(InsideStint& inside, ScopeHandle scope) {
   const uint64_t token = TokenOf(scope);
   StopAdopting(*recorder, scope);
 
-  if ((scope.token & kDetached) == 0) {
+  if (!IsDetached(scope)) {
     Lane* const own = inside.held_lane();
     if (own != nullptr && &own->head() == scope.lane && own->End(token, ticks)) return;
     Lane* const origin = recorder->FindLane(scope.lane);
@@ -118,7 +120,9 @@ void End(InsideStint& inside, ScopeHandle scope) {
   DetachedTable::Buffer buffer;
   Workspace& workspace = recorder->workspace();
   const std::string_view restated =
-      workspace.detached.Take(token, workspace.HasLasted(token) ? &buffer : nullptr);
+      workspace.detached.ClearSlot(SlotNumberOf(scope), token)
+          ? ""
+          : workspace.detached.Take(token, workspace.HasLasted(token) ? &buffer : nullptr);
   Lane* const lane = inside.lane();
   if (lane == nullptr || !lane->EndDetached(token, ticks, restated, LateCountOf(scope)))
     recorder->NoteLostDetachedEnd(ticks);
@@ -130,15 +134,15 @@ ScopeHandle Detach(InsideStint& inside, ScopeHandle scope) {
   StopAdopting(*recorder, scope);
   Lane* const own = inside.held_lane();
   const bool is_own = own != nullptr && &own->head() == scope.lane;
-  return is_own && own->Detach(TokenOf(scope)) ? DetachedHandle(scope.token, 0) : scope;
+  return is_own && own->Detach(TokenOf(scope)) ? DetachedHandle(scope.token, 0, 0) : scope;
 }
 
 ScopeHandle AddArguments(InsideStint& inside, ScopeHandle scope, Args args) {
   if (args.empty() || RecorderOf(inside, scope) == nullptr) return scope;
   Lane* const lane = LaneOrCount(inside, &Losses::details, args.size());
   if (lane == nullptr) return scope;
-  if ((scope.token & kDetached) != 0)
-    return DetachedHandle(scope.token,
+  if (IsDetached(scope))
+    return DetachedHandle(scope.token, SlotNumberOf(scope),
                           lane->AddLateArguments(TokenOf(scope), LateCountOf(scope), args));
   lane->AddArguments(TokenOf(scope), args);
   return scope;
@@ -167,9 +171,10 @@ ScopeHandle BeginInLibrary(std::string_view name, uint32_t kind, int level, Sour
 }
 
 void EndInLibrary(ScopeHandle scope) noexcept {
-  if (const uint64_t token = TokenOf(scope); scope.token == (token | kDetached)) {
+  if (const uint64_t token = TokenOf(scope); scope.token == (token | kDetachedToken)) {
     Lane* const lane = InlineLane(token);
-    if (lane != nullptr && lane->TryEndDetached(token, LateCountOf(scope))) return;
+    if (lane != nullptr && lane->TryEndDetached(token, SlotNumberOf(scope), LateCountOf(scope)))
+      return;
   }
   InsideStint inside;
   ObservedScope* const observed = ObservedOf(scope);
@@ -179,9 +184,7 @@ void EndInLibrary(ScopeHandle scope) noexcept {
   if (observed != nullptr) ObservedStack::End(*observed, OwnObservedStack(/*may_make=*/false));
 }
 
-ScopeHandle DetachScope(ScopeHandle scope) noexcept {
-  if (Lane* const lane = InlineLane(); lane != nullptr && lane->TryDetach(scope.token))
-    return DetachedHandle(scope.token, 0);
+ScopeHandle DetachInLibrary(ScopeHandle scope) noexcept {
   InsideStint inside;
   ObservedScope* const observed = ObservedOf(scope);
   if (observed == nullptr) return Detach(inside, scope);

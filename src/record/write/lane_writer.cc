@@ -14,7 +14,14 @@ constexpr size_t kWindowBytes = chunk::BytesOf<chunk::Window>();
 }  // namespace
 
 LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
-    : head_(head), workspace_(workspace), stack_(head) {}
+    : head_(head),
+      workspace_(workspace),
+      index_(static_cast<uint32_t>((reinterpret_cast<char*>(&head) - workspace.lane_memory.data()) /
+                                   sizeof(ring::LaneSlot))),
+      stack_(head) {
+  head.first_slot = index_ * detail::kDetachedSlots;
+  head.detached_slots = workspace.detached.slots() + head.first_slot;
+}
 
 bool LaneWriter::WriteArgument(size_t position, const ArgumentTexts& argument) {
   if (!Write(argument.At(position), argument.key, argument.value)) return false;
@@ -50,6 +57,7 @@ void LaneWriter::NoteArguments(uint64_t token, uint64_t position) {
   while (count != 0 && records[count - 1].token != token && !stack_.Find(records[count - 1].token))
     --count;
   if (count != records.size()) records[count++] = {token, position};
+  head_.detach_from = position;  // A note lasts only while its scope is on the stack.
 }
 
 template <typename Visitor>
@@ -99,6 +107,7 @@ uint64_t LaneWriter::Begin(NameRef name, const BoundedText& text, uint32_t kind,
     ++long_begins_;
     ++depth_without_short_records_;
     Append(chunk::NamedBegin{last_begin_ticks_, kind}, text);
+    head_.detach_from = cursor();
   }
   if (is_instant) Append(chunk::InstantMark{});
   return head_.top->token;
@@ -120,14 +129,14 @@ bool LaneWriter::EndAt(size_t position, uint64_t ticks) {
 
 bool LaneWriter::Detach(size_t position, uint64_t ticks) {
   if (!Write(chunk::Detach{ticks, position})) return false;
-  if (workspace_.pool.keeps_latest()) NoteDetached(position);
+  Settle(stack_[position]);
+  ListDetached(stack_[position]);
   RemoveByLongRecord(position);
   return true;
 }
 
-void LaneWriter::NoteDetached(size_t position) {
-  SettleOpenScopes();
-  const detail::OpenScope& scope = stack_[position];
+void LaneWriter::ListDetached(const detail::OpenScope& scope) {
+  if (!workspace_.pool.keeps_latest()) return;
   DetachedTable::Buffer buffer;
   char* const text = buffer.data() + chunk::BytesOf<chunk::RestatedDetach>();
   char* end = text;
@@ -139,10 +148,9 @@ void LaneWriter::NoteDetached(size_t position) {
         chunk::Put(chunk::RestatedArgument{argument.At(0)}, argument.size(), end)));
     end += bytes;
   });
-  const auto lane = static_cast<uint32_t>(
-      (reinterpret_cast<char*>(&head_) - workspace_.lane_memory.data()) / sizeof(ring::LaneSlot));
-  chunk::Put(chunk::RestatedDetach{scope.token, scope.begin_ticks, cursor() - 1, lane, scope.name},
-             static_cast<size_t>(end - text), buffer.data());
+  chunk::Put(
+      chunk::RestatedDetach{scope.token, scope.begin_ticks, cursor() - 1, index_, scope.name},
+      static_cast<size_t>(end - text), buffer.data());
   workspace_.detached.Add(scope.token, {buffer.data(), static_cast<size_t>(end - buffer.data())});
 }
 
@@ -156,9 +164,7 @@ bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks, std::string_view re
     restated.copy(AddressOf(cursor()), restated.size());
     Publish(restated.size());
   }
-  if (late_count != 0) Append(chunk::LateCount{token, late_count});
-  Append(chunk::DetachedEnd{ticks, token});
-  last_detached_end_ticks_ = std::max<uint64_t>(ticks, 1);
+  AppendDetachedEnd(token, ticks, late_count);
   return true;
 }
 
@@ -205,7 +211,7 @@ bool LaneWriter::NextChunk() {
   if (next == nullptr) return false;
   Chunk* const full = chunk_;
   if (full != nullptr) {
-    SettleOpenScopes();
+    LeaveWindow();
     scopes_before_ += ScopesInChunk();
     details_before_ += head_.extras / kOneDetail;
     open_arguments_.chunk = {full->data, cursor() - start_};
@@ -229,7 +235,7 @@ void LaneWriter::OpenChunk(Chunk& chunk) {
   chunk_ = &chunk;
   start_ = chunk.position();
   end_ = start_ + workspace_.pool.chunk_bytes();
-  window_start_ = start_;
+  window_start_ = head_.detach_from = start_;
   head_.address_bias = reinterpret_cast<uintptr_t>(chunk.data) - start_;
   head_.cursor.store(start_, std::memory_order_release);
   head_.extras = 0;
@@ -284,22 +290,40 @@ uint64_t LaneWriter::TicksInWindow(uint64_t ticks) {
     if (ticks - window > kMost) window = ticks - kMost;
   }
   if (window != head_.window) {
-    SettleOpenScopes();
+    LeaveWindow();
     head_.window = window;
     Append(chunk::Window{window});
-    window_start_ = cursor();
+    window_start_ = head_.detach_from = cursor();
   }
   return ticks - head_.window;
 }
 
-// Copies the names and times of open scopes out of their records, while those can still be read.
+// Copies a scope's name and time out of its record, while that can still be read.
+void LaneWriter::Settle(detail::OpenScope& scope) const {
+  if (scope.token < window_start_) return;
+  const char* const record = AddressOf(scope.token);
+  const auto word = static_cast<uint32_t>(detail::LoadWord<uint32_t>(record));
+  if (word >= chunk::kLongTag) return;
+  scope.name = word - detail::kBeginTag;
+  scope.begin_ticks = head_.window + detail::LoadWord<uint32_t>(record + 4);
+}
+
 void LaneWriter::SettleOpenScopes() {
-  for (detail::OpenScope* scope = head_.top; scope->token >= window_start_; --scope) {
-    const char* const record = AddressOf(scope->token);
-    const auto word = static_cast<uint32_t>(detail::LoadWord<uint32_t>(record));
-    if (word >= chunk::kLongTag) continue;
-    scope->name = word - detail::kBeginTag;
-    scope->begin_ticks = head_.window + detail::LoadWord<uint32_t>(record + 4);
+  for (detail::OpenScope* scope = head_.top; scope->token >= window_start_; --scope) Settle(*scope);
+}
+
+// Scopes that the inline code has detached, and that have not ended, move from its slots to the
+// table. Each is listed first, so that a reader and the thread that ends it find it in one or the
+// other.
+void LaneWriter::LeaveWindow() {
+  SettleOpenScopes();
+  for (uint32_t slot = 0; slot < detail::kDetachedSlots; ++slot) {
+    detail::OpenScope scope{head_.detached_slots[slot].load(std::memory_order_relaxed), 0, 0};
+    if (scope.token == 0) continue;
+    Settle(scope);
+    ListDetached(scope);
+    if (!workspace_.detached.ClearSlot(head_.first_slot + slot, scope.token))
+      workspace_.detached.Take(scope.token, nullptr);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -86,6 +87,12 @@ class LaneWriter {
   bool Detach(size_t position, uint64_t ticks);
   // `restated` is the scope's record from the table of detached scopes, if it needs one.
   bool EndDetached(uint64_t token, uint64_t ticks, std::string_view restated, uint64_t late_count);
+  // For a caller that knows that there is room.
+  void AppendDetachedEnd(uint64_t token, uint64_t ticks, uint64_t late_count) {
+    if (late_count != 0) Append(chunk::LateCount{token, late_count});
+    Append(chunk::DetachedEnd{ticks, token});
+    last_detached_end_ticks_ = std::max<uint64_t>(ticks, 1);
+  }
 
   bool SetThread(const ThreadIdentity& thread);
   bool SetAdopter(NameRef name);
@@ -156,14 +163,17 @@ class LaneWriter {
   template <typename Visitor>
   void ForEachArgumentOf(uint64_t token, const OpenArguments& noted, Visitor visit) const;
   void RestateArguments(const OpenArguments& noted);
-  void NoteDetached(size_t position);
+  void ListDetached(const detail::OpenScope& scope);
   uint64_t TicksInWindow(uint64_t ticks);
+  void Settle(detail::OpenScope& scope) const;
   void SettleOpenScopes();
+  void LeaveWindow();
   void RemoveByLongRecord(size_t position);
   uint64_t ScopesInChunk() const;
 
   detail::LaneHead& head_;
   Workspace& workspace_;
+  const uint32_t index_;  // Among the log's lanes.
   ScopeStack stack_;
   ThreadIdentity thread_;
   NameRef adopter_ = 0;

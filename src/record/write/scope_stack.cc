@@ -18,7 +18,7 @@ ScopeStack::ScopeStack(detail::LaneHead& head) : head_(head) {
 
 size_t ScopeStack::Search(uint64_t token) const {
   // Tokens rise from the oldest to the newest.
-  const detail::OpenScope* const oldest = entries_ + 1;
+  const detail::OpenScope* const oldest = head_.sentinel + 1;
   const detail::OpenScope* const found = std::partition_point(
       oldest, oldest + depth(), [token](const auto& scope) { return scope.token < token; });
   if (found == oldest + depth() || found->token != token) return depth();
@@ -31,7 +31,7 @@ bool ScopeStack::Reserve(std::atomic<int64_t>& allowance) noexcept {
   if (allowance.fetch_sub(bytes, std::memory_order_relaxed) >= bytes) {
     try {
       PagedVector<detail::OpenScope> larger(2 * size());
-      std::copy_n(entries_, size(), larger.begin());
+      std::copy_n(head_.sentinel, size(), larger.begin());
       Use(larger.data(), larger.size(), depth());
       deep_.swap(larger);
       return true;
@@ -56,7 +56,7 @@ void ScopeStack::Clear(std::atomic<int64_t>& allowance) noexcept {
 }
 
 void ScopeStack::Use(detail::OpenScope* entries, size_t size, size_t depth) {
-  entries_ = entries;
+  head_.sentinel = entries;
   head_.top = entries + depth;
   head_.top_limit = entries + size - 1;
 }

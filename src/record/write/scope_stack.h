@@ -18,9 +18,9 @@ class ScopeStack {
   ScopeStack(const ScopeStack&) = delete;
   ScopeStack& operator=(const ScopeStack&) = delete;
 
-  size_t depth() const { return static_cast<size_t>(head_.top - entries_); }
+  size_t depth() const { return static_cast<size_t>(head_.top - head_.sentinel); }
   // Positions count from the oldest, at 0.
-  detail::OpenScope& operator[](size_t position) { return entries_[position + 1]; }
+  detail::OpenScope& operator[](size_t position) { return head_.sentinel[position + 1]; }
   // Inline, since an optional that a call returns goes through memory, and stalls the processor.
   STINT_INLINE std::optional<size_t> Find(uint64_t token) const {
     const size_t position = head_.top->token == token ? depth() - 1 : Search(token);
@@ -37,10 +37,10 @@ class ScopeStack {
  private:
   size_t Search(uint64_t token) const;  // The depth if it is not there.
   void Use(detail::OpenScope* entries, size_t size, size_t depth);
-  size_t size() const { return static_cast<size_t>(head_.top_limit - entries_) + 1; }
+  size_t size() const { return static_cast<size_t>(head_.top_limit - head_.sentinel) + 1; }
 
   detail::LaneHead& head_;
-  detail::OpenScope* entries_ = nullptr;  // One of the two below. The first is the sentinel.
+  // One of these two is in use, and starts with the sentinel.
   std::array<detail::OpenScope, 32> shallow_{};
   PagedVector<detail::OpenScope> deep_;
 };

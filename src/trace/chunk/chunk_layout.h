@@ -347,7 +347,8 @@ template <typename Record>
 inline constexpr uint32_t kFirstWord =
     kLongTag | static_cast<uint32_t>(Record::kKind) << 24 | kFieldBytes<Record> / 4 << 16;
 static_assert(kFirstWord<Values> == detail::kValuesWord &&
-              kFirstWord<InstantMark> == detail::kInstantWord);
+              kFirstWord<InstantMark> == detail::kInstantWord &&
+              (kFirstWord<Detach> | kFieldBytes<Detach>) == detail::kDetachWord);
 
 // Writes all but the text, and returns where that goes.
 template <typename Record>

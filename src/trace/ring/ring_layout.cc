@@ -34,6 +34,7 @@ Directory Layout::ToDirectory(const Shape& shape) const {
       {Directory::kChunks, static_cast<uint32_t>(shape.chunk_bytes), chunks},
       {Directory::kDetached, sizeof(DetachedEntry), detached},
       {Directory::kChecks, sizeof(ChunkCheck), checks},
+      {Directory::kDetachedSlots, sizeof(uint64_t), detached_slots},
   }};
   directory.checksum = directory.Checksum();
   return directory;
@@ -50,6 +51,19 @@ std::string_view DetachedEntry::CopyTo(char* buffer) const {
     std::memcpy(buffer + offset, &word, sizeof word);
   }
   return {buffer, token.load(std::memory_order_relaxed) == own ? size : 0};
+}
+
+std::string RecordsOfSlots(const std::atomic<uint64_t>* slots, size_t count) {
+  constexpr uint32_t kNoLane = ~uint32_t{0};
+  std::string records;
+  for (size_t index = 0; index < count; ++index) {
+    const uint64_t token = slots[index].load();
+    if (token == kFreeToken) continue;
+    std::array<char, chunk::BytesOf<chunk::RestatedDetach>()> record;
+    chunk::Put(chunk::RestatedDetach{token, 0, 0, kNoLane, 0}, 0, record.data());
+    records.append(record.data(), record.size());
+  }
+  return records;
 }
 
 uint64_t ChunkCheck::HashOf(uint64_t position, std::string_view records) {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -116,6 +117,10 @@ struct DetachedEntry {
   std::array<std::atomic<uint32_t>, 62> words;
 };
 
+// A chunk::RestatedDetach for each token in these slots, which says only that its scope is open.
+// Read them before the entries, to which they move.
+std::string RecordsOfSlots(const std::atomic<uint64_t>* slots, size_t count);
+
 // The hash of a chunk's first records, which the collector renews as the chunk fills.
 struct ChunkCheck {
   static uint64_t HashOf(uint64_t position, std::string_view records);
@@ -141,7 +146,16 @@ struct Region {
 
 // Where the parts after the front lie. It is written once, like the header.
 struct Directory {
-  enum Kind : uint32_t { kLanes = 1, kChunkTable, kNames, kChunks, kDetached, kChecks, kKindsEnd };
+  enum Kind : uint32_t {
+    kLanes = 1,
+    kChunkTable,
+    kNames,
+    kChunks,
+    kDetached,
+    kChecks,
+    kDetachedSlots,
+    kKindsEnd
+  };
   struct Entry {
     uint32_t kind;
     uint32_t stride;  // From one of its items to the next.
@@ -195,7 +209,8 @@ static_assert(sizeof(Header) == 608 && offsetof(Front, totals.job) == 768 &&
               offsetof(Front, totals.losses) == 1024 && offsetof(Front, anchor_turn) == 1280 &&
               offsetof(Front, late_ends) == 66840 && offsetof(Front, directory) == 132376 &&
               offsetof(Front, anchor_hashes) == 133152);
-static_assert(offsetof(LaneSlot, head.cursor) == offsetof(LaneEntry, cursor));
+static_assert(offsetof(LaneSlot, head.cursor) == offsetof(LaneEntry, cursor) &&
+              sizeof(LaneSlot) == 128);
 
 // Where a version puts the parts.
 struct Layout {
@@ -205,7 +220,9 @@ struct Layout {
         chunk_table(After(lanes, shape.chunks * ChunkEntry::kStride)),
         names(After(chunk_table, shape.name_bytes)),
         detached(After(names, version == 1 ? 0 : shape.name_bytes / 4)),
-        checks(After(detached, version == 1 ? 0 : shape.chunks * sizeof(ChunkCheck))),
+        detached_slots(
+            After(detached, version == 1 ? 0 : shape.lanes * detail::kDetachedSlots * 8)),
+        checks(After(detached_slots, version == 1 ? 0 : shape.chunks * sizeof(ChunkCheck))),
         chunks(After(checks, shape.chunks * shape.chunk_bytes)) {}
 
   static Region After(const Region& previous, uint64_t size) {
@@ -220,6 +237,7 @@ struct Layout {
   Region chunk_table;
   Region names;
   Region detached;
+  Region detached_slots;
   Region checks;
   Region chunks;
 };

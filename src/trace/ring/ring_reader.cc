@@ -82,6 +82,7 @@ struct Parts {
     check(Directory::kChunks, shape.chunks, shape.chunk_bytes);
     if (Has(Directory::kChecks)) check(Directory::kChecks, shape.chunks, sizeof(ring::ChunkCheck));
     if (Has(Directory::kDetached)) check(Directory::kDetached, 1, sizeof(ring::DetachedEntry));
+    if (Has(Directory::kDetachedSlots)) check(Directory::kDetachedSlots, 1, sizeof(uint64_t));
   }
 
   bool Has(Directory::Kind kind) const { return by_kind[kind].region.size != 0; }
@@ -242,7 +243,12 @@ class RingReader {
   }
 
   void CopyOpenDetached() {
-    open_detached_.clear();
+    const ring::Region& slots = parts_.by_kind[ring::Directory::kDetachedSlots].region;
+    open_detached_ = {
+        slots.size == 0 ? ""
+                        : ring::RecordsOfSlots(
+                              reinterpret_cast<const std::atomic<uint64_t>*>(&image_[slots.offset]),
+                              slots.size / sizeof(uint64_t))};
     const auto& [kind, stride, region] = parts_.by_kind[ring::Directory::kDetached];
     std::array<char, sizeof ring::DetachedEntry::words> buffer;
     for (size_t index = 0; region.size != 0 && index < region.size / stride; ++index) {
