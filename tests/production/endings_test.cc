@@ -83,7 +83,8 @@ TEST_F(Ending, ACrashInsideMallocOrAFullHeapKeepsEveryScope) {
   for (const std::string host :
        {"ending_host plain double_free", "ending_host glog double_free",
         "ending_host plain bad_heap", "ending_host quits bad_heap",
-        "ending_host_no_pie plain double_free", "ending_host plain no_memory"}) {
+        "ending_host_no_pie plain double_free", "ending_host plain no_memory",
+        "ending_host plain no_memory_awhile"}) {
     SCOPED_TRACE(host);
     ExpectWholeInEveryMode("env MALLOC_ARENA_MAX=1 " + host);
   }

@@ -192,16 +192,30 @@ void AwaitCollectorsRest() {
   }
 }
 
-void ExitWithNoMemoryLeft() {
-  AwaitCollectorsRest();  // A turn that finds no memory ends the recording, with a warning.
-  const rlim_t bytes = AddressSpace() + (rlim_t{8} << 20);
-  const rlimit limit{bytes, bytes};
+// Returns the limit that there was.
+rlimit UseUpMemory() {
+  AwaitCollectorsRest();  // It cannot survive losing a shared heap in the middle of a turn.
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit limit{AddressSpace() + (rlim_t{8} << 20), before.rlim_max};
   setrlimit(RLIMIT_AS, &limit);
   [[maybe_unused]] static void* volatile block = nullptr;
   for (size_t size = size_t{1} << 20; size >= 16; size /= 2) {
     do block = std::malloc(size);
     while (block != nullptr);
   }
+  return before;
+}
+
+void ExitWithNoMemoryLeft() {
+  UseUpMemory();
+  std::exit(3);
+}
+
+void ExitAfterATimeWithoutMemory() {
+  const rlimit before = UseUpMemory();
+  usleep(300'000);  // The collector wakes at least once.
+  setrlimit(RLIMIT_AS, &before);
   std::exit(3);
 }
 
@@ -283,7 +297,8 @@ const Table& Endings() {
       {"overflow", [] { Recurse(0); }},
       {"older_overflow", OverflowAfterAStartElsewhere},
       {"large_handler", HandleWithALargeFrame},
-      {"no_memory", ExitWithNoMemoryLeft},
+      {"no_memory", &ExitWithNoMemoryLeft},
+      {"no_memory_awhile", &ExitAfterATimeWithoutMemory},
       {"small_threads", MeasureSmallThreads},
       {"exit", [] { std::exit(0); }},
       {"raise", [] { raise(SIGTERM); }},

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/clock.h"
+#include "base/os/pages.h"
 #include "record/write/thread_state.h"
 
 namespace stint {
@@ -29,7 +30,7 @@ void Collector::Run() {
     const bool is_tick = MonotonicNs() >= next_tick_ns;
     const int64_t longest_rest_ns = work_(is_tick);
     if (is_tick) {
-      OwnThread::ExitIfHostIsGone();
+      if (HasMemoryLeft()) OwnThread::ExitIfHostIsGone();
       next_tick_ns = MonotonicNs() + kTickNs;
     }
     bell_.Wait(std::min(Elapsed(MonotonicNs(), next_tick_ns), longest_rest_ns));

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os/output_path.h"
+#include "base/os/pages.h"
 #include "base/os/signals_blocked.h"
 #include "profiler/endings/signals.h"
 #include "profiler/endings/spare_heap.h"
@@ -69,6 +70,8 @@ int64_t Session::Work(bool is_tick) {
     recordings_.RunLastAct(cause, prints_);
     return 0;
   }
+  // Reading cannot go on once an allocation has failed in the middle of it, so it is put off.
+  if (!HasMemoryLeft()) return kTracerPeriodNs;
   recordings_.CatchUp();
   devices_.Poll();
   watcher_.WarnIfRefused();
