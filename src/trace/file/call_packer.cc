@@ -7,13 +7,15 @@
 namespace stint {
 namespace {
 
-STINT_INLINE size_t SlotOfText(std::string_view text) {
+constexpr size_t kMostBytesInWords = 16;
+
+// Texts of 4 bytes or more all take one path, so that their sizes cost no wrong guesses.
+STINT_INLINE std::array<uint64_t, 2> WordsOfText(std::string_view text) {
   const size_t size = text.size();
+  if (STINT_UNLIKELY(size < 4)) return {detail::NameKey::From(text.data(), size).first, 0};
   const auto word_at = [text](size_t at) { return detail::LoadWord<uint32_t>(text.data() + at); };
-  const uint64_t ends = size < 4 ? detail::NameKey::From(text.data(), size).first
-                                 : word_at(0) << 32 | word_at(size - 4);
-  return detail::MixWords(ends, size < 4 ? size : word_at(size / 2 - 2) << 16 | size) >>
-         (64 - RecentTexts::kSlotBits);
+  const size_t inner = size / 8 * 4;
+  return {word_at(0) << 32 | word_at(inner), word_at(size - 4 - inner) << 32 | word_at(size - 4)};
 }
 
 struct PutText {
@@ -22,16 +24,29 @@ struct PutText {
 };
 
 // Not inline, since its calls would push the walk's variables out of their registers.
-__attribute__((noinline)) PutText PutTextOnce(std::string_view text, RecentTexts& texts,
-                                              const char* first_op, char* op) {
-  RecentTexts::Entry& entry = texts.entries[SlotOfText(text)];
+__attribute__((noinline)) PutText PutLongOrNewText(std::string_view text, RecentTexts& texts,
+                                                   RecentTexts::Entry& entry, const char* first_op,
+                                                   char* op) {
   if (entry.number > texts.forgotten &&
       text == std::string_view(first_op + entry.offset, entry.size)) {
     return {op, texts.count + 1 - entry.number};
   }
   op = PutVarint(op, text.size());
-  entry = {++texts.count, static_cast<uint32_t>(op - first_op), static_cast<uint32_t>(text.size())};
+  entry = {++texts.count, static_cast<uint32_t>(op - first_op), static_cast<uint32_t>(text.size()),
+           WordsOfText(text)};
   return {op + text.copy(op, text.size()), 0};
+}
+
+STINT_INLINE PutText PutTextOnce(std::string_view text, RecentTexts& texts, const char* first_op,
+                                 char* op) {
+  const auto [first, last] = WordsOfText(text);
+  RecentTexts::Entry& entry =
+      texts.entries[detail::MixWords(first, last + text.size()) >> (64 - RecentTexts::kSlotBits)];
+  const bool is_known = text.size() <= kMostBytesInWords && entry.size == text.size() &&
+                        entry.words[0] == first && entry.words[1] == last &&
+                        entry.number > texts.forgotten;
+  if (STINT_LIKELY(is_known)) return {op, texts.count + 1 - entry.number};
+  return PutLongOrNewText(text, texts, entry, first_op, op);
 }
 
 // A taker for CallWalk. Its buffers must have room.

@@ -26,13 +26,14 @@ struct RecentTexts {
     uint64_t number = 0;  // From 1.
     uint32_t offset = 0;
     uint32_t size = 0;
+    std::array<uint64_t, 2> words = {};  // Some of its bytes, which for a short text are all.
   };
 
   void Forget() { forgotten = count; }
 
   uint64_t count = 0;
   uint64_t forgotten = 0;
-  std::array<Entry, size_t{1} << kSlotBits> entries;
+  std::vector<Entry> entries = std::vector<Entry>(size_t{1} << kSlotBits);
 };
 
 struct Packing {
