@@ -22,6 +22,7 @@ add_library(stint_core OBJECT
   base/os/mapping.cc
   base/text/metric_format.cc
   base/name_table.cc
+  base/stable_sort.cc
   options/misspelling.cc
   options/option_layers.cc
   options/option_table.cc
@@ -89,6 +90,7 @@ add_library(stint_core OBJECT
   analysis/ranks/job_summary.cc
   analysis/summary/held_time.cc
   analysis/summary/last_calls.cc
+  analysis/summary/merged_paths.cc
   analysis/narrowing/argument_index.cc
   analysis/narrowing/labeller.cc
   analysis/narrowing/narrowing.cc

@@ -1,17 +1,36 @@
-// Text, units, varints and options.
+// Text, units, varints, sorting and options.
 
 #include <gtest/gtest.h>
 #include <stint/metric_data.h>
 
 #include <limits>
+#include <map>
+#include <memory>
+#include <random>
 
 #include "base/byte_io.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "options/option_table.h"
 
 namespace stint {
 namespace {
+
+TEST(StableSort, KeepsEqualItemsInOrderAndOnlyMovesThem) {
+  std::mt19937 random(1);
+  for (size_t size = 0; size < 100; ++size) {
+    std::vector<std::pair<uint64_t, std::unique_ptr<size_t>>> items;
+    std::multimap<uint64_t, size_t> expected;
+    for (size_t index = 0; index < size; ++index) {
+      items.emplace_back(random() % 8, std::make_unique<size_t>(index));
+      expected.emplace(items.back().first, index);
+    }
+    StableSort(items, [](const auto& a, const auto& b) { return a.first < b.first; });
+    auto item = items.begin();
+    for (const auto& [key, index] : expected) EXPECT_EQ(*item++->second, index);
+  }
+}
 
 TEST(Text, ReplacesEachMalformedSequence) {
   const std::string bad = "\xEF\xBF\xBD";

@@ -1,10 +1,10 @@
 #include "analysis/attribution/device_rows.h"
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "analysis/summary/row.h"
+#include "base/stable_sort.h"
 #include "base/text/units.h"
 
 namespace stint {
@@ -52,7 +52,7 @@ std::vector<OpRow> OpRows(const Summary& summary, SortKey sort, bool by_launcher
     row.bytes = totals.bytes;
   }
   // Waits and annotations span the work, and would hide it.
-  std::stable_sort(rows.begin(), rows.end(), [sort](const OpRow& a, const OpRow& b) {
+  StableSort(rows, [sort](const OpRow& a, const OpRow& b) {
     return std::pair(!IsWork(a.kind), Rank(a, sort)) < std::pair(!IsWork(b.kind), Rank(b, sort));
   });
   return rows;
@@ -61,7 +61,7 @@ std::vector<OpRow> OpRows(const Summary& summary, SortKey sort, bool by_launcher
 std::vector<DeviceStats> DeviceRows(const Summary& summary) {
   std::vector<DeviceStats> rows;
   for (const auto& [name, stats] : summary.devices()) rows.push_back(stats);
-  std::stable_sort(rows.begin(), rows.end(), [](const DeviceStats& a, const DeviceStats& b) {
+  StableSort(rows, [](const DeviceStats& a, const DeviceStats& b) {
     return a.device.size() < b.device.size();
   });
   return rows;

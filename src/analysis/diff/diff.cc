@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "analysis/diff/statistics.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 
 namespace stint {
@@ -133,7 +134,7 @@ class DiffBuilder::Comparison {
           return row.change && !is_cleared && IsOver(*row.change, *options_.threshold) &&
                  Matters(row.after.value - row.before.value);
         });
-    std::stable_sort(table.rows.begin(), table.rows.end(), IsListedFirst);
+    StableSort(table.rows, IsListedFirst);
     return table;
   }
 

@@ -7,6 +7,7 @@
 #include "analysis/steps/lower_median.h"
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 
 namespace stint {
 namespace {
@@ -173,9 +174,8 @@ void DeviceAccounts::ForgetLosses() {
   }
   losses_ = 0;
   const auto keep_highest = [&](auto figure) {
-    std::stable_sort(steps.begin(), steps.end(), [&](const LoggedStep* a, const LoggedStep* b) {
-      return figure(*a) < figure(*b);
-    });
+    StableSort(steps,
+               [&](const LoggedStep* a, const LoggedStep* b) { return figure(*a) < figure(*b); });
     for (size_t count = 0; count < kKept && !steps.empty(); ++count, steps.pop_back())
       losses_ += steps.back()->losses.size() + steps.back()->work.size();
   };
@@ -231,11 +231,10 @@ void DeviceAccounts::TellSlowSteps(StepList& list, int64_t devices, int64_t star
     return std::pair(step->losses.empty() && step->work.empty(),
                      std::abs(step->stats.ns - typical.ns));
   };
-  std::stable_sort(usual.begin(), usual.end(), [&](const LoggedStep* a, const LoggedStep* b) {
-    return oddness(a) < oddness(b);
-  });
+  StableSort(usual,
+             [&](const LoggedStep* a, const LoggedStep* b) { return oddness(a) < oddness(b); });
   usual.resize(std::min(usual.size(), kMostCompared));
-  std::stable_sort(slow.begin(), slow.end(), [](const LoggedStep* a, const LoggedStep* b) {
+  StableSort(slow, [](const LoggedStep* a, const LoggedStep* b) {
     return WeightOfStep(a->stats) > WeightOfStep(b->stats);
   });
   slow.resize(std::min(slow.size(), kMostExplained));

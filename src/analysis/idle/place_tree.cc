@@ -8,6 +8,7 @@
 #include "analysis/steps/step_part.h"
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 
 namespace stint {
@@ -61,17 +62,14 @@ std::vector<DeviceStretch> LongestEpisodes::Stretches(int64_t start_ns) const {
     stretches.push_back({Elapsed(start_ns, each.launch_ns.value_or(each.from_ns)),
                          Elapsed(each.from_ns, each.to_ns)});
   }
-  std::stable_sort(stretches.begin(), stretches.end(),
-                   [](const DeviceStretch& a, const DeviceStretch& b) { return a.ns > b.ns; });
+  StableSort(stretches, [](const DeviceStretch& a, const DeviceStretch& b) { return a.ns > b.ns; });
   return stretches;
 }
 
 // Outermost first.
 std::vector<uint32_t> PlaceTree::Links(uint32_t path) const {
   std::vector<uint32_t> links;
-  for (; path != Summary::kRootPath; path = summary_->paths()[path].parent) {
-    if (!summary_->paths()[path].adopts) links.push_back(path);
-  }
+  for (; path != Summary::kRootPath; path = summary_->paths()[path].caller) links.push_back(path);
   std::reverse(links.begin(), links.end());
   return links;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "trace/model/request.h"
 
@@ -97,7 +98,7 @@ void MomentFinder::OnFinish(const Tally& tally) {
     if (site.name) by_name_[*site.name].Merge(site.calls);
   }
   if (steps_.empty()) return;
-  std::stable_sort(steps_.begin(), steps_.end(), [](const NamedStretch& a, const NamedStretch& b) {
+  StableSort(steps_, [](const NamedStretch& a, const NamedStretch& b) {
     return a.stretch.duration_ns < b.stretch.duration_ns;
   });
   outlines_[current_].typical_step = steps_[(steps_.size() - 1) / 2];

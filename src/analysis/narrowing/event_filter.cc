@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 
 namespace stint {
 namespace {
@@ -15,7 +16,7 @@ bool IsUnselected(const Site& site) {
 }
 
 void TrimEdgeCalls(std::vector<Narrowed::EdgeCall>& calls) {
-  std::stable_sort(calls.begin(), calls.end(), [](const auto& a, const auto& b) {
+  StableSort(calls, [](const auto& a, const auto& b) {
     return std::pair(a.inside_ns, a.duration_ns) > std::pair(b.inside_ns, b.duration_ns);
   });
   if (calls.size() > kMaxEdgeCalls) calls.erase(calls.begin() + kMaxEdgeCalls, calls.end());

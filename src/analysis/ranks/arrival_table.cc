@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/ranks/lateness.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -166,8 +167,8 @@ class ArrivalTable::Totaller {
   }
 
   Arrivals Finish(const RankReplayer& replay) {
-    std::stable_sort(arrivals_.collectives.begin(), arrivals_.collectives.end(),
-                     [](const auto& a, const auto& b) { return a.wait_ns > b.wait_ns; });
+    StableSort(arrivals_.collectives,
+               [](const auto& a, const auto& b) { return a.wait_ns > b.wait_ns; });
     arrivals_.has_marked_steps = leader_.has_marked_steps;
     ListRanks();
     std::optional<size_t> first;

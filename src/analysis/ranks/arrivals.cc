@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/stable_sort.h"
+
 namespace stint {
 
 const Arrivals::Rank* Arrivals::Find(uint32_t rank) const {
@@ -14,8 +16,7 @@ std::vector<const Arrivals::Step*> Arrivals::LatestSteps() const {
   std::vector<const Step*> sorted;
   sorted.reserve(steps.size());
   for (const Step& step : steps) sorted.push_back(&step);
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const Step* a, const Step* b) { return a->late_ns > b->late_ns; });
+  StableSort(sorted, [](const Step* a, const Step* b) { return a->late_ns > b->late_ns; });
   return sorted;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/ranks/rank_timeline.h"
 #include "analysis/summary/numbered_steps.h"
 #include "analysis/why/name_list.h"
+#include "base/stable_sort.h"
 #include "trace/model/communication.h"
 
 namespace stint {
@@ -169,9 +170,8 @@ void FindDetours(std::vector<DetourComparison> comparisons, const RankReplayer& 
   const auto step_of = [&](const DetourComparison& each) -> Arrivals::Step& {
     return arrivals.steps[each.step];
   };
-  std::stable_sort(comparisons.begin(), comparisons.end(), [&](const auto& a, const auto& b) {
-    return step_of(a).late_ns > step_of(b).late_ns;
-  });
+  StableSort(comparisons,
+             [&](const auto& a, const auto& b) { return step_of(a).late_ns > step_of(b).late_ns; });
   // A delay of under 1% of its step is lost in the noise of any scope.
   const auto is_slight = [&](const auto& each) {
     return step_of(each).late_ns < step_of(each).ns / 100;

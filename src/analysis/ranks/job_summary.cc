@@ -115,12 +115,9 @@ void JobSummary::AddCalls(const Summary& summary, const std::string& label) {
   std::vector<uint32_t> own_paths = {Summary::kRootPath};
   for (size_t i = 1; i < summary.paths().size(); ++i) {
     const Summary::Path& path = summary.paths()[i];
-    const Site& site = summary.sites()[path.site];
     if (summary.HasFoldedValue(path.group)) total.NoteFoldedValues();
-    const uint32_t group = total.GroupFor(0, summary.LabelsOf(path.group));
-    own_paths.push_back(path.adopts
-                            ? total.AdopterPathFor(site)
-                            : total.PathFor(own_paths[path.parent], total.SiteFor(site), group));
+    own_paths.push_back(
+        total.PathFor(own_paths[path.parent], summary.LinkOf(static_cast<uint32_t>(i))));
     for (const auto& [file, line] : summary.LocationsOf(static_cast<uint32_t>(i)))
       total.AddLocation(own_paths.back(), file, line);
   }

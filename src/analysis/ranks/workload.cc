@@ -8,6 +8,7 @@
 #include "analysis/ranks/waiting.h"
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "trace/file/file_format.h"
 
 namespace stint {
@@ -132,7 +133,7 @@ void LeaveOutLightestRows(Workload& load) {
   if (bytes <= kMaxWorkloadBytes) return;
   std::vector<decltype(load.rows)::iterator> order;
   for (auto row = load.rows.begin(); row != load.rows.end(); ++row) order.push_back(row);
-  std::stable_sort(order.begin(), order.end(), [](auto a, auto b) {
+  StableSort(order, [](auto a, auto b) {
     return a->second.total.max().value < b->second.total.max().value;
   });
   for (auto row = order.begin(); bytes > kMaxWorkloadBytes / 4 * 3; ++row) {
@@ -154,9 +155,8 @@ Workload Workload::OfHost(uint32_t rank, const Summary& summary, bool is_whole) 
   // weaker evidence, and covers only that scope's self time.
   std::vector<bool> communicates(paths.size());
   for (size_t i = 1; i < paths.size(); ++i) {
-    communicates[i] =
-        communicates[paths[i].parent] ||
-        (!paths[i].adopts && summary.sites()[paths[i].site].type == TracerEventType::Communication);
+    communicates[i] = communicates[paths[i].caller] ||
+                      summary.sites()[paths[i].site].type == TracerEventType::Communication;
   }
 
   RankAccount account;

@@ -8,16 +8,12 @@
 
 #include "analysis/summary/numbered_steps.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "trace/model/request.h"
 
 namespace stint {
 namespace {
-
-bool IsUnderAdopter(const Summary& summary, uint32_t path) {
-  while (summary.paths()[path].depth > 1) path = summary.paths()[path].parent;
-  return summary.paths()[path].adopts;
-}
 
 // Work on a request is no call of it, but has its share of the threads and the devices.
 void AddWorkOnRequest(CallStats& stats, const CallStats& work) {
@@ -29,11 +25,12 @@ void AddWorkOnRequest(CallStats& stats, const CallStats& work) {
 
 CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
                    const ReportOptions& options, std::vector<std::string> keys)
-    : summary_(summary), options_(options), keys_(std::move(keys)), nodes_(1) {
-  if (thread == nullptr) {
-    FindAdopters();
-    path_of_request_ = PlaceWorkOnRequests(summary, path_of_adopter_, !keys_.empty());
-  }
+    : summary_(summary),
+      options_(options),
+      keys_(std::move(keys)),
+      nodes_(1),
+      merged_(summary, thread == nullptr) {
+  if (thread == nullptr) path_of_request_ = PlaceWorkOnRequests(summary, merged_, !keys_.empty());
   int64_t longest_ns = 0;
   std::vector<const Summary::Cell*> holding;
   for (const Summary::Thread& each : summary.threads()) {
@@ -54,8 +51,7 @@ CallTree::CallTree(const Summary& summary, const Summary::Thread* thread,
     recorded_ns_ = SaturatingAdd(recorded_ns_, std::max(each.recorded_ns, own_ns));
   }
   if (recorded_ns_ == 0) recorded_ns_ = longest_ns;
-  std::stable_sort(cells_.begin(), cells_.end(),
-                   [](const auto* a, const auto* b) { return a->path < b->path; });
+  StableSort(cells_, [](const auto* a, const auto* b) { return a->path < b->path; });
   for (const Summary::Cell* cell : cells_) AddCell(*cell);
   held_ = HeldTime(summary, holding);
   for (const auto& [path, ns] : held_.by_path()) {
@@ -76,33 +72,14 @@ bool CallTree::IsOutermost(uint32_t path) const {
   const auto row_of = [this](uint32_t each) {
     return Key{summary_.sites().NameIndex(KeyOf(each).first), KeyOf(each).second};
   };
-  for (uint32_t outer = summary_.paths()[path].parent;
-       outer != Summary::kRootPath && !summary_.paths()[outer].adopts;
-       outer = summary_.paths()[outer].parent) {
+  for (uint32_t outer = summary_.paths()[path].caller; outer != Summary::kRootPath;
+       outer = summary_.paths()[outer].caller) {
     if (outer == Summary::kOtherPath) return false;
     if (row_of(outer) != row_of(path)) continue;
     const auto node = node_of_path_.find(outer);
     if (node == node_of_path_.end() || !nodes_[node->second].parts.empty()) return false;
   }
   return true;
-}
-
-// Other threads record only the name of the special scope that adopts them. If that name is on
-// several paths, their scopes go under the one with the most time.
-void CallTree::FindAdopters() {
-  std::map<uint32_t, int64_t> sums;
-  for (const Summary::Thread& thread : summary_.threads()) {
-    for (const auto& [path, index] : thread.cells) {
-      if (summary_.sites()[summary_.paths()[path].site].role == EventRole::kSpecial &&
-          !IsUnderAdopter(summary_, path)) {
-        sums[path] = SaturatingAdd(sums[path], summary_.cell(index).stats.sum_ns);
-      }
-    }
-  }
-  for (const auto& [path, sum] : sums) {
-    uint32_t& heaviest = path_of_adopter_.emplace(summary_.paths()[path].site, path).first->second;
-    if (sum > sums[heaviest]) heaviest = path;
-  }
 }
 
 void CallTree::AddCell(const Summary::Cell& cell) {
@@ -138,8 +115,7 @@ void CallTree::AddCellTo(Node& node, const Summary::Cell& cell) const {
 
 bool CallTree::IsHidden(uint32_t path) const {
   const Summary::Path& link = summary_.paths()[path];
-  const bool has_caller =
-      link.parent > Summary::kOtherPath && !summary_.paths()[link.parent].adopts;
+  const bool has_caller = link.caller > Summary::kOtherPath;
   const EventRole role = summary_.sites()[link.site].role;
   return has_caller && ((role == EventRole::kUniqueOp && options_.detail != ReportDetail::kAll) ||
                         (role == EventRole::kInnerOp && options_.detail == ReportDetail::kNone));
@@ -153,14 +129,10 @@ uint32_t CallTree::NodeOf(uint32_t path) {
   }
   const Summary::Path& link = summary_.paths()[path];
   if (link.shared != 0) return NodeOf(link.shared);
-  if (link.adopts) {
-    const auto adopter = path_of_adopter_.find(link.site);
-    return adopter == path_of_adopter_.end() ? 0 : NodeOf(adopter->second);
-  }
   if (const auto request = path_of_request_.find(KeyOf(path)); request != path_of_request_.end()) {
     return NodeOf(request->second);
   }
-  uint32_t node = NodeOf(link.parent);
+  uint32_t node = NodeOf(merged_.ParentOf(path));
   if (!IsHidden(path)) {
     node = nodes_[node].children.emplace(KeyOf(path), nodes_.size()).first->second;
     if (node == nodes_.size()) {
@@ -475,8 +447,7 @@ std::vector<const Summary::Thread*> ThreadsWithCalls(const Summary& summary) {
     }
   }
   // Subtracting 1 wraps id 0, the folded threads, round to the end.
-  std::stable_sort(threads.begin(), threads.end(),
-                   [](const auto* a, const auto* b) { return a->info.id - 1 < b->info.id - 1; });
+  StableSort(threads, [](const auto* a, const auto* b) { return a->info.id - 1 < b->info.id - 1; });
   return threads;
 }
 

@@ -75,7 +75,6 @@ class CallTree {
            std::vector<std::string> keys);
   Key KeyOf(uint32_t path) const;
   bool IsOutermost(uint32_t path) const;
-  void FindAdopters();
   void AddCell(const Summary::Cell& cell);
   void AddCellTo(Node& node, const Summary::Cell& cell) const;
   NodesByRow NodesWithCalls(Steps steps) const;
@@ -99,7 +98,7 @@ class CallTree {
   std::vector<Node> nodes_;
   std::map<Key, Node> steps_;  // Each numbered step. They are not in the tree.
   std::unordered_map<uint32_t, uint32_t> node_of_path_;
-  PathOfSite path_of_adopter_;
+  MergedPaths merged_;
   PathOfWork path_of_request_;
   std::vector<const Summary::Cell*> cells_;
   HeldTime held_;

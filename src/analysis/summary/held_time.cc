@@ -16,12 +16,6 @@ uint32_t HeldNameOf(const SiteTable& sites, uint32_t site) {
   return NameInPaths(sites[site]) == kAnyStep.name ? 0 : sites.NameIndex(site);
 }
 
-// The path of the call around this one on its own thread, or else the root.
-uint32_t CallerOf(const Summary& summary, uint32_t path) {
-  const uint32_t parent = summary.paths()[path].parent;
-  return summary.paths()[parent].adopts ? Summary::kRootPath : parent;
-}
-
 }  // namespace
 
 HeldTime::HeldTime(const Summary& summary, const std::vector<const Summary::Cell*>& cells)
@@ -35,7 +29,7 @@ HeldTime::HeldTime(const Summary& summary, const std::vector<const Summary::Cell
   for (auto entry = by_path_.end(); entry != by_path_.begin();) {
     auto& [path, ns] = *--entry;
     ns = std::max<int64_t>(ns, 0);  // --where may have left out the children whose time moved.
-    const uint32_t caller = CallerOf(summary, path);
+    const uint32_t caller = summary.paths()[path].caller;
     if (caller != Summary::kRootPath) AddNsTo(by_path_[caller], ns);
     CountOutermost(path, ns);
   }
@@ -50,7 +44,7 @@ void HeldTime::CountOutermost(uint32_t path, int64_t ns) {
   bool is_in_name = false;
   bool is_in_type = false;
   bool is_outermost_in_step = type == TracerEventType::ProfileStep;
-  while ((path = CallerOf(*summary_, path)) != Summary::kRootPath) {
+  while ((path = summary_->paths()[path].caller) != Summary::kRootPath) {
     const uint32_t outer = summary_->paths()[path].site;
     is_in_name |= HeldNameOf(sites, outer) == name;
     is_in_type |= sites[outer].type == type;

@@ -4,14 +4,14 @@
 #include <tuple>
 #include <utility>
 
+#include "base/stable_sort.h"
 #include "trace/model/argument_text.h"
 
 namespace stint {
 namespace {
 
 void SortNewestFirst(std::vector<Summary::LastCall>& calls) {
-  std::stable_sort(calls.begin(), calls.end(),
-                   [](const auto& a, const auto& b) { return a.end_ns > b.end_ns; });
+  StableSort(calls, [](const auto& a, const auto& b) { return a.end_ns > b.end_ns; });
 }
 
 }  // namespace

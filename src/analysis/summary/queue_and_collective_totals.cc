@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 
 namespace stint {
@@ -66,7 +67,7 @@ std::vector<const QueueTotals*> QueueAndCollectiveTotals::Queues() const {
   for (const auto& [key, row] : queue_rows_) {
     if (queues_[row].delays.count() != 0) rows.push_back(&queues_[row]);
   }
-  std::stable_sort(rows.begin(), rows.end(), [](const QueueTotals* a, const QueueTotals* b) {
+  StableSort(rows, [](const QueueTotals* a, const QueueTotals* b) {
     return a->device.size() < b->device.size();  // So that device 10 follows device 9.
   });
   return rows;
@@ -76,9 +77,8 @@ std::vector<const CollectiveTotals*> QueueAndCollectiveTotals::Collectives() con
   std::vector<const CollectiveTotals*> rows;
   rows.reserve(collectives_.size());
   for (const auto& [key, row] : collective_rows_) rows.push_back(&collectives_[row]);
-  std::stable_sort(rows.begin(), rows.end(), [](const auto* a, const auto* b) {
-    return a->totals.sum_ns > b->totals.sum_ns;
-  });
+  StableSort(rows,
+             [](const auto* a, const auto* b) { return a->totals.sum_ns > b->totals.sum_ns; });
   return rows;
 }
 

@@ -37,7 +37,7 @@ PathsByWork FindRequestPaths(const Summary& summary, bool by_group) {
 
 // A request may begin inside work on another, or on one of its own name. So each round takes only
 // paths that lie in no work that is still to be placed, and the tree cannot have a loop.
-PathOfWork PlaceWorkOnRequests(const Summary& summary, const PathOfSite& adopters, bool by_group) {
+PathOfWork PlaceWorkOnRequests(const Summary& summary, const MergedPaths& merged, bool by_group) {
   constexpr int kMaxRequestsInEachOther = 8;
   const PathsByWork candidates = FindRequestPaths(summary, by_group);
   PathOfWork placed;
@@ -46,8 +46,7 @@ PathOfWork PlaceWorkOnRequests(const Summary& summary, const PathOfSite& adopter
       const Summary::Path& link = summary.paths()[path];
       const PathOfWork::key_type work(link.site, by_group ? link.group : 0);
       if (candidates.count(work) != 0) return placed.count(work) != 0;
-      const auto adopter = link.adopts ? adopters.find(link.site) : adopters.end();
-      path = adopter != adopters.end() ? adopter->second : link.parent;
+      path = merged.ParentOf(path);
     }
     return true;
   };

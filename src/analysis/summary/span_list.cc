@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <deque>
 #include <map>
 #include <unordered_map>
@@ -11,6 +10,7 @@
 #include "analysis/attribution/attributing_sink.h"
 #include "analysis/summary/row.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "trace/model/request.h"
 
 namespace stint {
@@ -35,8 +35,7 @@ class SpanCollector final : public AttributingSink {
       entry.span.captured_under = Placed(entry.captured_under);
       lists.device.push_back(std::move(entry.span));
     }
-    std::stable_sort(lists.device.begin(), lists.device.end(),
-                     [](const auto& a, const auto& b) { return a.begin_ns < b.begin_ns; });
+    StableSort(lists.device, [](const auto& a, const auto& b) { return a.begin_ns < b.begin_ns; });
     return lists;
   }
 
@@ -158,9 +157,8 @@ class SpanCollector final : public AttributingSink {
       if (!entry.is_left_out) kept.push_back(&entry);
     }
     // Stable, so a parent stays ahead of a child that began at the same moment.
-    std::stable_sort(kept.begin(), kept.end(), [](const Entry* a, const Entry* b) {
-      return a->span.begin_ns < b->span.begin_ns;
-    });
+    StableSort(kept,
+               [](const Entry* a, const Entry* b) { return a->span.begin_ns < b->span.begin_ns; });
     spans.reserve(kept.size());
     for (Entry* entry : kept) entry->placed = &spans.emplace_back(std::move(entry->span));
     for (const Entry* entry : kept) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 
 namespace stint {
 
@@ -12,8 +13,7 @@ std::vector<const DeviceTime*> StepsAndDeviceTimes::TimesOf(RunPart part) const 
   for (const auto& [key, time] : times_) {
     if (time.part == part) times.push_back(&time);
   }
-  std::stable_sort(times.begin(), times.end(),
-                   [](const DeviceTime* a, const DeviceTime* b) { return a->ns > b->ns; });
+  StableSort(times, [](const DeviceTime* a, const DeviceTime* b) { return a->ns > b->ns; });
   return times;
 }
 
@@ -42,8 +42,8 @@ void StepsAndDeviceTimes::AddTime(DeviceTime time) {
   DeviceTime& own = entry->second;
   own.ns = SaturatingAdd(own.ns, time.ns);
   own.longest.insert(own.longest.end(), time.longest.begin(), time.longest.end());
-  std::stable_sort(own.longest.begin(), own.longest.end(),
-                   [](const DeviceStretch& a, const DeviceStretch& b) { return a.ns > b.ns; });
+  StableSort(own.longest,
+             [](const DeviceStretch& a, const DeviceStretch& b) { return a.ns > b.ns; });
   own.longest.resize(std::min(own.longest.size(), DeviceTime::kMostStretches));
 }
 

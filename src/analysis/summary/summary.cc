@@ -47,7 +47,7 @@ T& EntryFor(Summary::ByName<T>& entries, std::string_view name, bool has_room, s
 
 Summary::Summary(size_t max_bytes)
     : max_bytes_(max_bytes), groups_(max_bytes == kGrowsWithTheJob ? SIZE_MAX : kMaxLiveValues) {
-  paths_.push_back({kRootPath, 0, 0, false});
+  paths_.push_back({kRootPath, kRootPath, 0, 0, false});
   FindPath({kRootPath, OtherSite(TracerEventType::UserDefined)}, true);
   threads_.push_back({{0, 0, std::string(kOtherName)}, {}});
 }
@@ -87,11 +87,6 @@ uint32_t Summary::KeptSite(const Site& site) {
   return sites_.FindOrAdd(site.name, site.kind())->index;
 }
 
-uint32_t Summary::AdopterPathFor(const Site& adopter) {
-  const uint32_t site = SiteFor(adopter);
-  return FindPath({kRootPath, site, /*group=*/0, /*adopts=*/true}, IsBelowPercent(kPathPercent));
-}
-
 uint32_t Summary::GroupFor(uint32_t outer, const Labels& labels) {
   for (size_t key = 0; key < info.by.size(); ++key) {
     if (const auto own = labels.find(info.by[key]); own != labels.end())
@@ -126,6 +121,16 @@ uint32_t Summary::PathFor(uint32_t parent, uint32_t site, uint32_t group) {
   return FindPath({kOtherPath, OtherSite(sites_[site].type)}, true);
 }
 
+uint32_t Summary::PathFor(uint32_t parent, const PathLink& link) {
+  const uint32_t site = SiteFor(*link.site);
+  if (!link.adopts) return PathFor(parent, site, GroupFor(0, link.labels));
+  return FindPath({kRootPath, site, /*group=*/0, /*adopts=*/true}, IsBelowPercent(kPathPercent));
+}
+
+PathLink Summary::LinkOf(uint32_t path) const {
+  return {&sites_[paths_[path].site], paths_[path].adopts, LabelsOf(paths_[path].group)};
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the shared step is not itself numbered.
 uint32_t Summary::FindPath(PathKey key, bool may_add) {
   auto found = path_index_.find(key);
@@ -139,7 +144,8 @@ uint32_t Summary::FindPath(PathKey key, bool may_add) {
   const uint32_t shared =
       IsNumberedStep(sites_[site]) ? FindPath({parent, KeptSite(kAnyStep), group}, true) : 0;
   const auto depth = static_cast<uint16_t>(paths_[parent].depth + 1);
-  paths_.push_back({parent, site, depth, adopts, shared, group});
+  const uint32_t caller = paths_[parent].adopts ? kRootPath : parent;
+  paths_.push_back({parent, caller, site, depth, adopts, shared, group});
   bytes_ += kPathBytes + kReportCopies * sites_[site].name.size();
   for (const auto& [name, value] : LabelsOf(group)) bytes_ += kNodeBytes + 2 * value.size();
   return path_index_[key] = static_cast<uint32_t>(paths_.size() - 1);
@@ -382,10 +388,8 @@ void Summary::Replay(Sink& sink) const {
                         cell(index).failures,
                         LocationsOf(path),
                         HasFoldedValue(paths_[path].group)};
-      for (uint32_t link = path; link != kRootPath; link = paths_[link].parent) {
-        totals.path.push_back(
-            {&sites_[paths_[link].site], paths_[link].adopts, LabelsOf(paths_[link].group)});
-      }
+      for (uint32_t link = path; link != kRootPath; link = paths_[link].parent)
+        totals.path.push_back(LinkOf(link));
       std::reverse(totals.path.begin(), totals.path.end());
       sink.OnRecord({totals, &track_of(thread.info)});
     }

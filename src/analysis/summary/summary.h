@@ -58,6 +58,7 @@ class Summary final : public Source {
 
   struct Path {
     uint32_t parent;
+    uint32_t caller;  // The same, or the root if the parent is no call on this thread.
     uint32_t site;
     uint16_t depth;
     bool adopts;          // See PathLink.
@@ -166,6 +167,7 @@ class Summary final : public Source {
   // For statistics whose values were folded before they came here.
   void NoteFoldedValues() { groups_.NoteFolding(); }
   std::vector<Location> LocationsOf(uint32_t path) const;
+  PathLink LinkOf(uint32_t path) const;  // Its last.
 
   // These find an entry or add it. When memory is short they give one that stands for "(other)".
   uint32_t SiteFor(const Site& site);
@@ -177,8 +179,11 @@ class Summary final : public Source {
   uint32_t PathFor(uint32_t parent, uint32_t site) {
     return PathFor(parent, site, paths_[parent].group);
   }
-  // The parent of a thread's outermost scopes while a special scope is open on another thread.
-  uint32_t AdopterPathFor(const Site& adopter);
+  uint32_t PathFor(uint32_t parent, const PathLink& link);
+  // The parent of the track's outermost scopes, as it stands.
+  uint32_t RootPathFor(const Track& track) {
+    return track.adopter == nullptr ? kRootPath : PathFor(kRootPath, {track.adopter, true});
+  }
   uint32_t CellFor(uint32_t thread, uint32_t path);
   CallStats& StatsAt(uint32_t index) { return CellAt(index).stats; }
   CallStats& ShapeStatsFor(std::string_view op_type, std::string_view shapes);

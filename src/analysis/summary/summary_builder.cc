@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "trace/chunk/call_walk.h"
 #include "trace/model/argument_text.h"
 #include "trace/model/request.h"
@@ -274,8 +275,7 @@ class SummaryBuilder::Folder {
 SummaryBuilder::TrackState& SummaryBuilder::SelectRooted(const Track& track) {
   TrackState& state = Select(track);
   Target& root = state.frames.sentinel().target;
-  root.path =
-      track.adopter == nullptr ? Summary::kRootPath : summary_.AdopterPathFor(*track.adopter);
+  root.path = summary_.RootPathFor(track);
   root.context = TargetCache::ContextOf(state.serial, root.path);
   return state;
 }
@@ -536,12 +536,7 @@ void SummaryBuilder::OnRecord(const Record& record) {
 
 void SummaryBuilder::AddPath(const Track& track, const PathTotals& totals) {
   uint32_t path = Summary::kRootPath;
-  for (const PathLink& link : totals.path) {
-    const bool adopts = link.adopts && &link == &totals.path.front() && totals.path.size() > 1;
-    path = adopts ? summary_.AdopterPathFor(*link.site)
-                  : summary_.PathFor(path, summary_.SiteFor(*link.site),
-                                     summary_.GroupFor(0, link.labels));
-  }
+  for (const PathLink& link : totals.path) path = summary_.PathFor(path, link);
   for (const auto& [file, line] : totals.locations) summary_.AddLocation(path, file, line);
   if (totals.has_folded_value) summary_.NoteFoldedValues();
   summary_.AddCalls(tracks_[track.index].thread, path, totals.stats, totals.failures);
@@ -570,8 +565,8 @@ void SummaryBuilder::OnFinish(const Tally& tally) {
     return std::tuple(scope.thread.id, scope.begin_ns, scope.is_detached,
                       scope.is_detached ? summary_.sites()[scope.site].name : std::string_view());
   };
-  std::stable_sort(summary_.unfinished.begin(), summary_.unfinished.end(),
-                   [&order](const auto& a, const auto& b) { return order(a) < order(b); });
+  StableSort(summary_.unfinished,
+             [&order](const auto& a, const auto& b) { return order(a) < order(b); });
 }
 
 void SummaryBuilder::SwitchTo(size_t index) {

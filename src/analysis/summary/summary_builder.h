@@ -69,7 +69,7 @@ class SummaryBuilder final : public Sink {
   struct TrackState {
     uint64_t serial = 0;  // 0 while there is no thread.
     uint32_t thread = Summary::kOtherThread;
-    Stack<Frame> frames;  // The sentinel's path is the root, or the adopter.
+    Stack<Frame> frames;  // The sentinel has the parent of the outermost scopes.
   };
 
   struct DetachedFrame {

@@ -1,7 +1,8 @@
 #include "analysis/summary/thread_joiner.h"
 
-#include <algorithm>
 #include <tuple>
+
+#include "base/stable_sort.h"
 
 namespace stint {
 
@@ -45,8 +46,8 @@ void ThreadJoiner::Join(Summary& summary) const {
   };
   renumber(summary.unfinished);
   renumber(summary.last_calls);
-  std::stable_sort(summary.unfinished.begin(), summary.unfinished.end(),
-                   [](const auto& a, const auto& b) { return a.thread.id < b.thread.id; });
+  StableSort(summary.unfinished,
+             [](const auto& a, const auto& b) { return a.thread.id < b.thread.id; });
 }
 
 }  // namespace stint

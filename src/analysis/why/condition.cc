@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 
 namespace stint {
 namespace {
@@ -92,8 +93,7 @@ std::vector<const SampledCall*> ApartInTime(std::vector<const SampledCall*> call
     const Example& example = call->example;
     return std::pair(example.recording, SaturatingAdd(example.start_ns, example.duration_ns));
   };
-  std::stable_sort(calls.begin(), calls.end(),
-                   [&](const auto* a, const auto* b) { return end_of(a) < end_of(b); });
+  StableSort(calls, [&](const auto* a, const auto* b) { return end_of(a) < end_of(b); });
   std::vector<const SampledCall*> apart;
   for (const SampledCall* call : calls) {
     const std::pair start(call->example.recording, call->example.start_ns);

@@ -12,6 +12,7 @@
 #include "analysis/attribution/device_rows.h"
 #include "analysis/steps/lower_median.h"
 #include "analysis/steps/step_list.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -175,8 +176,7 @@ std::vector<DeviceOutline> OutlineDevices(const Summary& summary, RunPart part) 
   std::vector<DeviceOutline> outlines;
   outlines.reserve(by_name.size());
   for (auto& [name, outline] : by_name) outlines.push_back(std::move(outline));
-  std::stable_sort(outlines.begin(), outlines.end(),
-                   [](const auto& a, const auto& b) { return a.lost_ns() > b.lost_ns(); });
+  StableSort(outlines, [](const auto& a, const auto& b) { return a.lost_ns() > b.lost_ns(); });
   return outlines;
 }
 
@@ -229,7 +229,7 @@ std::vector<Explanation> ExplainSlowSteps(const Summary& summary, size_t recordi
   for (const StepStats& step : summary.steps_and_times().steps()) {
     if (step.mark == StepMark::kSlow) slow.push_back(step);
   }
-  std::stable_sort(slow.begin(), slow.end(), [](const StepStats& a, const StepStats& b) {
+  StableSort(slow, [](const StepStats& a, const StepStats& b) {
     return WeightOfStep(a) > WeightOfStep(b);
   });
   const StepStats typical = SteadyStepsOf(summary).typical;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/stable_sort.h"
+
 namespace stint {
 namespace {
 
@@ -119,7 +121,7 @@ TypicalCall::TypicalCall(const std::vector<SampledCall>& others) {
   std::vector<const SampledCall*> calls;
   calls.reserve(others.size());
   for (const SampledCall& call : others) calls.push_back(&call);
-  std::stable_sort(calls.begin(), calls.end(), [](const auto* a, const auto* b) {
+  StableSort(calls, [](const auto* a, const auto* b) {
     return a->example.duration_ns < b->example.duration_ns;
   });
   const size_t quarter = calls.size() / 4;

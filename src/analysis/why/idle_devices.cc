@@ -7,6 +7,7 @@
 
 #include "analysis/summary/summary_builder.h"
 #include "analysis/why/device_findings.h"
+#include "base/stable_sort.h"
 #include "base/text/units.h"
 #include "trace/model/filter.h"
 
@@ -51,8 +52,7 @@ bool HasRequestPaths(const Summary& summary) {
 
 template <typename Item, typename Cost>
 void KeepCostliest(std::vector<Item>& items, size_t most, Cost cost) {
-  std::stable_sort(items.begin(), items.end(),
-                   [&cost](const Item& a, const Item& b) { return cost(a) > cost(b); });
+  StableSort(items, [&cost](const Item& a, const Item& b) { return cost(a) > cost(b); });
   if (items.size() > most) items.erase(items.begin() + static_cast<ptrdiff_t>(most), items.end());
 }
 

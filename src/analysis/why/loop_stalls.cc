@@ -8,6 +8,7 @@
 
 #include "analysis/why/stall_collector.h"
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "base/text/units.h"
 #include "trace/model/python_names.h"
 
@@ -253,8 +254,7 @@ void ExplainLoopStalls(const std::vector<NamedSource>& sources, Diagnosis& diagn
   }
   std::vector<Finding>& findings = explanation.findings;
   if (findings.empty()) return;
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
+  StableSort(findings, [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
   if (fetches.is_empty() && std::any_of(findings.begin(), findings.end(), WaitsForWorkers)) {
     diagnosis.notices.emplace_back(
         "To follow the loader's waits into its workers, record those too, as `stint run --torch` "

@@ -12,6 +12,7 @@
 #include "analysis/why/loop_stalls.h"
 #include "analysis/why/tail_findings.h"
 #include "base/error.h"
+#include "base/stable_sort.h"
 #include "base/text/units.h"
 
 namespace stint {
@@ -30,8 +31,8 @@ std::vector<Subject> AllSubjects(const DurationCensus& census) {
       if (durations[name].count() != 0) subjects.emplace_back(name, is_request, durations[name]);
     }
   }
-  std::stable_sort(subjects.begin(), subjects.end(),
-                   [](const Subject& a, const Subject& b) { return a.cost_ns() > b.cost_ns(); });
+  StableSort(subjects,
+             [](const Subject& a, const Subject& b) { return a.cost_ns() > b.cost_ns(); });
   return subjects;
 }
 
@@ -87,10 +88,21 @@ double TimeAtStake(const Subject& subject, const std::vector<Subject>& all) {
 }
 
 struct Candidate {
-  void Add(Explanation explanation) {
-    ns += static_cast<double>(explanation.ns);
-    findings.insert(findings.end(), explanation.findings.begin(), explanation.findings.end());
-    explanations.push_back(std::move(explanation));
+  double ns() const {
+    double sum = 0;
+    for (const Explanation& each : explanations) sum += static_cast<double>(each.ns);
+    return sum;
+  }
+  bool HasSaid(const Finding& finding) const {
+    const auto is_same = [&finding](const Finding& each) {
+      if (!finding.condition.empty() && finding.condition == each.condition) return true;
+      if (finding.cause == Cause::kNoCpu || each.cause == Cause::kNoCpu)
+        return finding.cause == each.cause;
+      return finding.where == each.where;
+    };
+    return std::any_of(explanations.begin(), explanations.end(), [&](const Explanation& own) {
+      return std::any_of(own.findings.begin(), own.findings.end(), is_same);
+    });
   }
   bool IsAround(const Candidate& other) const {
     return subject != other.subject && other.subject->around.count(subject->name) != 0;
@@ -98,27 +110,19 @@ struct Candidate {
 
   const Subject* subject;
   std::vector<Explanation> explanations = {};  // Of its tail, and then of the calls below that.
-  std::vector<Finding> findings = {};          // Of both.
-  double ns = 0;
   double rank = 0;
 };
 
 // Whether most of what it found has been said of a subject around it or inside it.
 bool Repeats(const Candidate& candidate, const std::vector<Candidate>& chosen) {
   double balance_ns = 0;
-  for (const Finding& finding : candidate.findings) {
-    const auto has_said = [&](const Candidate& other) {
-      const std::vector<Finding>& said = other.findings;
-      return (other.IsAround(candidate) || candidate.IsAround(other)) &&
-             std::any_of(said.begin(), said.end(), [&finding](const Finding& each) {
-               if (!finding.condition.empty() && finding.condition == each.condition) return true;
-               if (finding.cause == Cause::kNoCpu || each.cause == Cause::kNoCpu)
-                 return finding.cause == each.cause;
-               return finding.where == each.where;
-             });
-    };
-    const bool is_repeat = std::any_of(chosen.begin(), chosen.end(), has_said);
-    balance_ns += static_cast<double>(is_repeat ? finding.ns : -finding.ns);
+  for (const Explanation& explanation : candidate.explanations) {
+    for (const Finding& finding : explanation.findings) {
+      const bool is_repeat = std::any_of(chosen.begin(), chosen.end(), [&](const Candidate& other) {
+        return (other.IsAround(candidate) || candidate.IsAround(other)) && other.HasSaid(finding);
+      });
+      balance_ns += static_cast<double>(is_repeat ? finding.ns : -finding.ns);
+    }
   }
   return balance_ns > 0;
 }
@@ -130,16 +134,14 @@ std::vector<Candidate> WithoutRepeats(std::vector<Candidate> candidates) {
     const auto depth =
         std::count_if(candidates.begin(), candidates.end(),
                       [&](const Candidate& other) { return other.IsAround(candidate); });
-    candidate.rank = candidate.ns * std::pow(0.7, static_cast<double>(depth));
+    candidate.rank = candidate.ns() * std::pow(0.7, static_cast<double>(depth));
   }
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.rank > b.rank; });
+  StableSort(candidates, [](const Candidate& a, const Candidate& b) { return a.rank > b.rank; });
   std::vector<Candidate> chosen;
   for (Candidate& candidate : candidates) {
     if (!Repeats(candidate, chosen)) chosen.push_back(std::move(candidate));
   }
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.ns > b.ns; });
+  StableSort(chosen, [](const Candidate& a, const Candidate& b) { return a.ns() > b.ns(); });
   return chosen;
 }
 
@@ -212,7 +214,8 @@ Diagnosis ExplainSlowCalls(const std::vector<NamedSource>& sources,
       Explanation explanation = ExplainTail(std::move(sample), rule, whole_ns, names);
       explanation.subject = names[subject.name];
       explanation.tail->slower_calls = subject.rule.calls - rule.calls;
-      if (is_asked_for || !explanation.findings.empty()) candidate.Add(std::move(explanation));
+      if (is_asked_for || !explanation.findings.empty())
+        candidate.explanations.push_back(std::move(explanation));
     };
     CallSample rest = subject.SampleOfRest();
     explain(std::move(subject.sample), subject.rule, name.has_value());

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analysis/ranks/straggler.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -36,9 +37,8 @@ std::vector<Example> LatestStepsOf(uint32_t rank, const Arrivals& arrivals) {
     const Arrivals::Stretch& stretch = step->on_last_rank;
     examples.push_back({stretch.recording, std::nullopt, stretch.start_ns, stretch.ns});
   }
-  std::stable_sort(examples.begin(), examples.end(), [](const Example& a, const Example& b) {
-    return a.duration_ns > b.duration_ns;
-  });
+  StableSort(examples,
+             [](const Example& a, const Example& b) { return a.duration_ns > b.duration_ns; });
   return examples;
 }
 
@@ -134,8 +134,7 @@ void SplitOffWaiting(Finding waiting, int64_t collectives_ns, Explanation& devic
   }
   if (waiting.ns == 0) return;
   device.findings.push_back(std::move(waiting));
-  std::stable_sort(device.findings.begin(), device.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
+  StableSort(device.findings, [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
 }
 
 }  // namespace

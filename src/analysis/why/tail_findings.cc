@@ -9,6 +9,7 @@
 
 #include "analysis/why/condition.h"
 #include "analysis/why/difference.h"
+#include "base/stable_sort.h"
 
 namespace stint {
 namespace {
@@ -124,8 +125,8 @@ class TailExplainer {
     for (const Suspect& suspect : suspects_) {
       if (Matters(suspect)) explanation.findings.push_back(Describe(suspect));
     }
-    std::stable_sort(explanation.findings.begin(), explanation.findings.end(),
-                     [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
+    StableSort(explanation.findings,
+               [](const Finding& a, const Finding& b) { return a.ns > b.ns; });
     // Each was rounded, and together they must not pass the whole.
     if (const int64_t rest = explanation.unexplained_ns(); rest < 0)
       explanation.findings.front().ns += rest;

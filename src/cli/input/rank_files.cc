@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "cli/input/in_parallel.h"
@@ -143,8 +144,7 @@ std::vector<RankFile> SurveyRankFiles(const std::vector<InputFile>& inputs, Surv
   const auto order = [](const RankFile& file) {
     return std::tuple(!file.rank, file.rank.value_or(0), file.info.start_wall_ns);
   };
-  std::stable_sort(files.begin(), files.end(),
-                   [&order](const RankFile& a, const RankFile& b) { return order(a) < order(b); });
+  StableSort(files, [&order](const RankFile& a, const RankFile& b) { return order(a) < order(b); });
   return files;
 }
 

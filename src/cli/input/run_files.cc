@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "cli/input/rank_files.h"
 
@@ -59,7 +60,7 @@ std::string PathWithoutProcess(const RankFile& file) {
 
 // Where every name has a process id, as with %p, only their times tell one run from the next.
 void SplitByTime(FilesOfRun files, std::vector<FilesOfRun>& runs) {
-  std::stable_sort(files.begin(), files.end(), [](const RankFile* a, const RankFile* b) {
+  StableSort(files, [](const RankFile* a, const RankFile* b) {
     return a->info.start_wall_ns < b->info.start_wall_ns;
   });
   int64_t reach_ns = INT64_MIN;
@@ -113,7 +114,7 @@ std::vector<FilesOfRun> JoinLoneRanks(std::vector<FilesOfRun> groups) {
     return RanksIn(files).size() > 1;
   });
   if (has_joined) return groups;
-  std::stable_sort(groups.begin(), groups.end(), [](const FilesOfRun& a, const FilesOfRun& b) {
+  StableSort(groups, [](const FilesOfRun& a, const FilesOfRun& b) {
     return a.front()->info.start_wall_ns < b.front()->info.start_wall_ns;
   });
   std::vector<FilesOfRun> runs;

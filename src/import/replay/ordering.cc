@@ -6,6 +6,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/stable_sort.h"
+
 namespace stint {
 namespace {
 
@@ -85,9 +87,8 @@ void WorkOutMemory(std::deque<MemoryEvent>& events) {
   for (MemoryEvent& event : events) {
     if (event.peak_bytes == kUnknownBytes) lacking.push_back(&event);
   }
-  std::stable_sort(lacking.begin(), lacking.end(), [](const MemoryEvent* a, const MemoryEvent* b) {
-    return a->time_ns < b->time_ns;
-  });
+  StableSort(lacking,
+             [](const MemoryEvent* a, const MemoryEvent* b) { return a->time_ns < b->time_ns; });
   std::map<std::string_view, std::pair<int64_t, int64_t>> totals;
   for (MemoryEvent* event : lacking) {
     auto& [current, peak] = totals[event->place];

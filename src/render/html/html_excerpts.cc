@@ -8,6 +8,7 @@
 #include <set>
 
 #include "analysis/moments/excerpt_taker.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "render/timeline/op_arguments.h"
 #include "render/timeline/stream_tracks.h"
@@ -55,7 +56,7 @@ void PutArguments(const Excerpt& excerpt, size_t room, PageWriter& page) {
   for (size_t i = 0; i < calls.size(); ++i) {
     if (!calls[i].args.empty()) order.push_back(i);
   }
-  std::stable_sort(order.begin(), order.end(), [&calls](size_t a, size_t b) {
+  StableSort(order, [&calls](size_t a, size_t b) {
     return calls[a].duration_ns() > calls[b].duration_ns();
   });
   JsonWriter& json = page.json();

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "analysis/stacks/sampled_stacks.h"
 #include "analysis/summary/call_tree.h"
+#include "base/stable_sort.h"
 #include "base/text/units.h"
 #include "render/table/summary_tables.h"
 #include "trace/model/argument_text.h"
@@ -31,8 +31,7 @@ void PutSharedPaths(const CallTree& tree, size_t most_histograms, PageWriter& pa
   for (const auto& [label, paths] : by_label) {
     if (paths.size() > 1) shared.insert(shared.end(), paths.begin(), paths.end());
   }
-  std::stable_sort(shared.begin(), shared.end(),
-                   [&rows](size_t a, size_t b) { return rows[a].total_ns > rows[b].total_ns; });
+  StableSort(shared, [&rows](size_t a, size_t b) { return rows[a].total_ns > rows[b].total_ns; });
 
   Table table(shared.size());
   table.Add("path", [&](size_t row) { return shared[row]; });

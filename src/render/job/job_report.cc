@@ -7,6 +7,7 @@
 #include "analysis/ranks/straggler.h"
 #include "analysis/summary/numbered_steps.h"
 #include "analysis/summary/row.h"
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/csv/csv_table.h"
@@ -171,7 +172,7 @@ Table SpreadTable(const JobSummary& job, JobSide side, const ReportOptions& opti
     if (row.second.is_shown && !(hides_steps && row.second.is_one_step)) shown.push_back(&row);
   }
   if (options.sort != SortKey::kName) {
-    std::stable_sort(shown.begin(), shown.end(), [](Named a, Named b) {
+    StableSort(shown, [](Named a, Named b) {
       return a->second.total.max().value > b->second.total.max().value;
     });
   }
@@ -276,8 +277,7 @@ std::vector<std::string> JobNotices(const JobSummary& job) {
   if (worst != ranks.end() && worst->matched_calls != worst->calls) {
     notices.push_back(
         fmt::format("Only {} of rank {}'s {} in the compared {}s could be matched with another "
-                    "rank's. Waiting and "
-                    "transfer leave out the rest.",
+                    "rank's. Waiting and transfer leave out the rest.",
                     FormatCount(worst->matched_calls), worst->rank,
                     FormatQuantity(worst->calls, "collective"), job.arrivals.step_word()));
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "base/stable_sort.h"
 #include "render/table/label_columns.h"
 
 namespace stint {
@@ -75,8 +76,7 @@ Table WaitTable(const Summary& summary, size_t most) {
   std::vector<WaitTotals> waits;
   waits.reserve(by_name.size());
   for (const auto& [key, totals] : by_name) waits.push_back(totals);
-  std::stable_sort(waits.begin(), waits.end(),
-                   [](const auto& a, const auto& b) { return a.ns > b.ns; });
+  StableSort(waits, [](const auto& a, const auto& b) { return a.ns > b.ns; });
   const size_t omitted = KeepFirst(waits, most);
 
   const Items<WaitTotals> rows(std::move(waits));
@@ -109,8 +109,7 @@ Table FunctionTable(const Summary& summary, size_t most) {
     ns = SaturatingAdd(ns, stack.ns);
   });
   std::vector<Function> functions(by_name.begin(), by_name.end());
-  std::stable_sort(functions.begin(), functions.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  StableSort(functions, [](const auto& a, const auto& b) { return a.second > b.second; });
   const size_t omitted = KeepFirst(functions, most);
 
   const Items<Function> rows(std::move(functions));

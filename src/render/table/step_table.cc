@@ -5,6 +5,8 @@
 #include <functional>
 #include <numeric>
 
+#include "base/stable_sort.h"
+
 namespace stint {
 namespace {
 
@@ -13,8 +15,7 @@ std::vector<StepStats> ChosenSteps(const std::vector<StepStats>& all, size_t mos
   std::vector<size_t> order(all.size());
   std::iota(order.begin(), order.end(), 0);
   const auto odd_ns = [&all](size_t i) { return all[i].mark == StepMark::kUsual ? -1 : all[i].ns; };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return odd_ns(a) > odd_ns(b); });
+  StableSort(order, [&](size_t a, size_t b) { return odd_ns(a) > odd_ns(b); });
   // The odd ones mean little without a usual one beside them.
   const auto usual =
       std::find_if(order.begin(), order.end(), [&](size_t i) { return odd_ns(i) < 0; });

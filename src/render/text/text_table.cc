@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "render/text/short_name.h"
@@ -57,9 +58,8 @@ class TextLayout {
     for (const Column& column : table.columns) {
       if (column.IsIn(Column::kText)) columns_.push_back({&column, {std::string(column.heading)}});
     }
-    std::stable_sort(columns_.begin(), columns_.end(), [](const Spelt& a, const Spelt& b) {
-      return a.column->place < b.column->place;
-    });
+    StableSort(columns_,
+               [](const Spelt& a, const Spelt& b) { return a.column->place < b.column->place; });
     styles_.emplace_back();  // The headings are the first line.
     for (size_t row = 0; row < table.rows; ++row) {
       const RowStyle& style = styles_.emplace_back(table.style(row));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/stable_sort.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -33,11 +34,10 @@ OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
   }
 
   for (auto& [id, thread] : threads) {
-    std::stable_sort(thread.scopes.begin(), thread.scopes.end(),
-                     [](const auto& a, const auto& b) { return a.begin_ns < b.begin_ns; });
+    StableSort(thread.scopes, [](const auto& a, const auto& b) { return a.begin_ns < b.begin_ns; });
     open.threads.push_back(std::move(thread));
   }
-  std::stable_sort(open.threads.begin(), open.threads.end(), [](const auto& a, const auto& b) {
+  StableSort(open.threads, [](const auto& a, const auto& b) {
     return !a.scopes.empty() && (b.scopes.empty() || a.scopes[0].begin_ns < b.scopes[0].begin_ns);
   });
   return open;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/stable_sort.h"
 #include "base/text/text.h"
 
 namespace stint {
@@ -311,8 +312,7 @@ Arguments Stream::TakeLateArguments(uint64_t key) {
   const auto late = late_arguments_.extract(key);
   if (!late) return arguments;
   std::vector<LateArguments::Argument>& latest = late.mapped().latest;
-  std::stable_sort(latest.begin(), latest.end(),
-                   [](const auto& a, const auto& b) { return a.serial < b.serial; });
+  StableSort(latest, [](const auto& a, const auto& b) { return a.serial < b.serial; });
   for (LateArguments::Argument& each : latest) {
     late_bytes_ -= std::min(late_bytes_, BytesOf(each.key, each.value));
     arguments.emplace_back(std::move(each.key), std::move(each.value));

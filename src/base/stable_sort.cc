@@ -1,0 +1,16 @@
+#include "base/stable_sort.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace stint {
+
+std::vector<size_t> StableOrder(size_t count,
+                                const std::function<bool(size_t, size_t)>& is_before) {
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), std::cref(is_before));
+  return order;
+}
+
+}  // namespace stint
