@@ -219,6 +219,7 @@ add_library(stint_runtime OBJECT
   record/write/annotations.cc
   record/write/device_lane.cc
   record/write/lane_writer.cc
+  record/write/late_argument_list.cc
   record/write/mailbox.cc
   record/write/memory_ledger.cc
   record/write/observers.cc

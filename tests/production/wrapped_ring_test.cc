@@ -44,6 +44,27 @@ TEST_F(WrappedRing, ADetachedScopeOutlivesItWithItsArguments) {
   EXPECT_EQ(Accounted(profile), 300'002U);
 }
 
+TEST_F(WrappedRing, ADetachedScopeKeepsTheLatestOfItsLaterArguments) {
+  StartRing("ring");
+  RecordEvent("request").End();
+  RecordEvent slow("request");
+  slow.Detach();
+  slow.AddArgs({{"tenant", "t1"}, {"note", "short"}, {"tenants", 3}});
+  for (int i = 0; i <= 100; ++i) slow.AddArgs({{"progress", i}});
+  slow.AddArgs({{"tenant", "t7"}, {"note", std::string(300, 'x')}});
+  Lap(10);
+  const std::map<std::string, ArgValue> expected = {
+      {"progress", int64_t{100}}, {"tenant", std::string("t7")}, {"tenants", int64_t{3}}};
+  const auto args_in = [](const Profile& profile) {
+    const auto args = Only(profile, "request").args;
+    return std::map<std::string, ArgValue>(args.begin(), args.end());
+  };
+  EXPECT_EQ(args_in(Snapshot()), expected);
+  EXPECT_EQ(args_in(Profile::Load(dir_ / "ring")), expected);
+  slow.End();
+  EXPECT_EQ(args_in(Stop()), expected);
+}
+
 TEST_F(WrappedRing, AQuietThreadsDetachedScopeIsKnownToBeOpenThoughOthersEndsAreOverwritten) {
   StartRing("ring");
   Helper quiet;
@@ -85,6 +106,19 @@ TEST_F(WrappedRing, DetachedScopesThatHaveEndedLeaveRoomForOneThatLasts) {
   EXPECT_EQ(profile.Scope("slow").max_ns, now_ns - 1999);
   EXPECT_EQ(Only(profile, "slow").args.at("id"), ArgValue(int64_t{7}));
   EXPECT_EQ(Accounted(profile), 302'002U);
+}
+
+TEST_F(WrappedRing, DetachedScopesUpToTheCapAreAllKept) {
+  MustStart(Injected(Mode::kRing));
+  std::vector<RecordEvent> scopes;
+  scopes.reserve(2000);
+  for (int i = 0; i < 2000; ++i) scopes.emplace_back("request").Detach();
+  const std::string text(1000, 'x');
+  for (int i = 0; i < 80'000; ++i) RecordEvent("filler", {{"text", text}}).End();
+  scopes.clear();
+  const Profile profile = Stop();
+  ASSERT_GT(profile.dropped(), 0U);
+  EXPECT_EQ(profile.Scope("request").calls, 2000U);
 }
 
 TEST_F(WrappedRing, DetachedScopesPastTheCapAreCounted) {

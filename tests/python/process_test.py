@@ -120,6 +120,33 @@ def test_workers_go_on_with_what_start_began(tmp_path: Path, method: str) -> Non
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
+def test_a_worker_that_is_ended_as_it_begins_to_record_leaves_no_partial_file(
+        tmp_path: Path) -> None:
+    result = run_script(tmp_path, """
+        import multiprocessing, os, stint, time
+
+        def work():
+            os.nice(19)  # So that the collector gets ahead of it.
+            stint.instant("first")
+            time.sleep(60)
+
+        if __name__ == "__main__":
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+            context = multiprocessing.get_context("forkserver")
+            stint.start(output="run.stint")
+            for _ in range(20):
+                worker = context.Process(target=work)
+                worker.start()
+                while not os.path.exists(f"run.{worker.pid}.stint.partial"):
+                    time.sleep(50e-6)
+                worker.terminate()
+                worker.join()
+            stint.stop()
+        """)
+    assert result.returncode == 0, result.stderr
+    assert not list(tmp_path.glob("*.partial"))
+
+
 @pytest.mark.parametrize("order", ["plugin, stint = load(), __import__('stint')",
                                    "stint, plugin = __import__('stint'), load()"])
 def test_python_and_cxx_share_one_recording(tmp_path: Path, order: str) -> None:

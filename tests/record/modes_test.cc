@@ -306,10 +306,11 @@ TEST_F(Modes, ProfilesOutliveLaterRecordings) {
   { STINT_SCOPE("first"); }
   const Profile first = Stop();
   MustStart(Real(Mode::kTrace, dir_ / "same.stint"));
+  { STINT_SCOPE("second"); }
   Stop();
   EXPECT_EQ(Only(snapshot, "early").name, "early");
   EXPECT_EQ(first.Scope("first").calls, 1U);
-  EXPECT_THAT(dir_.Names(), ::testing::ElementsAre("same.stint"));
+  EXPECT_THAT(dir_.Names(), ::testing::ElementsAre("same.stint", "same.stint.old"));
 }
 
 }  // namespace

@@ -42,6 +42,8 @@ void Session::Begin(bool prints) {
     offer_.emplace(log_.recorder().workspace().bell, collector_->handle());
     GuardSignals(true);
   }
+  has_begun_ = true;
+  log_.recorder().workspace().bell.Ring();
   log_.recorder().Open();
   StartTracers();
 }
@@ -71,7 +73,8 @@ int64_t Session::Work(bool is_tick) {
     return 0;
   }
   // Reading cannot go on once an allocation has failed in the middle of it, so it is put off.
-  if (!HasMemoryLeft()) return kTracerPeriodNs;
+  // And a file that it opened before the signals are guarded could be left unfinished.
+  if (!has_begun_ || !HasMemoryLeft()) return kTracerPeriodNs;
   recordings_.CatchUp();
   devices_.Poll();
   watcher_.WarnIfRefused();

@@ -62,6 +62,7 @@ class Session {
   Watcher watcher_{log_.recorder(), options_};
   std::shared_ptr<CaptureReader> capture_;
   std::atomic<bool> prints_{false};
+  std::atomic<bool> has_begun_{false};
   std::optional<Collector> collector_;
   std::optional<LastActOffer> offer_;
 };

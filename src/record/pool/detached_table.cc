@@ -4,14 +4,15 @@ namespace stint {
 namespace {
 
 constexpr size_t kNearProbes = 2;
-constexpr size_t kProbes = kNearProbes + 8;
+constexpr size_t kProbes = kNearProbes + 16;
 
 }  // namespace
 
 ring::DetachedEntry& DetachedTable::Probe(uint64_t token, size_t attempt) const {
   // The first tries are the same for all of a chunk's scopes, and so are in the processor's cache.
-  const uint64_t hash = (attempt < kNearProbes ? token >> 15 : token) * 0x9e3779b97f4a7c15 >> 32;
-  return EntryAt(((hash * (size() - kProbes)) >> 32) + attempt);
+  const bool is_near = attempt < kNearProbes;
+  const uint64_t hash = detail::MixWords(is_near ? token >> 15 : token, attempt) >> 32;
+  return EntryAt(hash * size() >> 32);
 }
 
 void DetachedTable::Add(uint64_t token, std::string_view record) {
@@ -32,16 +33,16 @@ void DetachedTable::Add(uint64_t token, std::string_view record) {
   }
 }
 
-std::string_view DetachedTable::Take(uint64_t token, Buffer* buffer) {
+size_t DetachedTable::Take(uint64_t token, char* out) {
   for (size_t attempt = 0; attempt < kProbes && is_used_.load(std::memory_order_relaxed);
        ++attempt) {
     ring::DetachedEntry& entry = Probe(token, attempt);
     if (entry.token.load(std::memory_order_relaxed) != token) continue;
-    const std::string_view record = buffer != nullptr ? entry.CopyTo(buffer->data()) : "";
+    const size_t bytes = out != nullptr ? entry.CopyTo(out).size() : 0;
     entry.token.store(ring::kFreeToken, std::memory_order_release);
-    return record;
+    return bytes;
   }
-  return {};
+  return 0;
 }
 
 std::string DetachedTable::Copy(size_t lanes) const {

@@ -31,11 +31,12 @@ class DetachedTable {
     return own.load() == token && own.compare_exchange_strong(token, 0);
   }
 
-  // `record` is a chunk::RestatedDetach that fits a Buffer. If there is no room it is left out, so
-  // that the oldest scopes, which need it most, stay.
+  // `record` is a chunk::RestatedDetach, or a LateArgumentList, that fits a Buffer. If there is no
+  // room it is left out, so that the oldest scopes, which need it most, stay.
   void Add(uint64_t token, std::string_view record);
-  // Returns its record if it has one, and there is a buffer.
-  std::string_view Take(uint64_t token, Buffer* buffer);
+  // Copies its record to any `out`, which has a Buffer's room, and returns how many bytes that
+  // took.
+  size_t Take(uint64_t token, char* out);
   // A record for each, one after another, if the log has this many lanes.
   std::string Copy(size_t lanes) const;
 

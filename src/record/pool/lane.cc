@@ -1,9 +1,12 @@
 #include "record/pool/lane.h"
 
 #include <array>
+#include <optional>
 #include <string>
 
+#include "record/write/late_argument_list.h"
 #include "trace/model/event.h"
+#include "trace/model/request.h"
 
 namespace stint {
 namespace {
@@ -171,13 +174,23 @@ void Lane::AddArguments(uint64_t token, Args args) {
   WriteArguments(can_write ? writer_.stack().Find(token) : std::nullopt, args);
 }
 
-uint32_t Lane::AddLateArguments(uint64_t token, uint32_t count, Args args) {
+uint32_t Lane::AddLateArguments(uint64_t token, uint32_t count, Args args, bool& is_listed) {
+  std::optional<LateArgumentList> list;
   for (const Arg& arg : args) {
     const ArgumentTexts texts(detail::Internals::DataOf(arg));
-    const bool has_room = CatchUp() && writer_.Write(chunk::LateArgument{texts.At(count), token},
-                                                     texts.key, texts.value);
-    has_room ? static_cast<void>(++count) : Count(losses_.details);
+    if (!CatchUp() ||
+        !writer_.Write(chunk::LateArgument{texts.At(count), token}, texts.key, texts.value)) {
+      Count(losses_.details);
+      continue;
+    }
+    // A request's own totals come just before its end.
+    if ((is_listed || workspace_.pool.keeps_latest()) && !IsRequestKey(texts.key.kept)) {
+      if (!list) list.emplace(workspace_.detached, token, is_listed);
+      list->Set(count, texts);
+    }
+    ++count;
   }
+  if (list) is_listed = list->PutInTable();
   return count;
 }
 

@@ -59,7 +59,8 @@ class alignas(64) Lane {
 
   void AddArguments(uint64_t token, Args args);
   // For a detached scope of any thread. It has had `count`, and the new count is returned.
-  uint32_t AddLateArguments(uint64_t token, uint32_t count, Args args);
+  // `is_listed` says whether it has a LateArgumentList, before and after.
+  uint32_t AddLateArguments(uint64_t token, uint32_t count, Args args, bool& is_listed);
   void AddOperatorInfo(std::string_view op_type, std::string_view shapes, Args attributes);
   bool HasOpenScope();
   NameRef InnermostName();  // Or 0.

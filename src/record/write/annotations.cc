@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <limits>
 
+#include "record/write/late_argument_list.h"
 #include "record/write/observers.h"
 #include "record/write/selection.h"
 #include "record/write/thread_state.h"
@@ -17,6 +19,7 @@ namespace {
 
 // A flagged token matches no open scope, so its end comes here.
 constexpr uint64_t kAdopting = uint64_t{1} << 62;
+constexpr uint64_t kHasLateList = uint64_t{1} << 57;  // See LateArgumentList.
 
 bool IsDetached(ScopeHandle scope) { return (scope.token & kDetachedToken) != 0; }
 
@@ -35,7 +38,7 @@ bool IsObserved(const InsideStint& inside) {
 TracerEventType TypeOf(uint32_t kind) { return Site::FromKind({}, kind, 0).type; }
 
 uint64_t TokenOf(ScopeHandle scope) {
-  return scope.token & ~(kDetachedToken | kAdopting | kStepMarks);
+  return scope.token & ~(kDetachedToken | kAdopting | kHasLateList | kStepMarks);
 }
 
 // The recording that the scope began in, if that is still open.
@@ -117,14 +120,17 @@ void End(InsideStint& inside, ScopeHandle scope) {
     Lane* const origin = recorder->FindLane(scope.lane);
     if (origin == nullptr || origin->EndFromElsewhere(token, ticks)) return;
   }
-  DetachedTable::Buffer buffer;
-  Workspace& workspace = recorder->workspace();
-  const std::string_view restated =
-      workspace.detached.ClearSlot(SlotNumberOf(scope), token)
-          ? ""
-          : workspace.detached.Take(token, workspace.HasLasted(token) ? &buffer : nullptr);
+  DetachedTable& table = recorder->workspace().detached;
+  std::array<char, 2 * sizeof(DetachedTable::Buffer)> restated;
+  size_t bytes = 0;
+  const auto take = [&, has_lasted = recorder->workspace().HasLasted(token)](uint64_t key) {
+    bytes += table.Take(key, has_lasted ? &restated[bytes] : nullptr);
+  };
+  if (!table.ClearSlot(SlotNumberOf(scope), token)) take(token);
+  if ((scope.token & kHasLateList) != 0) take(LateArgumentList::KeyOf(token));
   Lane* const lane = inside.lane();
-  if (lane == nullptr || !lane->EndDetached(token, ticks, restated, LateCountOf(scope)))
+  if (lane == nullptr ||
+      !lane->EndDetached(token, ticks, {restated.data(), bytes}, LateCountOf(scope)))
     recorder->NoteLostDetachedEnd(ticks);
 }
 
@@ -141,11 +147,15 @@ ScopeHandle AddArguments(InsideStint& inside, ScopeHandle scope, Args args) {
   if (args.empty() || RecorderOf(inside, scope) == nullptr) return scope;
   Lane* const lane = LaneOrCount(inside, &Losses::details, args.size());
   if (lane == nullptr) return scope;
-  if (IsDetached(scope))
-    return DetachedHandle(scope.token, SlotNumberOf(scope),
-                          lane->AddLateArguments(TokenOf(scope), LateCountOf(scope), args));
-  lane->AddArguments(TokenOf(scope), args);
-  return scope;
+  if (!IsDetached(scope)) {
+    lane->AddArguments(TokenOf(scope), args);
+    return scope;
+  }
+  bool is_listed = (scope.token & kHasLateList) != 0;
+  const uint32_t count =
+      lane->AddLateArguments(TokenOf(scope), LateCountOf(scope), args, is_listed);
+  return DetachedHandle((scope.token & ~kHasLateList) | (is_listed ? kHasLateList : 0),
+                        SlotNumberOf(scope), count);
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ class LaneWriter {
   // Unlike End(), keeps a time from before the lane's latest record.
   bool EndAt(size_t position, uint64_t ticks);
   bool Detach(size_t position, uint64_t ticks);
-  // `restated` is the scope's record from the table of detached scopes, if it needs one.
+  // `restated` has the scope's records from the table of detached scopes, if it needs them.
   bool EndDetached(uint64_t token, uint64_t ticks, std::string_view restated, uint64_t late_count);
   // For a caller that knows that there is room.
   void AppendDetachedEnd(uint64_t token, uint64_t ticks, uint64_t late_count) {

@@ -23,7 +23,8 @@ class ChunkChecker {
     } else if (kIsOneOf<Record, chunk::HostPosition, chunk::Point, chunk::Call, chunk::Op,
                         chunk::GraphNode>) {
       Require(bounds.has_prologue && is_of_devices_);
-    } else if (!kIsOneOf<Record, chunk::Prologue, chunk::Unknown, chunk::RestatedDetach>) {
+    } else if (!kIsOneOf<Record, chunk::Prologue, chunk::Unknown, chunk::RestatedDetach,
+                         chunk::RestatedLateArguments>) {
       Require(bounds.has_prologue && (kIsOneOf<Record, chunk::Window> || bounds.last.thread != 0));
     }
     Check(record, text);
@@ -102,6 +103,12 @@ class ChunkChecker {
   }
   void Check(const chunk::RestatedDetach& scope, Text arguments) const {
     RequireNameOrNone(scope.name);
+    CheckValues(arguments);
+  }
+  void Check(const chunk::RestatedLateArguments& /*scope*/, Text arguments) const {
+    CheckValues(arguments);
+  }
+  void CheckValues(Text arguments) const {
     Require(arguments.size() % 4 == 0);
     chunk::ForEach<chunk::RestatedArgument>(
         arguments,

@@ -135,7 +135,20 @@ void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_
   ++restored_;
 }
 
+void ChunkDecoder::TakeRestated(const chunk::RestatedLateArguments& scope,
+                                std::string_view arguments) {
+  if (gaps_.empty()) return;
+  chunk::ForEach<chunk::RestatedArgument>(arguments, [&](const auto& argument, auto text) {
+    chunk::ForEachArgument(argument, text, names_, [&](const detail::ArgData& arg) {
+      stream_.RestateLateArgument(scope.token,
+                                  {argument.position, ToValidUtf8(arg.key), ValueOf(arg)});
+    });
+  });
+}
+
 std::set<uint64_t> ChunkDecoder::TakeOpenDetached(std::string_view records) {
+  chunk::ForEach<chunk::RestatedLateArguments>(
+      records, [this](const auto& scope, auto arguments) { TakeRestated(scope, arguments); });
   std::set<uint64_t> tokens;
   chunk::ForEach<chunk::RestatedDetach>(records, [&](const auto& scope, auto arguments) {
     TakeRestated(scope, arguments);
@@ -224,7 +237,7 @@ void ChunkDecoder::Take(LaneState& lane, chunk::Records& at, const Record& recor
     if (lane.is_restating) TakePrologue(lane, record, text, at);
   } else if constexpr (kIsOneOf<Record, chunk::RestatedArgument>) {
     if (lane.is_restating) TakeArgument(lane, record, text, at);
-  } else if constexpr (kIsOneOf<Record, chunk::RestatedDetach>) {
+  } else if constexpr (kIsOneOf<Record, chunk::RestatedDetach, chunk::RestatedLateArguments>) {
     TakeRestated(record, text);
   } else if constexpr (kIsOneOf<Record, chunk::Window>) {
     lane.window = record.ticks;

@@ -120,6 +120,7 @@ class ChunkDecoder {
   void TakePrologue(LaneState& lane, const chunk::Prologue& prologue, std::string_view text,
                     const chunk::Records& at);
   void TakeRestated(const chunk::RestatedDetach& scope, std::string_view arguments);
+  void TakeRestated(const chunk::RestatedLateArguments& scope, std::string_view arguments);
   void TakeStates(Track& track, const chunk::States& states, std::string_view text);
   void TakeSample(const LaneState& lane, const chunk::Sample& sample, std::string_view text);
   void Restore(OpenScopes::Scope scope);

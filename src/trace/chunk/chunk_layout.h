@@ -58,6 +58,7 @@ enum class Kind : uint8_t {
   kValues,
   kLateArgument,
   kLateCount,
+  kRestatedLateArguments,
   kStates = 32,
   kSample,
 };
@@ -199,6 +200,14 @@ struct RestatedDetach {
   uint64_t detached_at;  // A position in its Detach.
   uint32_t lane;
   NameRef name;  // Or 0.
+};
+
+// Likewise for what a scope has got since it was detached. Followed by a RestatedArgument for each,
+// with the position that its LateArgument has.
+struct RestatedLateArguments {
+  static constexpr Kind kKind = Kind::kRestatedLateArguments;
+  auto Fields() { return std::tie(token); }
+  uint64_t token;
 };
 
 // Followed by the place.

@@ -136,7 +136,7 @@ class Records {
     if (!VisitOneOf<Values, Argument, Call, Op, HostPosition, InstantMark, Detach, DetachedEnd,
                     NamedBegin, EndAt, Memory, Point, Window, Prologue, Thread, ThreadEnd, Adopter,
                     GraphNode, RestatedArgument, RestatedDetach, LateArgument, LateCount, States,
-                    Sample>(word, body, visit)) {
+                    Sample, RestatedLateArguments>(word, body, visit)) {
       visit(Unknown{}, std::string_view());
     }
   }

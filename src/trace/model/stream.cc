@@ -271,8 +271,13 @@ Scope* Stream::FindOpen(Track* track, uint64_t key) {
 }
 
 void Stream::AddLateArgument(uint64_t scope_key, LateArguments::Argument argument) {
+  RestateLateArgument(scope_key, std::move(argument));
+  ++LateArgumentsOf(scope_key).seen;
+  if (!AwaitsArguments(scope_key)) CloseIfEnded(scope_key);
+}
+
+void Stream::RestateLateArgument(uint64_t scope_key, LateArguments::Argument argument) {
   LateArguments& late = LateArgumentsOf(scope_key);
-  ++late.seen;
   auto same = std::find_if(late.latest.begin(), late.latest.end(),
                            [&argument](const auto& each) { return each.key == argument.key; });
   const bool is_new = same == late.latest.end();
@@ -288,7 +293,6 @@ void Stream::AddLateArgument(uint64_t scope_key, LateArguments::Argument argumen
     if (has_room) late.latest.push_back(std::move(argument));
     has_room ? late_bytes_ += bytes : ++lost_arguments_;
   }
-  if (!AwaitsArguments(scope_key)) CloseIfEnded(scope_key);
 }
 
 void Stream::ExpectLateArguments(uint64_t scope_key, uint64_t count) {

@@ -106,6 +106,8 @@ class Stream {
   // For a detached scope. Like its end, these may come before its Detach(). Of one key's values,
   // that with the highest serial number stays. The end then waits until all have come.
   void AddLateArgument(uint64_t scope_key, LateArguments::Argument argument);
+  // For a copy of one, which may or may not come itself.
+  void RestateLateArgument(uint64_t scope_key, LateArguments::Argument argument);
   void ExpectLateArguments(uint64_t scope_key, uint64_t count);
   void MarkInstant(Scope& scope) { DetailsOf(scope).instant = true; }
   // These credit the thread's open scopes, and pass the record on.

@@ -108,7 +108,7 @@ struct AnchorTable {
 inline constexpr uint64_t kFreeToken = 0;
 inline constexpr uint64_t kTakenToken = 1;
 
-// A detached scope that is open, as a chunk::RestatedDetach.
+// A detached scope that is open, as a chunk::RestatedDetach, or its RestatedLateArguments.
 struct DetachedEntry {
   // Nothing if it is empty, or has changed meanwhile. `buffer` must fit all the words.
   std::string_view CopyTo(char* buffer) const;
