@@ -218,7 +218,8 @@ Workload Workload::OfDevices(uint32_t rank, const Summary& summary, bool is_whol
     if (waits) entry.evidence = CommunicationEvidence::kStated;
     if (key.scope == 0) continue;
     const std::string_view launcher = summary.sites()[key.scope].name;
-    if (std::tie(totals.sum_ns, launcher) > std::tie(entry.launched_ns, entry.row.launcher)) {
+    if (std::pair(totals.sum_ns, launcher) >
+        std::pair(entry.launched_ns, std::string_view(entry.row.launcher))) {
       entry.launched_ns = totals.sum_ns;
       entry.row.launcher = launcher;
     }

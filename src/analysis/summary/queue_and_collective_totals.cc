@@ -13,7 +13,7 @@ QueueAndCollectiveTotals::QueueAndCollectiveTotals(size_t summary_bytes)
     : max_rows_(std::clamp<size_t>(summary_bytes >> 16, 32, 4096)) {}
 
 uint32_t QueueAndCollectiveTotals::QueueFor(std::string_view device, uint64_t stream) {
-  const auto known = queue_rows_.find(std::tuple(device, stream));
+  const auto known = queue_rows_.find({std::string(device), stream});
   if (known != queue_rows_.end()) return known->second;
   if (queues_.size() >= max_rows_) {
     device = kOtherName;

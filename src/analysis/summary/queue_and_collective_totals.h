@@ -36,7 +36,7 @@ class QueueAndCollectiveTotals {
   size_t max_rows_;
   std::vector<QueueTotals> queues_;
   std::vector<CollectiveTotals> collectives_;
-  std::map<std::tuple<std::string, uint64_t>, uint32_t, std::less<>> queue_rows_;
+  std::map<std::tuple<std::string, uint64_t>, uint32_t> queue_rows_;
   std::map<std::tuple<std::string, std::string, uint32_t, int64_t>, uint32_t, std::less<>>
       collective_rows_;
 };
