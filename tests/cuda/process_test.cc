@@ -190,11 +190,13 @@ TEST_F(GpuProcess, WorkersForkedBeforeCudaStartsAreTracedAndSoIsTheirParent) {
   }
   EXPECT_THAT(kernels, ::testing::UnorderedElementsAre("cuda first", "scope first", "parent's"));
   EXPECT_EQ(dir_.Names().size(), 3) << "a child that does nothing leaves nothing";
+  if (std::string(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY") return;  // It would be there twice.
   EXPECT_EQ(WholeReportOfRun("gpu_host workers")["device_ops"].items.size(), 3);
 }
 
 TEST_F(GpuProcess, AChildForkedAfterCudaStartsLeavesCuptiAlone) {
   if (kIsSanitized) GTEST_SKIP() << "the sanitizers' own locks do not survive a fork with threads";
+  if (std::string(STINT_LIBRARY_TYPE) != "SHARED_LIBRARY") GTEST_SKIP() << "Stint is static";
   const Json report = WholeReportOfRun("gpu_host late-fork");
   EXPECT_EQ(report["scopes"].Named("child")["calls"].integer, 1);
   EXPECT_EQ(report["device_ops"].Named("parent's")["calls"].integer, 1);

@@ -1,8 +1,10 @@
 // ring+summary, and changes of the mode or the output while the program runs.
 
+#include <fcntl.h>
 #include <gflags/gflags.h>
 #include <pthread.h>
 #include <stint/metrics.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -255,6 +257,39 @@ TEST_F(Changes, TheCallerDoesNotWaitForTheOutput) {
       "STINT_MODE=ring host scope:a set:stint_mode=summary scope:b set:stint_mode=ring scope:c "
       "'run:touch went_on' sleep:600000 2>&3 &\n"
       "await ls went_on"));
+}
+
+TEST_F(Changes, AnEndThatIsLostAfterOneCostsNoScopeThatItHandedOver) {
+  // The collector falls behind, since it cannot print the first recording to a full pipe.
+  std::array<int, 2> pipe_ends{};
+  ASSERT_EQ(pipe(pipe_ends.data()), 0);
+  std::string filling(static_cast<size_t>(fcntl(pipe_ends[1], F_GETPIPE_SZ)), 'x');
+  ASSERT_GT(write(pipe_ends[1], filling.data(), filling.size()), 0);
+  const int own_stderr = dup(STDERR_FILENO);
+  dup2(pipe_ends[1], STDERR_FILENO);
+  Set("memory_mb", "1");
+  Set("mode", "summary");
+  Timed("first", 0, 1);
+  Record("trace", "a.stint");
+
+  RecordEvent kept("kept");
+  kept.Detach();
+  RecordEvent lost("lost");
+  lost.Detach();
+  Set("output", dir_ / "b.stint");
+  At(5);
+  kept.End();
+  for (int i = 0; i < 200'000; ++i) Timed("flood", 5, 5);
+  lost.End();
+  EXPECT_GT(read(pipe_ends[0], filling.data(), filling.size()), 0);
+  Set("mode", "off");
+  dup2(own_stderr, STDERR_FILENO);
+  for (const int descriptor : {own_stderr, pipe_ends[0], pipe_ends[1]}) close(descriptor);
+
+  EXPECT_EQ(Loaded("a.stint").dropped(), 0U);
+  EXPECT_EQ(Loaded("b.stint").Scope("kept").sum_ns, 4);
+  EXPECT_EQ(Loaded("b.stint").Scope("lost").calls, 0U);
+  EXPECT_EQ(Accounted(Loaded("b.stint")), 200'002U);
 }
 
 TEST_F(Changes, AThousandUnderFourBusyThreadsPutEveryScopeInExactlyOneRecording) {

@@ -97,7 +97,7 @@ std::shared_ptr<ChunkRecording> Log::Events(Taking taking, const Boundary& start
   std::string open_detached = end != nullptr ? end->open_detached : recorder_->CopyOpenDetached();
   Cut now;
   Ending ending =
-      end != nullptr ? recorder_->EndAt(end->losses, clock, start.losses)
+      end != nullptr ? Recorder::EndAt(end->losses, clock, start.losses)
                      : recorder_->EndAfter([&] { now = recorder_->CutNow(); }, clock, start.losses);
   std::shared_ptr<ChunkRecording> events =
       TakeEvents(taking, recorder_, chunk_lease_, start.cut, end != nullptr ? end->cut : now);

@@ -21,7 +21,7 @@ struct MeasuredClock {
 // Where one recording in a log ends, and the next begins.
 struct Boundary {
   Cut cut;
-  Tally losses;               // The log's until then, and the time.
+  LossesSoFar losses;
   std::string open_detached;  // From Recorder::CopyOpenDetached(), just before the cut.
 };
 

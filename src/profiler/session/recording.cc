@@ -63,7 +63,7 @@ void Recording::Begin(LogCursor& cursor, std::shared_ptr<const Handover> handove
   if (!readers_.decodes()) return;
   const auto midway = [this] {
     ClockMap clock = log_.CopyClock();
-    Ending ending = log_.recorder().EndAt(log_.recorder().CountLosses(clock), clock, start_.losses);
+    Ending ending = Recorder::EndAt(log_.recorder().CountLosses(clock), clock, start_.losses);
     ending.is_midway = true;
     ending.outcome_of_open = Outcome::kUnfinished;
     ending.readings = TakeReadings();
@@ -133,7 +133,7 @@ Handover Recording::HandOver(LogCursor& cursor, Recording& next) {
   if (decoding_) {
     cursor.Detach(*decoding_);
     ClockMap clock = log_.CopyClock();
-    Ending ending = log_.recorder().EndAt(end.losses, clock, start_.losses);
+    Ending ending = Recorder::EndAt(end.losses, clock, start_.losses);
     ending.readings = readings;
     handover = decoding_->decoder().HandOver(ending);
     kept_.summary = decoding_->Finish(ending).summary;
@@ -174,7 +174,8 @@ bool Recording::HasEventsBetween(const Boundary& from, const Boundary& to) const
        lane < to.cut.positions.size(); ++lane) {
     if (to.cut.positions[lane] != from.cut.PositionIn(lane)) return true;
   }
-  return to.losses.dropped != from.losses.dropped;
+  return to.losses.dropped != from.losses.dropped ||
+         to.losses.lost_detached_end_ticks != from.losses.lost_detached_end_ticks;
 }
 
 Boundary Recording::Now() const {

@@ -169,8 +169,9 @@ ClockMap Recorder::NewClockMap() const {
   return ClockMap(workspace_.clock.is_cycle_counter() ? &TakeAnchor : nullptr);
 }
 
-Tally Recorder::CountLosses(ClockMap& clock) const {
-  Tally tally = totals_.ToTally();
+LossesSoFar Recorder::CountLosses(ClockMap& clock) const {
+  LossesSoFar tally{totals_.ToTally(),
+                    totals_.lost_detached_end_ticks.load(std::memory_order_relaxed)};
   for (size_t index = 0; index < writer_count(); ++index)
     workspace_.slots()[index].losses.AddTo(tally);
   const uint64_t closed_ticks = totals_.closed_ticks.load(std::memory_order_relaxed);
@@ -196,16 +197,15 @@ Ending Recorder::EndAfter(const std::function<void()>& read, ClockMap& clock,
   return ending;
 }
 
-Ending Recorder::EndAt(const Tally& losses, ClockMap& clock, const Tally& earlier) const {
+Ending Recorder::EndAt(const LossesSoFar& losses, ClockMap& clock, const Tally& earlier) {
   Ending ending;
   ending.outcome_of_open = Outcome::kHandedOver;
-  ending.tally = losses;
+  ending.tally = static_cast<const Tally&>(losses);
   for (const auto counter : kTallyCounters)
     ending.tally.*counter -= std::min(losses.*counter, earlier.*counter);
   ending.tally.clock_faults = losses.clock_faults;
-  if (const uint64_t ticks = totals_.lost_detached_end_ticks.load(std::memory_order_relaxed)) {
-    ending.detached_ends_lost_until = clock.ToNs(ticks);
-  }
+  if (losses.lost_detached_end_ticks != 0)
+    ending.detached_ends_lost_until = clock.ToNs(losses.lost_detached_end_ticks);
   return ending;
 }
 

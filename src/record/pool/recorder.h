@@ -28,6 +28,12 @@ struct Cut {
   std::vector<uint64_t> positions;
 };
 
+// What a log had lost by one moment, and its time. A recording that ends then may be read long
+// after.
+struct LossesSoFar : Tally {
+  uint64_t lost_detached_end_ticks = 0;  // Of the latest, or 0.
+};
+
 // The log: the memory and the lanes that threads append to. Several recordings may read it in turn.
 //
 // Stopping waits for no thread, so one may still be writing afterwards. Each thread therefore holds
@@ -85,13 +91,12 @@ class Recorder {
   // How many detached scopes a reader must be able to hold half matched.
   size_t MaxDetached() const;
   ClockMap NewClockMap() const;
-  // The losses so far, and the time now.
-  Tally CountLosses(ClockMap& clock) const;
+  LossesSoFar CountLosses(ClockMap& clock) const;
   // How a recording would end after `read`, which must read all the lanes. `earlier` has the losses
   // from before its start.
   Ending EndAfter(const std::function<void()>& read, ClockMap& clock, const Tally& earlier) const;
   // The same for one that has been read up to the moment of `losses`, and is followed by another.
-  Ending EndAt(const Tally& losses, ClockMap& clock, const Tally& earlier) const;
+  static Ending EndAt(const LossesSoFar& losses, ClockMap& clock, const Tally& earlier);
 
  private:
   Recorder(const Budget& budget, ClockFunction clock, const std::string& ring_path);
