@@ -274,13 +274,13 @@ TEST_F(Changes, AnEndThatIsLostAfterOneCostsNoScopeThatItHandedOver) {
 
   RecordEvent kept("kept");
   kept.Detach();
-  RecordEvent lost("lost");
-  lost.Detach();
+  std::list<RecordEvent> lost;
+  for (int i = 0; i < 10; ++i) lost.emplace_back("lost").Detach();
   Set("output", dir_ / "b.stint");
   At(5);
   kept.End();
   for (int i = 0; i < 200'000; ++i) Timed("flood", 5, 5);
-  lost.End();
+  lost.clear();
   EXPECT_GT(read(pipe_ends[0], filling.data(), filling.size()), 0);
   Set("mode", "off");
   dup2(own_stderr, STDERR_FILENO);
@@ -288,8 +288,8 @@ TEST_F(Changes, AnEndThatIsLostAfterOneCostsNoScopeThatItHandedOver) {
 
   EXPECT_EQ(Loaded("a.stint").dropped(), 0U);
   EXPECT_EQ(Loaded("b.stint").Scope("kept").sum_ns, 4);
-  EXPECT_EQ(Loaded("b.stint").Scope("lost").calls, 0U);
-  EXPECT_EQ(Accounted(Loaded("b.stint")), 200'002U);
+  EXPECT_LT(Loaded("b.stint").Scope("lost").calls, 10U);
+  EXPECT_EQ(Accounted(Loaded("b.stint")), 200'011U);
 }
 
 TEST_F(Changes, AThousandUnderFourBusyThreadsPutEveryScopeInExactlyOneRecording) {

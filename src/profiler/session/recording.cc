@@ -140,6 +140,8 @@ Handover Recording::HandOver(LogCursor& cursor, Recording& next) {
     bytes_ += kept_.summary ? kept_.summary->bytes() : 0;
     decoding_.reset();
   }
+  // With no event of its own, it may still have dropped a scope that it was given.
+  if (handover_ && handover.scopes.count != handover_->scopes.count) is_empty_ = false;
   // A ring needs them to tell how much of what it overwrites is its own.
   if (next.readers_.keeps_latest) {
     cursor.ForEachChunk(
@@ -174,8 +176,7 @@ bool Recording::HasEventsBetween(const Boundary& from, const Boundary& to) const
        lane < to.cut.positions.size(); ++lane) {
     if (to.cut.positions[lane] != from.cut.PositionIn(lane)) return true;
   }
-  return to.losses.dropped != from.losses.dropped ||
-         to.losses.lost_detached_end_ticks != from.losses.lost_detached_end_ticks;
+  return to.losses.dropped != from.losses.dropped;
 }
 
 Boundary Recording::Now() const {
