@@ -67,6 +67,7 @@ else()
     base/histogram_test.cc
     base/mapping_test.cc
     base/name_table_test.cc
+    base/open_file_test.cc
     base/plan_test.cc
     base/values_test.cc
     pass/pass_report_test.cc

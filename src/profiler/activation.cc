@@ -97,7 +97,8 @@ std::vector<std::pair<std::string, std::string>> detail::OptionsForChild() {
   std::vector<std::pair<std::string, std::string>> texts;
   for (const OptionSpec& spec : AllOptions()) {
     if (std::optional<std::string> text = spec.print(options))
-      texts.emplace_back(spec.flag + sizeof "stint", std::move(*text));
+      texts.emplace_back(std::string_view(spec.flag).substr(std::string_view("stint_").size()),
+                         std::move(*text));
   }
   return texts;
 }

@@ -183,10 +183,15 @@ int File::Descriptor() const {
   return descriptor_;
 }
 
-void File::Recover() {
-  if (IsStillOurs() || !IsAt(path_)) return;
+void File::UseEvenIfClosed(const std::function<void()>& use) {
+  try {
+    return use();
+  } catch (const Failure&) {
+    if (IsStillOurs() || !IsAt(path_)) throw;
+  }
   descriptor_ = AboveStandardStreams(open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
   TryLock();
+  use();
 }
 
 void File::Fail(std::string_view action, int error) const {

@@ -54,8 +54,9 @@ class File {
   // A host may close descriptors that it does not own, and reuse their numbers.
   bool IsStillOurs() const;
   int Descriptor() const;
-  // If so, this opens and locks it again, provided that it still has its name.
-  void Recover();
+  // Calls `use`, which must do no harm if it is repeated. If the descriptor was closed before or
+  // meanwhile, it opens and locks the file again, provided that it still has its name.
+  void UseEvenIfClosed(const std::function<void()>& use);
 
  private:
   void Identify(std::string_view action);

@@ -119,14 +119,15 @@ bool OutputFile::TryClaim(const std::string& path, Access access) {
 void OutputFile::Write(std::string_view bytes) {
   WriteAtEnd(bytes);
   size_ += bytes.size();
-  if (std::exchange(has_provisional_end_, false)) file_->Truncate(size_);
+  if (std::exchange(has_provisional_end_, false))
+    file_->UseEvenIfClosed([this] { file_->Truncate(size_); });
 }
 
 void OutputFile::WriteProvisionalEnd(std::string_view bytes) {
   WriteAtEnd(bytes);
   provisional_end_ = bytes;
   has_provisional_end_ = true;
-  file_->Truncate(size_ + bytes.size());
+  file_->UseEvenIfClosed([&] { file_->Truncate(size_ + bytes.size()); });
 }
 
 void OutputFile::Rewind(uint64_t size) {
@@ -135,9 +136,8 @@ void OutputFile::Rewind(uint64_t size) {
 }
 
 void OutputFile::WriteAtEnd(std::string_view bytes) {
-  file_->Recover();
   try {
-    file_->WriteAt(size_, bytes);
+    file_->UseEvenIfClosed([&] { file_->WriteAt(size_, bytes); });
   } catch (const Failure&) {
     try {
       // Leave a file that opens: no half-written piece, and the ending, whose space it has had.
@@ -156,8 +156,7 @@ void OutputFile::Rename(const std::string& from, const std::string& to) {
 }
 
 void OutputFile::Commit() {
-  file_->Recover();
-  file_->Truncate(size_);
+  file_->UseEvenIfClosed([this] { file_->Truncate(size_); });
   Show();
   file_->Unlock();
 }
