@@ -1,6 +1,7 @@
 #include "record/write/late_argument_list.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "trace/chunk/chunk_records.h"
@@ -16,10 +17,14 @@ void LateArgumentList::Set(uint32_t serial, const ArgumentTexts& argument) {
   const DetachedTable::Buffer before = record_;
   const std::string_view earlier(&before[kHeadBytes],
                                  std::exchange(size_, kHeadBytes) - kHeadBytes);
-  chunk::ForEach<chunk::RestatedArgument>(earlier, [&](const auto& each, std::string_view text) {
-    if (each.key_size != argument.key.size() || !StartsWith(text, argument.key.kept))
-      Append(each, {text, text.size()}, {});
-  });
+  try {
+    chunk::ForEach<chunk::RestatedArgument>(earlier, [&](const auto& each, std::string_view text) {
+      if (each.key_size != argument.key.size() || !StartsWith(text, argument.key.kept))
+        Append(each, {text, text.size()}, {});
+    });
+  } catch (const std::exception&) {
+    // Only another process, writing to the ring file, could have garbled them.
+  }
   Append(argument.At(serial), argument.key, argument.value);
 }
 

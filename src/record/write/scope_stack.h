@@ -20,7 +20,7 @@ class ScopeStack {
 
   size_t depth() const { return static_cast<size_t>(head_.top - head_.sentinel); }
   // Positions count from the oldest, at 0.
-  detail::OpenScope& operator[](size_t position) { return head_.sentinel[position + 1]; }
+  detail::OpenScope& operator[](size_t position) const { return head_.sentinel[position + 1]; }
   // Inline, since an optional that a call returns goes through memory, and stalls the processor.
   STINT_INLINE std::optional<size_t> Find(uint64_t token) const {
     const size_t position = head_.top->token == token ? depth() - 1 : Search(token);
