@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -219,7 +220,8 @@ void ExitAfterATimeWithoutMemory() {
   std::exit(3);
 }
 
-// Says how many KiB of address space each of some small threads takes, which never allocate.
+// Says how many KiB of address space a small thread takes, which never allocates. It is the
+// median, because Stint's own threads each take a heap, at moments of their own.
 void MeasureSmallThreads() {
   constexpr int kThreads = 16;
   static std::atomic<int> done{0};
@@ -232,13 +234,16 @@ void MeasureSmallThreads() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, size_t{128} << 10);
-  // The collector must have its own heap by then.
-  static_cast<void>(execl("/no/such/program", "program", nullptr));
-  const rlim_t before = AddressSpace();
-  pthread_t thread{};
-  for (int i = 0; i < kThreads; ++i) pthread_create(&thread, &attributes, life, nullptr);
-  while (done != kThreads) usleep(100);
-  Say(std::to_string((AddressSpace() - before) / kThreads >> 10));
+  std::array<int64_t, kThreads> taken{};
+  for (int i = 0; i < kThreads; ++i) {
+    const rlim_t before = AddressSpace();
+    pthread_t thread{};
+    pthread_create(&thread, &attributes, life, nullptr);
+    while (done == i) usleep(100);
+    taken.at(i) = static_cast<int64_t>(AddressSpace() - before);
+  }
+  std::sort(taken.begin(), taken.end());
+  Say(std::to_string(taken[kThreads / 2] >> 10));
   _exit(0);
 }
 
