@@ -76,6 +76,39 @@ TEST_F(ScopeArguments, OfEveryTypeAndSizeKeepTheirValuesOverManyChunks) {
   });
 }
 
+// A file numbers the names and the lists of keys anew in each block, with one byte or more.
+TEST_F(ScopeArguments, KeepTheirKeysAndTypesAmongManyListsOfTheLongestKind) {
+  constexpr int64_t kCalls = 4000;
+  constexpr int64_t kNames = 300;
+  const auto values_of = [](int64_t i) {
+    ArgMap values;
+    for (int64_t key = 0; key < static_cast<int64_t>(detail::kMaxValues); ++key) {
+      const std::array<ArgValue, 3> choices = {i - key, 0.25 * static_cast<double>(i + key),
+                                               TextOf((i + key) % 20)};
+      values[std::to_string(key * kNames + i % kNames)] = choices.at((i % kNames + key) % 3);
+    }
+    return values;
+  };
+  const auto record = [&values_of] {
+    for (int64_t i = 0; i < kCalls; ++i) {
+      const ArgMap values = values_of(i);
+      std::vector<Arg> args;
+      for (const auto& entry : values)
+        std::visit([&](const auto& value) { args.emplace_back(entry.first, value); }, entry.second);
+      At(10 * i);
+      const RecordEvent scope(std::to_string(i % kNames), args);
+      At(10 * i + 3);
+    }
+  };
+  InRingAndFile(record, [&values_of](const Profile& profile) {
+    ASSERT_EQ(profile.Spans().size(), static_cast<size_t>(kCalls));
+    for (const Span& span : profile.Spans()) {
+      ASSERT_EQ(span.name, std::to_string(span.begin_ns / 10 % kNames));
+      ASSERT_EQ(span.args, values_of(span.begin_ns / 10));
+    }
+  });
+}
+
 TEST_F(ScopeArguments, ThatTheInlineCodeCannotTakeAreKeptToo) {
   const std::string long_key(100, 'k');
   const std::string odd_key("a\0b", 3);

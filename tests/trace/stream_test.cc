@@ -60,7 +60,7 @@ TEST(ChunkDecoders, GiveAFileWhatAnotherThreadHasPackedAhead) {
   const uint32_t begin = detail::kBeginTag + names.Intern("loop", 0);
   std::vector<uint32_t> words(chunk::BytesOf<chunk::Thread>() / 4);
   chunk::Put(chunk::Thread{1, 42}, 0, reinterpret_cast<char*>(words.data()));
-  words.insert(words.end(), {begin, 0, 1});
+  words.insert(words.end(), {begin, 0, 1, begin, 2, 3});  // The second gives the name its code.
   std::vector<uint32_t> more;
   for (uint32_t call = 1; call <= 100; ++call)
     more.insert(more.end(), {begin, 10 * call, 10 * call + 1});
@@ -76,7 +76,7 @@ TEST(ChunkDecoders, GiveAFileWhatAnotherThreadHasPackedAhead) {
   decoder.Decode(1, 8, bytes(words));
 
   // A clock of its own shows whose packing is used.
-  PackingTables tables{decoder.sites(), decoder.segment(), writer.site_numbers()};
+  PackingTables tables{decoder.segment(), writer.site_codes()};
   tables.segment.slope_whole = 3;
   const std::vector<PackedCalls> stretches = PackChunk(bytes(more), tables);
   writer.SetPackedAhead(&stretches);
@@ -87,7 +87,7 @@ TEST(ChunkDecoders, GiveAFileWhatAnotherThreadHasPackedAhead) {
   StringInput input(file.text());
   ReadStintFile(input, "", builder);
   const Summary summary = builder.Take();
-  EXPECT_EQ(FirstRowOf(summary).sum_ns, 1 + 100 * 3);
+  EXPECT_EQ(FirstRowOf(summary).sum_ns, 2 + 100 * 3);
   ASSERT_EQ(summary.unfinished.size(), 1U);
   EXPECT_EQ(summary.unfinished[0].begin_ns, 6000);
 }

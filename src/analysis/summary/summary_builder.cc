@@ -198,7 +198,7 @@ SummaryBuilder::Call SummaryBuilder::Close(const Frame& frame, int64_t end_ns, i
 
 // FoldSlowly() for the usual case, in calls that make no others. As a local variable it keeps its
 // state in registers. It refuses what needs a look-up, more memory, or a figure held within its
-// range. It is also a taker for CallWalk.
+// range.
 class SummaryBuilder::Folder {
  public:
   Folder(SummaryBuilder& builder, Stack<Frame>& frames)
@@ -209,19 +209,17 @@ class SummaryBuilder::Folder {
         type_totals_(builder.type_totals_.data()) {}
 
   const Frame* top() const { return top_; }
-  STINT_INLINE const Target* Find(const Site& site) const {
-    return cache_.Find(top_->target.context, &site);
+  bool is_full() const { return top_ == limit_; }
+  STINT_INLINE const Target* Find(const Site* site) const {
+    return cache_.Find(top_->target.context, site);
   }
 
-  STINT_INLINE bool Begin(const Target* target) {
-    if (STINT_UNLIKELY(target == nullptr || top_ == limit_)) return false;
+  STINT_INLINE void Enter(const Target& target) {
     ++top_;
-    top_->name_mark = name_totals_[target->name];
-    top_->type_mark = type_totals_[target->type];
-    top_->target = *target;
-    return true;
+    top_->name_mark = name_totals_[target.name];
+    top_->type_mark = type_totals_[target.type];
+    top_->target = target;
   }
-  STINT_INLINE bool Begin(const Site& site, int64_t /*time_ns*/) { return Begin(Find(site)); }
 
   // In a walk, no part of a call can be more than the whole.
   template <bool kChecksParts = false>
@@ -246,23 +244,13 @@ class SummaryBuilder::Folder {
     return true;
   }
 
-  STINT_INLINE bool Leaf(const Target* target, int64_t end_ns, int64_t duration_ns) {
-    if (STINT_UNLIKELY(target == nullptr || !TryCount(*target->stats, end_ns, duration_ns)))
-      return false;
-    AddParts(*target->stats, duration_ns, duration_ns, duration_ns);
-    name_totals_[target->name] = WrappingAdd(name_totals_[target->name], duration_ns);
-    type_totals_[target->type] = WrappingAdd(type_totals_[target->type], duration_ns);
+  STINT_INLINE bool Leaf(const Target& target, int64_t end_ns, int64_t duration_ns) {
+    if (STINT_UNLIKELY(!TryCount(*target.stats, end_ns, duration_ns))) return false;
+    AddParts(*target.stats, duration_ns, duration_ns, duration_ns);
+    name_totals_[target.name] = WrappingAdd(name_totals_[target.name], duration_ns);
+    type_totals_[target.type] = WrappingAdd(type_totals_[target.type], duration_ns);
     return true;
   }
-
-  STINT_INLINE bool Leaf(const Site& site, int64_t begin_ns, int64_t end_ns) {
-    return Leaf(Find(site), end_ns, WrappingSubtract(end_ns, begin_ns));
-  }
-
-  STINT_INLINE static bool Values(const LogSite& keys, std::string_view /*values*/) {
-    return !keys.is_read;
-  }
-  STINT_INLINE static bool Instant() { return true; }
 
  private:
   Frame* top_;
@@ -270,6 +258,30 @@ class SummaryBuilder::Folder {
   TargetCache::View cache_;
   int64_t* name_totals_;
   int64_t* type_totals_;
+};
+
+// A taker for CallWalk.
+struct SummaryBuilder::CallFolder {
+  STINT_INLINE bool Begin(size_t slot, int64_t /*time_ns*/) {
+    begun = folder.Find(walk.SiteAt(slot));
+    return begun != nullptr && !folder.is_full();
+  }
+  STINT_INLINE bool Values(size_t slot, size_t /*count*/, std::string_view /*values*/) const {
+    const LogSite* const keys = walk.SiteAt(slot);
+    return keys != nullptr && !keys->is_read;
+  }
+  STINT_INLINE bool Leaf(int64_t end_ns, int64_t duration_ns) {
+    return folder.Leaf(*begun, end_ns, duration_ns);
+  }
+  STINT_INLINE void Enter() { folder.Enter(*begun); }
+  STINT_INLINE static bool Instant() { return true; }
+  STINT_INLINE bool End(int64_t end_ns, int64_t duration_ns, int64_t self_ns) {
+    return folder.End(end_ns, duration_ns, self_ns);
+  }
+
+  const CallWalk& walk;
+  Folder folder;
+  const Target* begun = nullptr;
 };
 
 SummaryBuilder::TrackState& SummaryBuilder::SelectRooted(const Track& track) {
@@ -284,9 +296,9 @@ bool SummaryBuilder::TakeCalls(const Track& track, CallWalk& walk) {
   if (last_calls_ || attributor_ != nullptr) return false;
   BeforeEdges(track);
   Stack<Frame>& frames = SelectRooted(track).frames;
-  Folder folder(*this, frames);
-  walk.Run(folder);
-  frames.SetTop(folder.top());
+  CallFolder taker{walk, Folder(*this, frames)};
+  walk.Run(taker);
+  frames.SetTop(taker.folder.top());
   return true;
 }
 
@@ -317,10 +329,13 @@ const Edge* SummaryBuilder::FoldEdges(TrackState& state, const Edge* edge, Edges
         break;
       continue;
     }
-    const Target* const target = folder.Find(*edge->site);
-    if (edge->kind == Edge::kLeaf ? !folder.Leaf(target, edge->time_ns, edge->duration_ns)
-                                  : !folder.Begin(target)) {
-      break;
+    const Target* const target = folder.Find(edge->site);
+    if (STINT_UNLIKELY(target == nullptr)) break;
+    if (edge->kind == Edge::kLeaf) {
+      if (!folder.Leaf(*target, edge->time_ns, edge->duration_ns)) break;
+    } else {
+      if (STINT_UNLIKELY(folder.is_full())) break;
+      folder.Enter(*target);
     }
     if (kNotesPaths) edge_paths_[static_cast<size_t>(edge - edges.begin())] = target->path;
   }

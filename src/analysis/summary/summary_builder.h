@@ -79,6 +79,7 @@ class SummaryBuilder final : public Sink {
   };
 
   class Folder;
+  struct CallFolder;
   using Call = Summary::Call;
 
   TrackState& Select(const Track& track) {

@@ -55,7 +55,7 @@ bool PackingCrew::Hire() {
 
 void PackingCrew::PostJobs(uint64_t from, uint64_t to) {
   const auto tables = std::make_shared<const PackingTables>(
-      PackingTables{decoder_.sites(), decoder_.segment(), writer_.site_numbers()});
+      PackingTables{decoder_.segment(), writer_.site_codes()});
   for (PinnedChunk& chunk : cursor_.PinFullChunks(from, to)) {
     std::shared_ptr<Job>& job = jobs_[chunk->position()] = std::make_shared<Job>();
     job->chunk = std::move(chunk);

@@ -14,6 +14,7 @@ namespace stint {
 // An entry of the log's name table, once a decoder has met it. For a list of keys, `name` and
 // `file` are the two texts of ForEachKey().
 struct LogSite : Site {
+  bool is_keys = false;
   bool is_read = false;  // Whether the sink wants any of those keys.
 };
 
@@ -53,19 +54,23 @@ class CallWalk {
     }
   }
 
-  // It goes on from where it had stopped. The taker has these, each of which may refuse:
-  //   bool Begin(const Site&, int64_t time_ns);
-  //   bool End(int64_t time_ns, int64_t duration_ns, int64_t self_ns);
-  //   bool Leaf(const Site&, int64_t begin_ns, int64_t end_ns);
-  //   bool Values(const LogSite& keys, std::string_view values);
+  // It goes on from where it had stopped. The taker has these, and may refuse each that has a
+  // result:
+  //   bool Begin(size_t slot, int64_t time_ns);
+  //   bool Values(size_t keys_slot, size_t count, std::string_view values);
+  //   bool Leaf(int64_t time_ns, int64_t duration_ns);  // What has just begun ends,
+  //   void Enter();                                     // or else stays open.
   //   bool Instant();
+  //   bool End(int64_t time_ns, int64_t duration_ns, int64_t self_ns);
   template <typename Taker>
   STINT_INLINE void Run(Taker& taker) {
     chunk::Records records = records_;
     Call* top = &calls_[depth_];
     uint64_t last = ticks_;
-    const auto site_of = [this](NameRef ref) {
-      return STINT_LIKELY(SlotOf(ref) < sites_.size()) ? sites_.begin()[SlotOf(ref)] : nullptr;
+    const auto take_values = [&]() __attribute__((always_inline)) {
+      const chunk::Values values = records.values();
+      return STINT_LIKELY(
+          taker.Values(SlotOf(values.keys()), values.count(), records.ValuesText()));
     };
     while (!records.empty()) {
       if (const uint64_t end = records.end().ticks; end < ticks_limit_) {
@@ -81,34 +86,34 @@ class CallWalk {
         records.Skip(detail::kEndBytes);
       } else if (STINT_LIKELY(records.AtBegin())) {
         records.Prefetch();
+        const char* const record = records.next();
         const chunk::Begin begin = records.begin();
-        const LogSite* const site = site_of(begin.name);
-        if (STINT_UNLIKELY(site == nullptr)) break;
         if (STINT_UNLIKELY(begin.ticks < last)) break;
-        const int64_t time_ns = segment_.ToNs(begin.ticks);
-        if (records.remaining() >= chunk::kLeafBytes && records.LeafEnd().ticks < ticks_limit_) {
-          const uint64_t leaf_end = records.LeafEnd().ticks;
-          const int64_t end_ns = segment_.ToNs(leaf_end);
-          if (STINT_UNLIKELY(leaf_end < begin.ticks)) break;
-          if (STINT_UNLIKELY(!taker.Leaf(*site, time_ns, end_ns))) break;
-          top->children_ns = WrappingAdd(top->children_ns, WrappingSubtract(end_ns, time_ns));
-          last = leaf_end;
-          records.Skip(chunk::kLeafBytes);
-          continue;
-        }
         if (STINT_UNLIKELY(begin.ticks >= ticks_limit_)) break;
         if (STINT_UNLIKELY(top == &calls_.back())) break;
-        if (STINT_UNLIKELY(!taker.Begin(*site, time_ns))) break;
-        *++top = {records.next(), nullptr, time_ns, 0};
+        const int64_t begin_ns = segment_.ToNs(begin.ticks);
+        if (STINT_UNLIKELY(!taker.Begin(SlotOf(begin.name), begin_ns))) break;
         last = begin.ticks;
         records.Skip(detail::kBeginBytes);
+        if (STINT_LIKELY(!records.empty()) && records.AtValues() && take_values())
+          records.SkipLong();
+        if (STINT_LIKELY(!records.empty()) && records.end().ticks < ticks_limit_) {
+          const uint64_t leaf_end = records.end().ticks;
+          const int64_t end_ns = segment_.ToNs(leaf_end);
+          const int64_t duration_ns = WrappingSubtract(end_ns, begin_ns);
+          if (STINT_LIKELY(leaf_end >= last) && STINT_LIKELY(taker.Leaf(end_ns, duration_ns))) {
+            top->children_ns = WrappingAdd(top->children_ns, duration_ns);
+            last = leaf_end;
+            records.Skip(detail::kEndBytes);
+            continue;
+          }
+        }
+        taker.Enter();
+        *++top = {record, nullptr, begin_ns, 0};
       } else if (top == calls_.data()) {
         break;
       } else if (records.AtValues()) {
-        const LogSite* const keys = site_of(records.values().keys());
-        if (STINT_UNLIKELY(keys == nullptr)) break;
-        if (STINT_UNLIKELY(top->later_values != nullptr)) break;
-        if (STINT_UNLIKELY(!taker.Values(*keys, records.ValuesText()))) break;
+        if (STINT_UNLIKELY(top->later_values != nullptr) || !take_values()) break;
         if (records.next() != top->record + detail::kBeginBytes) top->later_values = records.next();
         records.SkipLong();
       } else {
@@ -121,6 +126,10 @@ class CallWalk {
     depth_ = static_cast<size_t>(top - calls_.data());
   }
 
+  // Null if the decoder has yet to meet it.
+  const LogSite* SiteAt(size_t slot) const {
+    return STINT_LIKELY(slot < sites_.size()) ? sites_.begin()[slot] : nullptr;
+  }
   const chunk::Records& rest() const { return records_; }
   int64_t now_ns() const { return now_ns_; }
   // The calls that it leaves open count from 1. Call 0 is the one around the stretch, and has only

@@ -17,6 +17,16 @@ constexpr uint32_t kFirstSiteIndex = 2;
 
 ArgValue ValueOf(const detail::ArgData& arg) { return ToArgValue(arg.type, arg.bits, arg.text); }
 
+// Calls visit(LateArguments::Argument) for each RestatedArgument.
+template <typename Visitor>
+void ForEachRestated(std::string_view records, NameEntries names, Visitor visit) {
+  chunk::ForEach<chunk::RestatedArgument>(records, [&](const auto& argument, auto text) {
+    chunk::ForEachArgument(argument, text, names, [&](const detail::ArgData& arg) {
+      visit(LateArguments::Argument{argument.position, ToValidUtf8(arg.key), ValueOf(arg)});
+    });
+  });
+}
+
 size_t NearestOperator(const Track& track) {
   for (size_t position = track.open.size(); position-- > 0;) {
     if (track.open[position].site->type == TracerEventType::Operator) return position;
@@ -46,7 +56,8 @@ const LogSite& ChunkDecoder::AddSite(NameRef ref) {
   LogSite& site = sites_.emplace_back(
       LogSite{Site::FromKind(Repaired(name.text), name.kind, kFirstSiteIndex + name.index)});
   site.file = Repaired(name.tag_text);
-  if (name.kind == detail::kKeysKind) {
+  site.is_keys = name.kind == detail::kKeysKind;
+  if (site.is_keys) {
     ForEachKey(site.name, site.file,
                [&](const detail::ArgData& arg) { site.is_read |= stream_.KeepsArgument(arg.key); });
   } else if (!site.file.empty()) {
@@ -122,10 +133,8 @@ void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_
     return;
   }
   Arguments args;
-  chunk::ForEach<chunk::RestatedArgument>(arguments, [&](const auto& argument, auto text) {
-    chunk::ForEachArgument(argument, text, names_, [&args](const detail::ArgData& arg) {
-      args.emplace_back(ToValidUtf8(arg.key), ValueOf(arg));
-    });
+  ForEachRestated(arguments, names_, [&args](LateArguments::Argument argument) {
+    args.emplace_back(std::move(argument.key), std::move(argument.value));
   });
   if (scope.token == culprit_) args.emplace_back(kCulpritKey, true);
   const Site& site = SiteOrOther(scope.name);
@@ -138,11 +147,8 @@ void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_
 void ChunkDecoder::TakeRestated(const chunk::RestatedLateArguments& scope,
                                 std::string_view arguments) {
   if (gaps_.empty()) return;
-  chunk::ForEach<chunk::RestatedArgument>(arguments, [&](const auto& argument, auto text) {
-    chunk::ForEachArgument(argument, text, names_, [&](const detail::ArgData& arg) {
-      stream_.RestateLateArgument(scope.token,
-                                  {argument.position, ToValidUtf8(arg.key), ValueOf(arg)});
-    });
+  ForEachRestated(arguments, names_, [&](LateArguments::Argument argument) {
+    stream_.RestateLateArgument(scope.token, std::move(argument));
   });
 }
 

@@ -66,8 +66,7 @@ class ChunkDecoder {
   // For a lane whose later records are missing.
   void LoseOpenScopes(size_t lane);
 
-  // What a CallWalk needs, as they stand.
-  const std::vector<const LogSite*>& sites() const { return sites_by_slot_; }
+  // What a CallWalk needs, as it stands.
   const ClockMap::Segment& segment() const { return segment_; }
 
   // Adds what was in the chunks before each lane's first, and what it has skipped.

@@ -12,9 +12,9 @@ constexpr size_t kMaxKeptDefinitionBytes = size_t{64} << 10;
 void BlockEncoder::StartNextBlock(bool keeps_sites) {
   if (!keeps_sites || definitions_.size() > kMaxKeptDefinitionBytes) {
     for (const uint32_t index : defined_sites_) {
-      if (index != Site::kTransient) site_numbers_.by_index[index] = 0;
+      if (index != Site::kTransient) numbers_[index] = 0;
     }
-    ++site_numbers_.serial;
+    site_codes_.Clear();
     defined_sites_.clear();
     definitions_.clear();
   }
@@ -28,12 +28,14 @@ void BlockEncoder::StartNextBlock(bool keeps_sites) {
 
 uint64_t BlockEncoder::PutCalls(CallWalk& walk) {
   Packing packing{state_.clock_ns};
-  do {
-    if (packing.undefined != nullptr) Define(*packing.undefined);
+  for (;;) {
     CutOpsAt(record_start_);
-    PackCalls(walk, site_numbers_, texts_, ops_, times_, packing);
+    PackCalls(walk, site_codes_, texts_, ops_, times_, packing);
     OpenRecord();
-  } while (packing.undefined != nullptr);
+    const LogSite* const missing = walk.SiteAt(packing.missing_slot);
+    if (missing == nullptr) break;
+    site_codes_.Add(packing.missing_slot, *missing, NumberOf(*missing));
+  }
   state_.clock_ns = packing.clock_ns;
   return packing.begins;
 }
@@ -67,8 +69,8 @@ const Edge* BlockEncoder::PutEdges(const Edge* edge, const Edge* end, const uint
   CutOpsAt(record_start_);
   char* op = ops_.Reserve(room);
   char* time = times_.Reserve(room);
-  const uint32_t* const numbers = site_numbers_.by_index.data();
-  const size_t number_count = site_numbers_.by_index.size();
+  const uint32_t* const numbers = numbers_.data();
+  const size_t number_count = numbers_.size();
   int64_t clock_ns = state_.clock_ns;
   uint64_t begins = 0;
   const auto put = [&](uint64_t code, int64_t time_ns) __attribute__((always_inline)) {
@@ -143,9 +145,8 @@ uint32_t BlockEncoder::Define(const Site& site) {
   defined_sites_.push_back(site.index);
   const auto count = static_cast<uint32_t>(defined_sites_.size());
   if (site.index != Site::kTransient) {
-    std::vector<uint32_t>& numbers = site_numbers_.by_index;
-    if (site.index >= numbers.size()) numbers.resize(site.index + 1);
-    numbers[site.index] = count;
+    if (site.index >= numbers_.size()) numbers_.resize(site.index + 1);
+    numbers_[site.index] = count;
   }
   return count - 1;
 }

@@ -25,7 +25,7 @@ class BlockEncoder {
   size_t size() const { return record_start_ + times_.size(); }
   // If asked, it opens with the same sites unless they are many, so that their numbers hold.
   void StartNextBlock(bool keeps_sites);
-  const SiteNumbers& site_numbers() const { return site_numbers_; }
+  const SiteCodes& site_codes() const { return site_codes_; }
 
   // These return how many scopes they have begun.
   uint64_t PutEdges(Edges edges);
@@ -78,9 +78,8 @@ class BlockEncoder {
  private:
   // The site's number in this block. A site that is new to the block gets its record first.
   uint64_t NumberOf(const Site& site) {
-    const std::vector<uint32_t>& numbers = site_numbers_.by_index;
-    return site.index < numbers.size() && numbers[site.index] != 0 ? numbers[site.index] - 1
-                                                                   : Define(site);
+    const bool is_defined = site.index < numbers_.size() && numbers_[site.index] != 0;
+    return is_defined ? numbers_[site.index] - 1 : Define(site);
   }
   uint32_t Define(const Site& site);
   const Edge* PutEdges(const Edge* edge, const Edge* end, const uint32_t* first_number,
@@ -103,7 +102,8 @@ class BlockEncoder {
   file::BlockState state_;
   size_t record_start_ = 0;  // Of the record in hand.
   uint64_t time_count_ = 0;
-  SiteNumbers site_numbers_;
+  std::vector<uint32_t> numbers_;  // By Site::index: the number plus 1, or 0.
+  SiteCodes site_codes_;
   RecentTexts texts_;
   std::vector<uint32_t> defined_sites_;
   std::string definitions_;  // Their records, until those pass a limit.

@@ -9,6 +9,11 @@ namespace {
 
 constexpr size_t kMostBytesInWords = 16;
 
+// For SiteCodes::Code::kinds.
+constexpr uint32_t kDoubleBit = 1;
+constexpr uint32_t kTextBit = 2;
+static_assert(2 * detail::kMaxValues <= 32);
+
 // Texts of 4 bytes or more all take one path, so that their sizes cost no wrong guesses.
 STINT_INLINE std::array<uint64_t, 2> WordsOfText(std::string_view text) {
   const size_t size = text.size();
@@ -51,10 +56,10 @@ STINT_INLINE PutText PutTextOnce(std::string_view text, RecentTexts& texts, cons
 
 // A taker for CallWalk. Its buffers must have room.
 struct CallPacker {
-  STINT_INLINE bool Begin(const Site& site, int64_t time_ns) {
-    const uint32_t number = NumberAfter(site);
-    if (STINT_UNLIKELY(number == 0)) return false;
-    op = PutVarint(op, file::kFirstBegin - 1 + number);
+  STINT_INLINE bool Begin(size_t slot, int64_t time_ns) {
+    const SiteCodes::Code* const code = CodeOf(slot);
+    if (STINT_UNLIKELY(code == nullptr)) return false;
+    Put(*code);
     PutTime(time_ns);
     ++packing.begins;
     return true;
@@ -66,23 +71,25 @@ struct CallPacker {
     return true;
   }
 
-  STINT_INLINE bool Leaf(const Site& site, int64_t begin_ns, int64_t end_ns) {
-    return Begin(site, begin_ns) && End(end_ns, 0, 0);
-  }
+  STINT_INLINE bool Leaf(int64_t end_ns, int64_t /*duration_ns*/) { return End(end_ns, 0, 0); }
+  STINT_INLINE static void Enter() {}
 
   // Numbers go among the times, since like those they are not worth compressing.
-  STINT_INLINE bool Values(const LogSite& keys, std::string_view values) {
-    const uint32_t number = NumberAfter(keys);
-    if (STINT_UNLIKELY(number == 0)) return false;
+  STINT_INLINE bool Values(size_t slot, size_t count, std::string_view values) {
+    const SiteCodes::Code* const found = CodeOf(slot);
+    if (STINT_UNLIKELY(found == nullptr)) return false;
+    const SiteCodes::Code code = *found;
     constexpr size_t kMostForShortSize = 120;
     const bool is_long = values.size() > kMostForShortSize;
-    char* const header = op;
-    char* const fields = header + (is_long ? 5 : 4);
-    op = PutVarint(fields, number - 1);
+    op[0] = SmallVarint(file::kRecord);
+    op[1] = SmallVarint(file::kValues);
+    op[2] = SmallVarint(count);
+    char* const size_at = op + 3;
+    op += is_long ? 5 : 4;
+    Put(code);
     const char* value = values.data();
-    for (const char digit : keys.name) {
-      const auto type = static_cast<detail::ArgType>(digit - '0');
-      if (STINT_UNLIKELY(type == detail::ArgType::kString)) {
+    for (uint32_t kinds = code.kinds; count != 0; --count, kinds >>= 2) {
+      if (STINT_UNLIKELY((kinds & kTextBit) != 0)) {
         const size_t size = detail::LoadWord<uint16_t>(value);
         const PutText put = PutTextOnce({value + 2, size}, *texts, first_op, op);
         op = put.op;
@@ -90,20 +97,16 @@ struct CallPacker {
         value += 2 + size;
       } else {
         const uint64_t bits = detail::LoadWord<uint64_t>(value);
-        time =
-            PutVarint(time, type == detail::ArgType::kDouble ? __builtin_bswap64(bits)
-                                                             : ZigZag(static_cast<int64_t>(bits)));
+        time = PutVarint(time, (kinds & kDoubleBit) != 0 ? __builtin_bswap64(bits)
+                                                         : ZigZag(static_cast<int64_t>(bits)));
         value += sizeof bits;
       }
     }
-    header[0] = SmallVarint(file::kRecord);
-    header[1] = SmallVarint(file::kValues);
-    header[2] = SmallVarint(keys.name.size());
-    const auto size = static_cast<size_t>(op - fields);
-    if (is_long) {
-      detail::StoreAt(header + 3, static_cast<uint16_t>((2 * size + 1) << 1));
+    const auto size = static_cast<size_t>(op - size_at);
+    if (STINT_UNLIKELY(is_long)) {
+      detail::StoreAt(size_at, static_cast<uint16_t>((2 * (size - 2) + 1) << 1));
     } else {
-      header[3] = SmallVarint(size);
+      *size_at = SmallVarint(size - 1);
     }
     return true;
   }
@@ -116,11 +119,16 @@ struct CallPacker {
     return true;
   }
 
-  STINT_INLINE uint32_t NumberAfter(const Site& site) {
-    const uint32_t number =
-        STINT_LIKELY(site.index < numbers.size()) ? numbers.begin()[site.index] : 0;
-    if (STINT_UNLIKELY(number == 0)) packing.undefined = &site;
-    return number;
+  STINT_INLINE const SiteCodes::Code* CodeOf(size_t slot) {
+    if (STINT_LIKELY(slot < codes.size()) && STINT_LIKELY(codes.begin()[slot].size() != 0))
+      return codes.begin() + slot;
+    packing.missing_slot = slot;
+    return nullptr;
+  }
+
+  STINT_INLINE void Put(SiteCodes::Code code) {
+    detail::StoreAt(op, code.varint);
+    op += code.size();
   }
 
   STINT_INLINE void PutTime(int64_t time_ns) {
@@ -132,19 +140,43 @@ struct CallPacker {
   char* time;
   const char* first_op;
   RecentTexts* texts;
-  detail::ListView<uint32_t> numbers;
+  detail::ListView<SiteCodes::Code> codes;
   Packing packing;
 };
 
 }  // namespace
 
-void PackCalls(CallWalk& walk, const SiteNumbers& numbers, RecentTexts& texts, ByteWriter& ops,
+// A block is full long before a number needs a fourth byte.
+void SiteCodes::Add(size_t slot, const LogSite& site, uint64_t number) {
+  Code code;
+  for (size_t index = 0; site.is_keys && index < site.name.size(); ++index) {
+    const auto type = static_cast<detail::ArgType>(site.name[index] - '0');
+    if (type == detail::ArgType::kString) code.kinds |= kTextBit << 2 * index;
+    if (type == detail::ArgType::kDouble) code.kinds |= kDoubleBit << 2 * index;
+  }
+  std::array<char, kMaxVarintBytes> bytes{};
+  const char* const end =
+      PutVarint(bytes.data(), site.is_keys ? number : file::kFirstBegin + number);
+  code.varint = static_cast<uint32_t>(detail::LoadWord<uint32_t>(bytes.data()) |
+                                      static_cast<uint64_t>(end - bytes.data()) << 24);
+  if (slot >= by_slot.size()) by_slot.resize(slot + 1);
+  by_slot[slot] = code;
+  slots_in_use.push_back(slot);
+}
+
+void SiteCodes::Clear() {
+  for (const size_t slot : slots_in_use) by_slot[slot] = {};
+  slots_in_use.clear();
+  ++serial;
+}
+
+void PackCalls(CallWalk& walk, const SiteCodes& codes, RecentTexts& texts, ByteWriter& ops,
                ByteWriter& times, Packing& packing) {
   // An end, of 4 bytes, grows the most.
   const size_t room = (walk.rest().remaining() / 4 + 2) * kMaxVarintBytes;
   CallPacker packer{ops.Reserve(room), times.Reserve(room),
                     ops.data(),        &texts,
-                    numbers.by_index,  {packing.clock_ns, packing.begins}};
+                    codes.by_slot,     {packing.clock_ns, packing.begins}};
   walk.Run(packer);
   ops.Commit(packer.op);
   times.Commit(packer.time);
@@ -162,15 +194,15 @@ std::vector<PackedCalls> PackChunk(std::string_view chunk, const PackingTables& 
     const char* const start = records.next();
     if (records.AtBegin()) {
       const int64_t first_ns = tables.segment.ToNs(window + records.begin().ticks);
-      CallWalk walk(records, window, tables.segment, tables.sites, first_ns);
+      CallWalk walk(records, window, tables.segment, /*sites=*/{}, first_ns);
       Packing packing{first_ns};
       ops.Clear();
       times.Clear();
       texts.Forget();
-      PackCalls(walk, tables.numbers, texts, ops, times, packing);
+      PackCalls(walk, tables.codes, texts, ops, times, packing);
       records = walk.rest();
       if (records.next() - start >= kLeastBytes) {
-        stretches.push_back({start, walk, tables.numbers.serial, first_ns, packing.begins,
+        stretches.push_back({start, walk, tables.codes.serial, first_ns, packing.begins,
                              texts.count - texts.forgotten, std::string(ops.view()),
                              std::string(times.view().substr(1))});
       }

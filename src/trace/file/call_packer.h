@@ -12,9 +12,21 @@
 
 namespace stint {
 
-// Which sites a block has defined. Entries are only added, until the serial number changes.
-struct SiteNumbers {
-  std::vector<uint32_t> by_index;  // By Site::index: the number plus 1, or 0.
+// How a block writes the entries of the log's name table that it has defined. They are only added,
+// until the serial number changes.
+struct SiteCodes {
+  struct Code {
+    size_t size() const { return varint >> 24; }  // 0 if there is none.
+
+    uint32_t varint = 0;  // Under its size: a begin's op, or the number of a list of keys.
+    uint32_t kinds = 0;   // For such a list: two bits that say how each value is written.
+  };
+
+  void Add(size_t slot, const LogSite& site, uint64_t number);
+  void Clear();
+
+  std::vector<Code> by_slot;
+  std::vector<size_t> slots_in_use;
   uint64_t serial = 0;
 };
 
@@ -39,25 +51,24 @@ struct RecentTexts {
 struct Packing {
   int64_t clock_ns;
   uint64_t begins = 0;
-  const Site* undefined = nullptr;  // What it has stopped at, if that is a site with no number.
+  size_t missing_slot = SIZE_MAX;  // What it has stopped at, if that has no code.
 };
 
 // Runs the walk, and appends what it takes.
-void PackCalls(CallWalk& walk, const SiteNumbers& numbers, RecentTexts& texts, ByteWriter& ops,
+void PackCalls(CallWalk& walk, const SiteCodes& codes, RecentTexts& texts, ByteWriter& ops,
                ByteWriter& times, Packing& packing);
 
 // What another thread needs to pack chunks ahead of the writer.
 struct PackingTables {
-  std::vector<const LogSite*> sites;
   ClockMap::Segment segment;
-  SiteNumbers numbers;
+  SiteCodes codes;
 };
 
 // A stretch that has been packed ahead. It points into its chunk.
 struct PackedCalls {
   const char* start;
   CallWalk walk;
-  uint64_t numbers_serial;
+  uint64_t codes_serial;
   int64_t first_ns;
   uint64_t begins;
   uint64_t texts;

@@ -74,7 +74,7 @@ const PackedCalls* FileWriter::FindPacked(const CallWalk& walk) const {
   const chunk::Records& rest = walk.rest();
   for (const PackedCalls& calls : *packed_ahead_) {
     if (calls.start == rest.next() && calls.walk.rest().next() <= rest.next() + rest.remaining() &&
-        calls.first_ns >= walk.now_ns() && calls.numbers_serial == site_numbers().serial) {
+        calls.first_ns >= walk.now_ns() && calls.codes_serial == site_codes().serial) {
       return &calls;
     }
   }

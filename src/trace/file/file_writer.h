@@ -27,7 +27,7 @@ class FileWriter final : public Sink {
   // next, or null. While it is hurried, sites keep their numbers and blocks are not compressed.
   void SetPackedAhead(const std::vector<PackedCalls>* stretches) { packed_ahead_ = stretches; }
   void SetHurried(bool is_hurried) { is_hurried_ = is_hurried; }
-  const SiteNumbers& site_numbers() const { return block_.site_numbers(); }
+  const SiteCodes& site_codes() const { return block_.site_codes(); }
 
   bool Reads(Half /*half*/) const override { return true; }
   void OnStart(const RecordingInfo& info) override;
