@@ -86,6 +86,29 @@ TEST_F(WrappedRing, AQuietThreadsDetachedScopeIsKnownToBeOpenThoughOthersEndsAre
   EXPECT_EQ(Stop().Scope("request").max_ns, now_ns - 1);
 }
 
+// It ended without ever leaving its thread's chunk, whose place in the ring is an old one.
+TEST_F(WrappedRing, AQuietThreadsDetachedScopeStaysWhenThatThreadMovesOn) {
+  StartRing();
+  Helper quiet;
+  std::optional<RecordEvent> slow;
+  quiet.Do([&slow] {
+    for (int64_t i = 0; i < 2; ++i) {
+      At(i);
+      slow.emplace("request").Detach();
+    }
+  });
+  const int64_t now_ns = Lap(10);
+  slow.reset();
+  const auto fill_some_chunks = [now_ns] {
+    for (int i = 0; i < 10'000; ++i) Timed("later", now_ns, now_ns);
+  };
+  quiet.Do(fill_some_chunks);
+  fill_some_chunks();
+  const Profile profile = Stop();
+  EXPECT_EQ(profile.Scope("request").max_ns, now_ns - 1);
+  EXPECT_EQ(Accounted(profile), 320'002U);
+}
+
 TEST_F(WrappedRing, DetachedScopesThatHaveEndedLeaveRoomForOneThatLasts) {
   StartRing();
   Helper other;

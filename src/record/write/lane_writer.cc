@@ -13,6 +13,16 @@ constexpr size_t kWindowBytes = chunk::BytesOf<chunk::Window>();
 
 }  // namespace
 
+void AppendRestated(const chunk::Argument& argument, const BoundedText& key,
+                    const BoundedText& value, DetachedTable::Buffer& buffer, size_t& size) {
+  const size_t text_bytes = key.size() + value.size();
+  const size_t bytes = chunk::BytesOf<chunk::RestatedArgument>(text_bytes);
+  if (bytes > buffer.size() - size) return;
+  value.CopyTo(
+      key.CopyTo(chunk::Put(chunk::RestatedArgument{argument}, text_bytes, &buffer[size])));
+  size += bytes;
+}
+
 LaneWriter::LaneWriter(detail::LaneHead& head, Workspace& workspace)
     : head_(head),
       workspace_(workspace),
@@ -138,20 +148,16 @@ bool LaneWriter::Detach(size_t position, uint64_t ticks) {
 void LaneWriter::ListDetached(const detail::OpenScope& scope) {
   if (!workspace_.pool.keeps_latest()) return;
   DetachedTable::Buffer buffer;
-  char* const text = buffer.data() + chunk::BytesOf<chunk::RestatedDetach>();
-  char* end = text;
+  constexpr size_t kHeadBytes = chunk::BytesOf<chunk::RestatedDetach>();
+  size_t size = kHeadBytes;
   open_arguments_.chunk = {chunk_->data, cursor() - start_};
   ForEachArgumentOf(scope.token, open_arguments_, [&](const ArgumentTexts& argument) {
-    const size_t bytes = chunk::BytesOf<chunk::RestatedArgument>(argument.size());
-    if (bytes > static_cast<size_t>(buffer.end() - end)) return;
-    argument.value.CopyTo(argument.key.CopyTo(
-        chunk::Put(chunk::RestatedArgument{argument.At(0)}, argument.size(), end)));
-    end += bytes;
+    AppendRestated(argument.At(0), argument.key, argument.value, buffer, size);
   });
   chunk::Put(
       chunk::RestatedDetach{scope.token, scope.begin_ticks, cursor() - 1, index_, scope.name},
-      static_cast<size_t>(end - text), buffer.data());
-  workspace_.detached.Add(scope.token, {buffer.data(), static_cast<size_t>(end - buffer.data())});
+      size - kHeadBytes, buffer.data());
+  workspace_.detached.Add(scope.token, {buffer.data(), size});
 }
 
 bool LaneWriter::EndDetached(uint64_t token, uint64_t ticks, std::string_view restated,

@@ -51,6 +51,10 @@ struct ArgumentTexts {
   uint16_t type;
 };
 
+// Adds a chunk::RestatedArgument to the `size` bytes in the buffer, if it fits.
+void AppendRestated(const chunk::Argument& argument, const BoundedText& key,
+                    const BoundedText& value, DetachedTable::Buffer& buffer, size_t& size);
+
 // Arguments on their way into a chunk::Values.
 struct PlannedValues {
   Args args;

@@ -20,22 +20,12 @@ void LateArgumentList::Set(uint32_t serial, const ArgumentTexts& argument) {
   try {
     chunk::ForEach<chunk::RestatedArgument>(earlier, [&](const auto& each, std::string_view text) {
       if (each.key_size != argument.key.size() || !StartsWith(text, argument.key.kept))
-        Append(each, {text, text.size()}, {});
+        AppendRestated(each, {text, text.size()}, {}, record_, size_);
     });
   } catch (const std::exception&) {
     // Only another process, writing to the ring file, could have garbled them.
   }
-  Append(argument.At(serial), argument.key, argument.value);
-}
-
-void LateArgumentList::Append(const chunk::Argument& argument, const BoundedText& key,
-                              const BoundedText& value) {
-  const size_t text_bytes = key.size() + value.size();
-  const size_t bytes = chunk::BytesOf<chunk::RestatedArgument>(text_bytes);
-  if (bytes > record_.size() - size_) return;
-  value.CopyTo(
-      key.CopyTo(chunk::Put(chunk::RestatedArgument{argument}, text_bytes, &record_[size_])));
-  size_ += bytes;
+  AppendRestated(argument.At(serial), argument.key, argument.value, record_, size_);
 }
 
 bool LateArgumentList::PutInTable() {

@@ -27,8 +27,6 @@ class LateArgumentList {
  private:
   static constexpr size_t kHeadBytes = chunk::BytesOf<chunk::RestatedLateArguments>();
 
-  void Append(const chunk::Argument& argument, const BoundedText& key, const BoundedText& value);
-
   DetachedTable& table_;
   const uint64_t token_;
   DetachedTable::Buffer record_;
