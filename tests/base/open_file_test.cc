@@ -8,16 +8,16 @@
 namespace stint {
 namespace {
 
-TEST(OpenFile, IsOpenedAgainIfTheHostClosesItInTheMiddleOfAUse) {
+TEST(OpenFile, IsOpenedAgainEachTimeThatTheHostClosesItInTheMiddleOfAUse) {
   const test::TempDir dir;
   File file(dir / "a", O_RDWR | O_CREAT);
   int uses = 0;
   file.UseEvenIfClosed([&] {
     file.WriteAt(0, "one");
-    if (++uses == 1) close(file.Descriptor());
+    if (++uses <= 3) close(file.Descriptor());
     file.WriteAt(3, "two");
   });
-  EXPECT_EQ(uses, 2);
+  EXPECT_EQ(uses, 4);
   EXPECT_EQ(test::ReadFile(dir / "a"), "onetwo");
 }
 

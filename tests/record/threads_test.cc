@@ -151,9 +151,7 @@ TEST_F(Threads, TogglesAndSnapshotsUnderLoadWithACollector) {
   size_t seen = 0;
   for (int toggle = 0; toggle < (kIsSanitized ? 60 : 200) && !HasFailure(); ++toggle) {
     const bool streams = toggle % 2 == 0;
-    // Replacing a file lists its folder, whose opening ThreadSanitizer misses, and sees as a race.
-    const std::string output = dir_ / (std::to_string(toggle) + ".stint");
-    MustStart(streams ? Real(Mode::kTrace, output) : Real(Mode::kSummary, "", 1));
+    MustStart(streams ? Real(Mode::kTrace, dir_ / "busy.stint") : Real(Mode::kSummary, "", 1));
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
     const Profile snapshot = Snapshot();
     const Profile profile = Stop();

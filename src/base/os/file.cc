@@ -1,5 +1,6 @@
 #include "base/os/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <memory>
 #include <utility>
 
 #include "base/error.h"
@@ -184,18 +186,30 @@ int File::Descriptor() const {
 }
 
 void File::UseEvenIfClosed(const std::function<void()>& use) {
-  try {
-    return use();
-  } catch (const Failure&) {
-    if (IsStillOurs() || !IsAt(path_)) throw;
+  // A host that is closing one number after another may get to the new one too.
+  constexpr int kMostClosings = 16;
+  for (int closings = 0;; ++closings) {
+    try {
+      if (closings != 0) TryLock();
+      return use();
+    } catch (const Failure&) {
+      if (IsStillOurs() || !IsAt(path_) || closings == kMostClosings) throw;
+    }
+    descriptor_ = AboveStandardStreams(open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
   }
-  descriptor_ = AboveStandardStreams(open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-  TryLock();
-  use();
 }
 
 void File::Fail(std::string_view action, int error) const {
   throw Failure(fmt::format("cannot {} {}: {}", action, path_, ErrnoText(error)));
+}
+
+// ThreadSanitizer misses how std::filesystem opens a folder, and takes its closing for a race.
+void ForEachNameIn(const std::string& folder,
+                   const std::function<void(const std::string&)>& visit) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), &closedir);
+  if (!listing) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing.
+  while (const dirent* const entry = readdir(listing.get())) visit(entry->d_name);
 }
 
 int WriteToDescriptor(int descriptor, std::string_view bytes) {

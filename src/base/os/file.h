@@ -68,6 +68,9 @@ class File {
   ino_t inode_ = 0;
 };
 
+// Visits nothing if the folder cannot be read. The names include "." and "..".
+void ForEachNameIn(const std::string& folder, const std::function<void(const std::string&)>& visit);
+
 // Writes to a standard stream, without SIGPIPE if its reader is gone. Returns 0 or an errno value.
 int WriteToDescriptor(int descriptor, std::string_view bytes);
 

@@ -36,20 +36,15 @@ FileSeries::FileSeries(const std::string& path, std::string_view word) {
 std::vector<std::pair<uint64_t, std::string>> FileSeries::List() const {
   constexpr size_t kMaxDigits = 18;
   std::vector<std::pair<uint64_t, std::string>> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.compare(0, prefix_.size(), prefix_) != 0) continue;
+  ForEachNameIn(folder_, [&](const std::string& name) {
+    if (name.compare(0, prefix_.size(), prefix_) != 0) return;
     uint64_t number = 0;
     const std::string_view rest = std::string_view(name).substr(prefix_.size());
     const auto [stop, failure] =
         std::from_chars(rest.data(), rest.data() + std::min(rest.size(), kMaxDigits), number);
     const std::string_view ending(stop);
-    if (failure == std::errc() && IsOwnEnding(ending)) {
-      files.emplace_back(number, entry->path());
-    }
-  }
+    if (failure == std::errc() && IsOwnEnding(ending)) files.emplace_back(number, folder_ + name);
+  });
   std::sort(files.begin(), files.end());
   return files;
 }

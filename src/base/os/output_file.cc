@@ -119,15 +119,14 @@ bool OutputFile::TryClaim(const std::string& path, Access access) {
 void OutputFile::Write(std::string_view bytes) {
   WriteAtEnd(bytes);
   size_ += bytes.size();
-  if (std::exchange(has_provisional_end_, false))
-    file_->UseEvenIfClosed([this] { file_->Truncate(size_); });
+  if (std::exchange(has_provisional_end_, false)) CutAt(size_);
 }
 
 void OutputFile::WriteProvisionalEnd(std::string_view bytes) {
   WriteAtEnd(bytes);
   provisional_end_ = bytes;
   has_provisional_end_ = true;
-  file_->UseEvenIfClosed([&] { file_->Truncate(size_ + bytes.size()); });
+  CutAt(size_ + bytes.size());
 }
 
 void OutputFile::Rewind(uint64_t size) {
@@ -150,13 +149,17 @@ void OutputFile::WriteAtEnd(std::string_view bytes) {
   }
 }
 
+void OutputFile::CutAt(uint64_t size) {
+  file_->UseEvenIfClosed([&] { file_->Truncate(size); });
+}
+
 void OutputFile::Rename(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0)
     throw Failure(fmt::format("cannot rename {} to {}: {}", from, to, ErrnoText(errno)));
 }
 
 void OutputFile::Commit() {
-  file_->UseEvenIfClosed([this] { file_->Truncate(size_); });
+  CutAt(size_);
   Show();
   file_->Unlock();
 }

@@ -40,6 +40,7 @@ class OutputFile final : public ByteOutput {
   bool TryClaim(const std::string& path, Access access);
   static void Rename(const std::string& from, const std::string& to);
   void WriteAtEnd(std::string_view bytes);
+  void CutAt(uint64_t size);
 
   std::string path_;
   bool found_partial_ = false;

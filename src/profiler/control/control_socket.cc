@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/os/control_channel.h"
@@ -45,16 +44,13 @@ bool IsAbandoned(const std::string& path) {
 
 // A process that is killed leaves its socket's name behind.
 void SweepFolder(const std::string& folder) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
+  ForEachNameIn(folder, [&folder](const std::string& name) {
     pid_t pid = 0;
     std::from_chars(name.data(), name.data() + name.size(), pid);
     const std::string path = control::SocketPath(folder, pid);
     if (pid > 0 && (pid == getpid() || kill(pid, 0) != 0) && IsAbandoned(path))
       unlink(path.c_str());
-  }
+  });
 }
 
 }  // namespace

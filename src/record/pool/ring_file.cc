@@ -112,22 +112,20 @@ std::vector<std::string> TrimDeadRings(const std::filesystem::path& path) {
       family.insert(WithInfix(name, std::to_string(number)));
   }
   std::vector<std::pair<std::filesystem::file_time_type, std::string>> dead;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(path.parent_path(), error), end;
-       !error && entry != end; entry.increment(error)) {
+  ForEachNameIn(path.parent_path(), [&](const std::string& name) {
     try {
-      const std::string name = entry->path().filename();
-      if (WithoutNumbers(name) != WithoutNumbers(path.filename())) continue;
-      const auto written = entry->last_write_time();
-      const uint64_t pid = TrimIfDead(entry->path());
-      if (pid == 0) continue;
-      std::filesystem::last_write_time(entry->path(), written);  // Trimming it has changed that.
+      if (WithoutNumbers(name) != WithoutNumbers(path.filename())) return;
+      const std::string each = path.parent_path() / name;
+      const auto written = std::filesystem::last_write_time(each);
+      const uint64_t pid = TrimIfDead(each);
+      if (pid == 0) return;
+      std::filesystem::last_write_time(each, written);  // Trimming it has changed that.
       if (family.count(name) + family.count(WithoutPid(name, pid)) != 0)
-        dead.emplace_back(written, entry->path());
+        dead.emplace_back(written, each);
     } catch (const std::exception&) {
       // It is another user's, or has just gone.
     }
-  }
+  });
   std::sort(dead.begin(), dead.end());
   std::vector<std::string> paths;
   paths.reserve(dead.size());

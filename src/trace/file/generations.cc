@@ -80,21 +80,18 @@ std::vector<std::string> WorkersFilesBeside(const std::string& path, std::string
   if (WrittenAtNs(path) == 0) return files;
   const fs::path whole = fs::absolute(path);
   const std::string prefix = whole.stem().string() + '.';
-  std::error_code error;
-  for (fs::directory_iterator entry(whole.parent_path(), error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
+  ForEachNameIn(whole.parent_path(), [&](const std::string& name) {
     const size_t rest = name.find_first_not_of("0123456789.-", prefix.size());
     if (!StartsWith(name, prefix) || rest == std::string::npos || rest <= prefix.size() + 1 ||
         name.substr(rest - 1) != whole.extension().string().append(suffix)) {
-      continue;
+      return;
     }
     const std::string number =
         name.substr(prefix.size(), name.find_first_of(".-", prefix.size()) - prefix.size());
     // The name alone does not show a worker's file: a user may keep run.2.stint beside run.stint.
-    if (IsOfProcess(entry->path(), number) && !IsOfProcess(path, number))
+    if (IsOfProcess(whole.parent_path() / name, number) && !IsOfProcess(path, number))
       files.push_back(fs::path(path).replace_filename(name));
-  }
+  });
   std::sort(files.begin(), files.end());
   return files;
 }
