@@ -37,7 +37,7 @@ class Changes : public ProductionTest {
   }
   void TearDown() override {
     Set("mode", "off");
-    for (const char* flag : {"output", "ring_file", "trigger"}) Set(flag, "");
+    for (const char* flag : {"output", "ring_file", "trigger", "by"}) Set(flag, "");
     Set("memory_mb", "64");
     detail::InjectClock(nullptr);
   }
@@ -54,6 +54,43 @@ using Pairing = std::tuple<const char*, const char*>;
 class ChangeOfMode : public Changes, public ::testing::WithParamInterface<Pairing> {};
 const auto kModes = ::testing::Values("trace", "ring", "summary", "ring+summary");
 INSTANTIATE_TEST_SUITE_P(, ChangeOfMode, ::testing::Combine(kModes, kModes));
+
+TEST_P(ChangeOfMode, AnOpenScopeKeepsTheValuesOfScopesAroundItThatHaveEnded) {
+  const auto [first_mode, second_mode] = GetParam();
+  Set("by", "tenant,zone");
+  Record(first_mode, "a.stint");
+  const auto begin = [](const char* name, Args args = {}) {
+    At(InjectedNs() + 1);
+    return RecordEvent(name, args);
+  };
+  RecordEvent server = begin("server", {{"tenant", "none"}, {"zone", "west"}});
+  RecordEvent request = begin("request");
+  RecordEvent job = begin("job");
+  job.Detach();
+  RecordEvent own = begin("own");
+  own.Detach();
+  RecordEvent overlapping = begin("overlapping");
+  request.AddArgs({{"tenant", "a"}});
+  request.End();
+  RecordEvent nested = begin("nested");
+  nested.Detach();
+  server.End();
+  std::optional<RecordEvent> stranger;
+  std::thread([&] { stranger.emplace(begin("stranger")).Detach(); }).join();
+  Record(second_mode, "b.stint");
+  begin("between").End();
+  Record(first_mode, "c.stint");
+  own.AddArgs({{"tenant", "b"}});
+  for (RecordEvent* scope : {&job, &own, &nested, &overlapping, &*stranger}) scope->End();
+  Set("mode", "off");
+
+  const std::string report = "stint report c.stint --view flat --sort name --format csv ";
+  EXPECT_EQ(MustRun(report + "--by tenant,zone | cut -d, -f1-3").out,
+            "name,by_tenant,by_zone\n"
+            "job,a,west\nnested,a,west\noverlapping,a,west\nown,b,west\nstranger,,\n");
+  EXPECT_EQ(MustRun(report + "--where tenant=a | cut -d, -f1").out,
+            "name\njob\nnested\noverlapping\n");
+}
 
 TEST_P(ChangeOfMode, AnOpenScopeIsOneCallWhereItEndsWithItsWholeTime) {
   const auto [first_mode, second_mode] = GetParam();

@@ -60,7 +60,8 @@ class ArgumentIndex::Pass final : public Sink {
     // In statistics, the arguments of an unfinished scope say nothing of what can be split.
     if (!has_events_) return;
     constexpr size_t kListedKeys = 40;
-    for (const auto& [key, value] : end.scope.args()) {
+    for (const auto& arg : end.scope.args()) {
+      const std::string key(PlainKey(arg.first));
       if (index_.keys_.size() < kListedKeys || index_.asked_.HasKey(key)) index_.keys_.insert(key);
     }
   }
@@ -113,7 +114,8 @@ bool ArgumentIndex::Set::operator<(const Set& other) const {
 
 uint32_t ArgumentIndex::NumberOf(ArgumentList args) {
   Set set;
-  for (const auto& [key, value] : args) {
+  for (const auto& [name, value] : args) {
+    const std::string key(PlainKey(name));
     if (std::count(asked_.by.begin(), asked_.by.end(), key) != 0)
       set.labelling.labels[key] = ArgumentText(value);
     const auto condition = asked_.where.find(key);

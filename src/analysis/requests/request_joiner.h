@@ -87,7 +87,7 @@ class RequestJoiner {
     request.end_ns = end.end_ns;
     request.is_whole = request.is_finished = end.is_finished();
     for (const auto& arg : end.scope.args()) {
-      if (!IsRequestKey(arg.first) && arg.first != kSelfOffsetKey) request.args.push_back(arg);
+      if (!IsRequestKey(arg.first) && !IsCarriedOver(arg.first)) request.args.push_back(arg);
     }
     pending.expected = FindInteger(end.scope, kStretchesKey);
     NoteAdded(entry);

@@ -70,8 +70,9 @@ class SpanCollector final : public AttributingSink {
     entry.span.cpu_ns = entry.span.wall_ns = end.duration_ns();
     if (const CallStates* const states = end.states()) SetStateFigures(states->times, entry.span);
     entry.span.self_ns = end.scope.self_ns;
-    entry.span.args.insert(end.scope.args().begin(), end.scope.args().end());
-    entry.span.args.erase(std::string(kSelfOffsetKey));
+    for (const auto& arg : end.scope.args()) {
+      if (!IsCarriedOver(arg.first)) entry.span.args.insert(arg);
+    }
     const std::vector<uint64_t> numbers = RequestNumbersOf(end.scope);
     if (numbers.empty()) return;
     entry.request = {end.thread.pid, numbers[0]};

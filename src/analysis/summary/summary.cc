@@ -97,7 +97,7 @@ uint32_t Summary::GroupFor(uint32_t outer, const Labels& labels) {
 
 uint32_t Summary::GroupFor(uint32_t outer, ArgumentList args) {
   for (const auto& [name, value] : args) {
-    const auto key = std::find(info.by.begin(), info.by.end(), name);
+    const auto key = std::find(info.by.begin(), info.by.end(), PlainKey(name));
     if (key == info.by.end()) continue;
     outer = groups_.With(outer, static_cast<size_t>(key - info.by.begin()), ArgumentText(value),
                          IsBelowPercent(kValuePercent));

@@ -114,7 +114,7 @@ bool SummaryBuilder::ReadsArgument(std::string_view key) const {
   const std::vector<std::string>& keys = summary_.info.by;
   // Any of a ring's calls may prove to be one of the last, which are listed with their arguments.
   return last_calls_ || StatisticsDependOn(key) || (attributor_ != nullptr && key == "step") ||
-         std::find(keys.begin(), keys.end(), key) != keys.end();
+         std::find(keys.begin(), keys.end(), PlainKey(key)) != keys.end();
 }
 
 void SummaryBuilder::OnStart(const RecordingInfo& info) {

@@ -14,6 +14,7 @@ DecodingReader::DecodingReader(Recorder& recorder, LogCursor& cursor, Setup setu
       stream_(MakeSink(), setup_.info, recorder.MaxDetached()),
       decoder_(recorder.workspace().names.entries(), setup_.clock, stream_) {
   if (file_) crew_.emplace(recorder, cursor, decoder_, *file_);
+  stream_.KeepInherited();
   if (setup_.output == nullptr) stream_.DropUnreadArguments();
 }
 

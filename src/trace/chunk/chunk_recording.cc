@@ -54,6 +54,7 @@ void ChunkRecording::Play(Sink& sink, Handover* at_end) const {
   RecordingInfo own_info = info;
   own_info.has_wrapped |= gaps.size() > gaps.count(chunk::kDeviceLane);
   const auto stream = std::make_unique<Stream>(sink, own_info, max_detached);
+  if (at_end != nullptr) stream->KeepInherited();
   ChunkDecoder decoder(names, own_clock, *stream);
   decoder.MarkCulprit(culprit);
   decoder.SetGaps(gaps);

@@ -30,7 +30,7 @@ std::string ArgumentText(const ArgValue& value) {
 Arguments UsersArguments(ArgumentList args, size_t room, size_t* omitted) {
   Arguments kept;
   for (const auto& arg : args) {
-    if (arg.first == kNestedKey || arg.first == kSelfOffsetKey) continue;
+    if (arg.first == kNestedKey || IsCarriedOver(arg.first)) continue;
     const auto* const text = std::get_if<std::string>(&arg.second);
     const size_t bytes = sizeof arg + arg.first.size() + (text == nullptr ? 0 : text->size());
     if (bytes <= room) {

@@ -78,6 +78,9 @@ inline constexpr std::string_view kCulpritKey = "stint_culprit";
 inline constexpr std::string_view kNestedKey = "stint_nested";
 // Nanoseconds to add to the self time that a scope's events give it, some of which are elsewhere.
 inline constexpr std::string_view kSelfOffsetKey = "stint_self_offset_ns";
+// Before a key: a value from a scope around, which had ended in an earlier recording. These come
+// before the scope's own arguments.
+inline constexpr std::string_view kOuterPrefix = "stint_outer_";
 // A request's number, on it and on each stretch of work on it. See request.h.
 inline constexpr std::string_view kRequestKey = "stint_request";
 // On work for several requests, their numbers as "7,8,9". A long list goes on in "stint_batch2"...
@@ -85,6 +88,16 @@ inline constexpr std::string_view kBatchKey = "stint_batch";
 // A request ends with these: how many stretches of work it had, and for how long it had none.
 inline constexpr std::string_view kStretchesKey = "stint_stretches";
 inline constexpr std::string_view kQueuedKey = "stint_queued_ns";
+
+// The key for which an argument gives a value to --by and --where.
+inline std::string_view PlainKey(std::string_view key) {
+  return key.substr(key.substr(0, kOuterPrefix.size()) == kOuterPrefix ? kOuterPrefix.size() : 0);
+}
+
+// Whether the argument only makes up for what another recording has.
+inline bool IsCarriedOver(std::string_view key) {
+  return key == kSelfOffsetKey || PlainKey(key).size() != key.size();
+}
 
 inline bool StatisticsDependOn(std::string_view key) {
   return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey ||
@@ -94,6 +107,7 @@ inline bool StatisticsDependOn(std::string_view key) {
 // What only some scopes have.
 struct Details {
   Arguments args;
+  Arguments inherited;    // See Stream::KeepInherited().
   size_t late_count = 0;  // How many, at the end, it got after it was detached.
   bool instant = false;
   std::string own_name;  // With `own_site`, the copy of a transient site. Its file follows.
@@ -145,6 +159,7 @@ struct Track {
   size_t index = 0;                                      // Small, and reused after the thread ends.
   Stack<Scope> open;                                     // Oldest first.
   int64_t now_ns = std::numeric_limits<int64_t>::min();  // Never goes back.
+  uint64_t last_detached_key = 0;                        // The highest.
   // The scope of role kSpecial that is open in the process. In the tree of all threads, it is the
   // parent of this thread's outermost scopes.
   const Site* adopter = nullptr;

@@ -7,16 +7,66 @@
 #include "trace/model/stream.h"
 
 namespace stint {
+namespace {
+
+bool HasValueFor(ArgumentList args, std::string_view key) {
+  return std::any_of(args.begin(), args.end(),
+                     [key](const auto& arg) { return PlainKey(arg.first) == key; });
+}
+
+Arguments ArgumentsToCarry(const Scope& scope) {
+  Arguments args;
+  if (scope.details == nullptr) return args;
+  for (const auto& [key, value] : scope.details->inherited) {
+    if (!HasValueFor(scope.args(), key)) args.emplace_back(std::string(kOuterPrefix) + key, value);
+  }
+  for (const auto& arg : scope.args()) {
+    if (arg.first != kSelfOffsetKey) args.push_back(arg);
+  }
+  return args;
+}
+
+}  // namespace
+
+// Only to those just inside it. Any others get theirs when the scopes between have left too.
+void Stream::Bequeath(Track& track, size_t position) {
+  const Scope& scope = track.open[position];
+  if (scope.details == nullptr || position >= kMaxMeasuredDepth) return;
+  if (scope.details->args.empty() && scope.details->inherited.empty()) return;
+  uint64_t last_key = track.last_detached_key;
+  if (position + 1 < track.open.size()) {
+    Inherit(track.open[position + 1], *scope.details);
+    last_key = std::min(last_key, track.open[position + 1].key);
+  }
+  if (last_key <= scope.key) return;
+  for (auto heir = detached_.upper_bound(scope.key);
+       heir != detached_.end() && heir->first <= last_key; ++heir) {
+    if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, *scope.details);
+  }
+}
+
+// The first value that it is given for a key is the nearest.
+void Stream::Inherit(Scope& heir, const Details& outer) {
+  const auto take = [&](std::string_view key, const ArgValue& value) {
+    const ArgumentList known = heir.details == nullptr ? ArgumentList() : heir.details->inherited;
+    if (key == kSelfOffsetKey || !HasSpareRoom(known.size(), inherited_bytes_) ||
+        HasValueFor(known, key)) {
+      return;
+    }
+    inherited_bytes_ += BytesOf(key, value);
+    DetailsOf(heir).inherited.emplace_back(key, value);
+  };
+  for (auto arg = outer.args.rbegin(); arg != outer.args.rend(); ++arg)
+    take(PlainKey(arg->first), arg->second);
+  for (const auto& [key, value] : outer.inherited) take(key, value);
+}
 
 OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
   OpenScopes open{{}, early_ends_, late_arguments_};
   std::map<uint64_t, OpenScopes::Thread> threads;
   const auto add = [&open](OpenScopes::Thread& thread, const Scope& scope, bool is_detached) {
-    Arguments args = scope.details != nullptr ? scope.details->args : Arguments();
-    const auto is_offset = [](const auto& arg) { return arg.first == kSelfOffsetKey; };
-    args.erase(std::remove_if(args.begin(), args.end(), is_offset), args.end());
     thread.scopes.push_back({std::string(scope.site->name), scope.site->kind(), scope.begin_ns,
-                             scope.self_ns, scope.key, std::move(args), scope.instant(),
+                             scope.self_ns, scope.key, ArgumentsToCarry(scope), scope.instant(),
                              scope.site == &kUnknownSite, is_detached,
                              std::string(scope.site->file), scope.site->line});
     thread.now_ns = std::max(thread.now_ns, scope.begin_ns);

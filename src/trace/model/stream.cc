@@ -9,11 +9,6 @@
 namespace stint {
 namespace {
 
-size_t BytesOf(const std::string& key, const ArgValue& value) {
-  const auto* const text = std::get_if<std::string>(&value);
-  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
-}
-
 // After a call's last reading comes less than a period, which counts as on the CPU. Any more means
 // that readings are missing, or that the call left its thread.
 void SettleStates(CallStates& states, int64_t duration_ns) {
@@ -29,6 +24,11 @@ void SettleStates(CallStates& states, int64_t duration_ns) {
 }  // namespace
 
 const Site Stream::kUnknownSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 0};
+
+size_t Stream::BytesOf(std::string_view key, const ArgValue& value) {
+  const auto* const text = std::get_if<std::string>(&value);
+  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
+}
 
 Stream::Stream(Sink& sink, const RecordingInfo& info, size_t max_detached)
     : sink_(sink), max_detached_(max_detached) {
@@ -133,6 +133,7 @@ void Stream::EndAt(Track& track, size_t position, int64_t time_ns, Outcome outco
   scope.self_ns = kept;
 
   Deliver({scope, track.thread, time_ns, outcome, &track, position});
+  if (keeps_inherited_) Bequeath(track, position);
   ReleaseDetails(scope);
   track.open.Erase(position);
 }
@@ -146,6 +147,8 @@ void Stream::Detach(Track& track, size_t position, int64_t time_ns, uint64_t key
   Advance(track, time_ns);
   scope.key = key;
   sink_.OnDetach(track, position);
+  if (keeps_inherited_) Bequeath(track, position);
+  track.last_detached_key = std::max(track.last_detached_key, key);
   detached_.emplace(key, DetachedScope{scope, track.thread});
   track.open.Erase(position);
 
@@ -413,6 +416,8 @@ void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details == nullptr) return;
   for (const auto& [key, value] : scope.details->args) detail_bytes_ -= BytesOf(key, value);
   detail_bytes_ -= scope.details->own_name.size();
+  for (const auto& [key, value] : std::exchange(scope.details->inherited, {}))
+    inherited_bytes_ -= BytesOf(key, value);
   scope.details->args.clear();
   scope.details->own_name.clear();
   // Keep the usual small buffers for the next scope, and no more.

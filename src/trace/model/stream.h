@@ -90,6 +90,9 @@ class Stream {
   void ForgetSelfTime(Track& track, int64_t time_ns);
 
   void SetMaxDetached(size_t count) { max_detached_ = count; }
+  // For CopyOpenScopes(): from now on, a scope that leaves its thread passes its arguments to those
+  // that began inside it and are still open. Keys must rise along each thread.
+  void KeepInherited() { keeps_inherited_ = true; }
 
   // For a recording that keeps no events. Arguments that the sink does not read are then only for
   // scopes that may never finish, and come by OfferArgument().
@@ -145,6 +148,7 @@ class Stream {
     ThreadInfo origin;
   };
 
+  static size_t BytesOf(std::string_view key, const ArgValue& value);
   static void Advance(Track& track, int64_t time_ns);
   static bool HasSpareRoom(size_t arguments, size_t bytes) {
     return arguments < kMaxArguments / 2 && bytes < kMaxDetailBytes / 8;
@@ -158,6 +162,8 @@ class Stream {
   bool AwaitsArguments(uint64_t key) const;
   LateArguments& LateArgumentsOf(uint64_t key);
   Arguments TakeLateArguments(uint64_t key);
+  void Bequeath(Track& track, size_t position);
+  void Inherit(Scope& heir, const Details& outer);
   void CorrectSelfTime(Scope& scope, int64_t self_ns);
   void Deliver(ScopeEnd end);
   bool MayHaveEnded(const Scope& detached, const Ending& ending) const;
@@ -179,7 +185,9 @@ class Stream {
   using Batch = std::array<Edge, 128>;
   std::unique_ptr<Batch> edges_ = std::make_unique<Batch>();
   bool drops_unread_ = false;
+  bool keeps_inherited_ = false;
   size_t detail_bytes_ = 0;
+  size_t inherited_bytes_ = 0;
   uint64_t lost_scopes_ = 0;
   uint64_t lost_arguments_ = 0;
 };
