@@ -4,6 +4,7 @@
 #include <gflags/gflags.h>
 #include <pthread.h>
 #include <stint/metrics.h>
+#include <stint/request.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -90,6 +91,41 @@ TEST_P(ChangeOfMode, AnOpenScopeKeepsTheValuesOfScopesAroundItThatHaveEnded) {
             "job,a,west\nnested,a,west\noverlapping,a,west\nown,b,west\nstranger,,\n");
   EXPECT_EQ(MustRun(report + "--where tenant=a | cut -d, -f1").out,
             "name\njob\nnested\noverlapping\n");
+}
+
+TEST_F(Changes, AScopeAroundWorkStillOutranksItsRequest) {
+  Record("trace", "a.stint");
+  const Request request("request", {{"tenant", "its request's"}, {"id", 7}});
+  RecordEvent outer("outer", {{"tenant", "around"}});
+  std::optional<WorkingOn> work(std::in_place, request.id());
+  At(1);
+  RecordEvent job("job");
+  job.Detach();
+  work.reset();
+  outer.End();
+  Record("trace", "b.stint");
+  job.End();
+  Set("mode", "off");
+  EXPECT_EQ(MustRun("stint report b.stint --by tenant,id --format csv | cut -d, -f1-3").out,
+            "name,by_tenant,by_id\njob,around,7\n");
+}
+
+TEST_F(Changes, TheEarlierJsonKeepsAnOpenScopeAsAParentAndNotAsACall) {
+  Record("trace", "a.json");
+  RecordEvent outer("outer", {{"tenant", "a"}});
+  Timed("child", 1, 2);
+  RecordEvent job("job", {{"tenant", "b"}});
+  Timed("child", 3, 4);
+  job.Detach();
+  Record("trace", "b.json");
+  job.End();
+  outer.End();
+  Set("mode", "off");
+  EXPECT_EQ(MustRun("stint report a.json --by tenant --format csv | cut -d, -f1-2 | sort").out,
+            "child,a\nchild,b\nname,by_tenant\n");
+  const std::string report = MustRun("stint report a.json").out;
+  EXPECT_THAT(report, HasSubstr("2 open scopes went on into the next recording"));
+  EXPECT_THAT(report, Not(::testing::ContainsRegex("nfinished|ropped")));
 }
 
 TEST_P(ChangeOfMode, AnOpenScopeIsOneCallWhereItEndsWithItsWholeTime) {

@@ -196,6 +196,8 @@ void ChromeImporter::AddWhole(const RawEvent& event, int64_t begin_ns,
     span.order = category.is_kinetos ? OrderIn(event.args["External id"]) : 0;
   if (!end_ns || event.rare["unfinished"].kind == JsonToken::kTrue)
     span.outcome = Outcome::kUnfinished;
+  if (span.has_own_order && event.rare["handed_over"].kind == JsonToken::kTrue)
+    span.outcome = Outcome::kHandedOver;
   events.push_back(span);
 }
 

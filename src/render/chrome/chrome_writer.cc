@@ -54,6 +54,11 @@ std::string ArgumentsOf(const OpRecord& op) {
   return args += '}';
 }
 
+// One that goes on in the next recording is still the parent of calls in this one.
+bool HasEvent(const ScopeEnd& end) {
+  return end.outcome != Outcome::kLost || (end.is_handed_over && !end.scope.instant());
+}
+
 }  // namespace
 
 ChromeWriter::ChromeWriter(const ChromeWriter& other, ByteOutput& output)
@@ -180,7 +185,7 @@ void ChromeWriter::PutScope(const ScopeEnd& end) {
   TrackState& state = tracks_[track];
   Placement placement = state.PlacementOf(state.open[end.position], track.now_ns);
   state.open.Erase(end.position);
-  if (end.outcome == Outcome::kLost) return;
+  if (!HasEvent(end)) return;
   if (end.end_ns != track.now_ns) placement.left_ns = track.now_ns;
 
   const Scope& scope = end.scope;
@@ -191,7 +196,7 @@ void ChromeWriter::PutScope(const ScopeEnd& end) {
   } else if (end.position + 1 != track.open.size() || placement.left_ns) {
     // It partly overlaps another scope, which a thread's track cannot show.
     return PutAsync(end, placement);
-  } else if (end.outcome == Outcome::kUnfinished) {
+  } else if (!end.is_finished()) {
     file_.Open('B', NameFields(*scope.site), state.place, scope.begin_ns);
     PutPlacement(placement, end.end_ns);
   } else {
@@ -215,7 +220,7 @@ void ChromeWriter::OnDetach(const Track& track, size_t position) {
 // The begin event has all that Stint's importer needs. The end is for viewers, and is marked "told"
 // so that the importer skips it.
 void ChromeWriter::PutAsync(const ScopeEnd& end, const Placement& placement) {
-  if (end.outcome == Outcome::kLost) return;
+  if (!HasEvent(end)) return;
   const std::string place = ChromePlace(PidOf(end.thread), end.thread.id);
   const std::string id = fmt::format(R"(,"id":"0x{:x}")", ++async_count_);
   file_.Open('b', NameFields(*end.scope.site), place, end.scope.begin_ns);
@@ -361,7 +366,8 @@ void ChromeWriter::PutPlacement(const Placement& placement, std::optional<int64_
 }
 
 void ChromeWriter::PutDetails(const ScopeEnd& end) {
-  if (end.outcome == Outcome::kUnfinished) file_.Append(R"(,"unfinished":true)");
+  if (!end.is_finished()) file_.Append(R"(,"unfinished":true)");
+  if (end.is_handed_over) file_.Append(R"(,"handed_over":true)");
   if (end.scope.args().empty()) return;
   std::string_view separator = R"(,"args":{)";
   for (const auto& [key, value] : end.scope.args()) {

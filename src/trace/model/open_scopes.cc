@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/stable_sort.h"
+#include "trace/model/request.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -12,6 +13,33 @@ namespace {
 bool HasValueFor(ArgumentList args, std::string_view key) {
   return std::any_of(args.begin(), args.end(),
                      [key](const auto& arg) { return PlainKey(arg.first) == key; });
+}
+
+// Adds the scope's values, the nearest first, so that the first of each key is the one that holds.
+void AddValuesOf(const Scope& scope, Arguments& values) {
+  if (scope.details == nullptr) return;
+  const Arguments& args = scope.details->args;
+  for (auto arg = args.rbegin(); arg != args.rend(); ++arg) {
+    if (arg->first != kSelfOffsetKey) values.emplace_back(PlainKey(arg->first), arg->second);
+  }
+  values.insert(values.end(), scope.details->inherited.begin(), scope.details->inherited.end());
+}
+
+// A request's values come after those of the scopes around the work, unless that is in other work.
+Arguments ValuesFrom(const Track& track, size_t position) {
+  const auto is_work = [](const Scope& scope) { return IsWorkOnRequest(*scope.site); };
+  const Scope& scope = track.open[position];
+  Arguments values;
+  if (is_work(scope) && std::none_of(&track.open[0], &scope, is_work)) {
+    values = scope.details->inherited;
+    for (size_t outer = position; outer-- > 0;) AddValuesOf(track.open[outer], values);
+    const auto is_other = [&scope](const auto& arg) {
+      return !HasValueFor(scope.args(), arg.first);
+    };
+    values.erase(std::remove_if(values.begin(), values.end(), is_other), values.end());
+  }
+  AddValuesOf(scope, values);
+  return values;
 }
 
 Arguments ArgumentsToCarry(const Scope& scope) {
@@ -32,33 +60,26 @@ Arguments ArgumentsToCarry(const Scope& scope) {
 void Stream::Bequeath(Track& track, size_t position) {
   const Scope& scope = track.open[position];
   if (scope.details == nullptr || position >= kMaxMeasuredDepth) return;
-  if (scope.details->args.empty() && scope.details->inherited.empty()) return;
-  uint64_t last_key = track.last_detached_key;
-  if (position + 1 < track.open.size()) {
-    Inherit(track.open[position + 1], *scope.details);
-    last_key = std::min(last_key, track.open[position + 1].key);
-  }
-  if (last_key <= scope.key) return;
+  const bool has_newer = position + 1 < track.open.size();
+  const uint64_t last_key =
+      std::min(track.last_detached_key, has_newer ? track.open[position + 1].key : UINT64_MAX);
+  if (!has_newer && last_key <= scope.key) return;
+  const Arguments values = ValuesFrom(track, position);
+  if (values.empty()) return;
+  if (has_newer) Inherit(track.open[position + 1], values);
   for (auto heir = detached_.upper_bound(scope.key);
        heir != detached_.end() && heir->first <= last_key; ++heir) {
-    if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, *scope.details);
+    if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, values);
   }
 }
 
-// The first value that it is given for a key is the nearest.
-void Stream::Inherit(Scope& heir, const Details& outer) {
-  const auto take = [&](std::string_view key, const ArgValue& value) {
+void Stream::Inherit(Scope& heir, const Arguments& values) {
+  for (const auto& [key, value] : values) {
     const ArgumentList known = heir.details == nullptr ? ArgumentList() : heir.details->inherited;
-    if (key == kSelfOffsetKey || !HasSpareRoom(known.size(), inherited_bytes_) ||
-        HasValueFor(known, key)) {
-      return;
-    }
+    if (!HasSpareRoom(known.size(), inherited_bytes_) || HasValueFor(known, key)) continue;
     inherited_bytes_ += BytesOf(key, value);
     DetailsOf(heir).inherited.emplace_back(key, value);
-  };
-  for (auto arg = outer.args.rbegin(); arg != outer.args.rend(); ++arg)
-    take(PlainKey(arg->first), arg->second);
-  for (const auto& [key, value] : outer.inherited) take(key, value);
+  }
 }
 
 OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {

@@ -163,7 +163,7 @@ class Stream {
   LateArguments& LateArgumentsOf(uint64_t key);
   Arguments TakeLateArguments(uint64_t key);
   void Bequeath(Track& track, size_t position);
-  void Inherit(Scope& heir, const Details& outer);
+  void Inherit(Scope& heir, const Arguments& values);
   void CorrectSelfTime(Scope& scope, int64_t self_ns);
   void Deliver(ScopeEnd end);
   bool MayHaveEnded(const Scope& detached, const Ending& ending) const;
