@@ -290,6 +290,13 @@ TEST(Stragglers, OtherLateRanksHideNobodyAndAreNamedToo) {
               ::testing::HasSubstr(R"("also_late": [[2, 2]], "also_late_count": 1})"));
 }
 
+TEST(Stragglers, AreFoundAtOnceHoweverManyRanksTheMessagesClaim) {
+  JobSummary job(JobSummary::Threads::kFolded, kJobBytes);
+  job.AddEncoded(JobArriving({0, 0, 100, 0}).Encode());
+  for (int doubling = 0; doubling < 40; ++doubling) job.AddEncoded(job.Encode());
+  EXPECT_EQ(FindStraggler(job).value().rank, 2U);
+}
+
 TEST(Stragglers, OtherBusyRanksAreNamedWhereNoCollectiveShows) {
   std::vector<double> ms(16, 100);
   ms[8] = ms[9] = 149;

@@ -167,11 +167,30 @@ int64_t ShortfallOf(const RankSpread& waits, uint64_t late) {
   return shortfall_ns / 3 > waits.max().value - waits.At(late) ? shortfall_ns : 0;
 }
 
+// The first from `from` up to `to` for which it holds, or `to`. It must hold for all after that
+// too.
+template <typename Predicate>
+uint64_t FirstWhere(uint64_t from, uint64_t to, Predicate holds) {
+  while (from < to) {
+    const uint64_t middle = from + (to - from) / 2;
+    holds(middle) ? to = middle : from = middle + 1;
+  }
+  return from;
+}
+
 // The fewest ranks that must be set aside for the rest to arrive together, or 0 if under a quarter
-// of the ranks do.
+// of the ranks do. A message may claim any number of ranks, so it takes those of one wait together:
+// among them the shortfall only grows.
 uint64_t CountOutOfStep(const RankSpread& waits) {
-  for (uint64_t late = 1; 4 * late <= 3 * waits.count(); ++late) {
-    if (ShortfallOf(waits, late) != 0) return late;
+  const uint64_t too_many = waits.count() / 4 * 3 + waits.count() % 4 * 3 / 4 + 1;
+  for (uint64_t from = 1; from < too_many;) {
+    const int64_t wait_ns = waits.At(from);
+    const uint64_t to =
+        FirstWhere(from + 1, too_many, [&](uint64_t each) { return waits.At(each) > wait_ns; });
+    const uint64_t late =
+        FirstWhere(from, to, [&](uint64_t each) { return ShortfallOf(waits, each) != 0; });
+    if (late != to) return late;
+    from = to;
   }
   return 0;
 }
