@@ -81,6 +81,13 @@ TEST(ImportText, NumbersBeyondADoubleAndHalvesOfSurrogatePairsAreJsonToo) {
   EXPECT_EQ(report["scopes"].Named("\uFFFD \uFFFD\U0001F600\\ud800")["calls"].integer, 5000);
 }
 
+// Python writes one for each byte of a file's name that is not UTF-8.
+TEST(ImportText, TheSecondHalfOfASurrogatePairAloneIsReplaced) {
+  const Json report = ImportedReport(
+      R"([{"ph":"X","ts":1,"dur":1,"name":"\udc80\u00b0\udfff\ud7ff\uec30\ud83d\udc30"}])");
+  EXPECT_EQ(report["scopes"].Named("\uFFFD\u00B0\uFFFD\uD7FF\uEC30\U0001F430")["calls"].integer, 1);
+}
+
 TEST(ImportText, ValuesMayBeLongerThanThePiecesThatAreRead) {
   const std::string text = '"' + std::string(1'000'000, 'a') + '"';
   const std::string start = R"({"skipped":)" + text + ",\n" + R"("traceEvents":[{"x":)" + text +

@@ -12,6 +12,7 @@
 
 #include "analysis/why/finding.h"
 #include "analysis/why/name_list.h"
+#include "base/arithmetic.h"
 #include "trace/model/sink.h"
 
 namespace stint {
@@ -28,7 +29,7 @@ Key KeyOfLargest(const std::map<Key, int64_t>& sums) {
 struct Stall {
   enum Kind : uint8_t { kLoaderWait, kFetch, kCollection, kCheckpoint, kCompiling, kGil };
 
-  int64_t end_ns() const { return begin_ns + example.duration_ns; }
+  int64_t end_ns() const { return SaturatingAdd(begin_ns, example.duration_ns); }
 
   Kind kind;
   std::map<Cause, int64_t> causes;  // How it was spent. Only their proportions count.

@@ -32,7 +32,14 @@ struct JsonStream {
   char Take() { return *next++; }
   size_t Tell() const { return static_cast<size_t>(next - begin); }
   char* PutBegin() const { return decoded; }
-  void Put(char letter) { *decoded++ = letter; }
+  // It gets what escapes stand for. RapidJSON refuses the first half of a surrogate pair alone, but
+  // encodes the second, as ED Bx xx.
+  void Put(char letter) {
+    *decoded++ = letter;
+    constexpr std::string_view kReplacement = "\uFFFD";
+    if ((letter & 0xC0) == 0x80 && (decoded[-2] & 0xF0) == 0xB0 && decoded[-3] == '\xED')
+      kReplacement.copy(decoded - 3, kReplacement.size());
+  }
   size_t PutEnd(const char* first) const { return static_cast<size_t>(decoded - first); }
 
   const char* begin = nullptr;  // A zero byte ends the text.
