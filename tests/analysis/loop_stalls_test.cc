@@ -41,12 +41,12 @@ Script LoopThatAlwaysWaits() {
   });
 }
 
-// In every 40 ms, one fetch in which the function spends its time in a library.
-Script Worker(const std::string& name, const std::string& function, int64_t from_ms,
-              int64_t to_ms) {
+// In every period, one fetch in which the function spends its time in a library.
+Script Worker(const std::string& name, const std::string& function, int64_t from_ms, int64_t to_ms,
+              int64_t period_ms = 40) {
   return Script([=](Stage& stage) {
     stage.track = &stage.stream.AddThread({2, 43, name});
-    for (int64_t ms = 0; ms < 800; ms += 40) {
+    for (int64_t ms = 0; ms < 800; ms += period_ms) {
       const int64_t from_ns = (ms + from_ms) * kMs;
       const int64_t to_ns = (ms + to_ms) * kMs;
       stage.Begin("DataLoader.fetch", from_ns);
@@ -84,6 +84,18 @@ TEST(LoopStalls, AWaitInEveryStepIsFollowedIntoTheWorkerThatWasSlow) {
                                    Worker("worker 1", "decode", 27, 29)}),
       ElementsAre("compute in augment [in worker 0, while the loop waited] 560ms",
                   "compute in " + kWait + kNoFetch + "40ms"));
+}
+
+TEST(LoopStalls, AWorkerThatOnlyPassedThroughTheSlowScopeIsNotCounted) {
+  const auto first_finding = [](int64_t second_ms) {
+    return FindingsOn("training loop",
+                      {LoopThatAlwaysWaits(), Worker("worker 0", "augment", 0, 30, 80),
+                       Worker("worker 1", "augment", 40, 40 + second_ms, 80)})
+        .at(0);
+  };
+  EXPECT_EQ(first_finding(1), "compute in augment [in worker 0, while the loop waited] 310ms");
+  EXPECT_EQ(first_finding(20),
+            "compute in augment [in 2 DataLoader workers, while the loop waited] 500ms");
 }
 
 TEST(LoopStalls, AWorkerThatIsSlowWhileNobodyWaitsIsNotBlamed) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "analysis/why/stall_collector.h"
 #include "base/arithmetic.h"
@@ -104,7 +103,7 @@ class StallGroup {
   void Add(const Stall& stall, int64_t ns, const ThreadStalls* worker = nullptr) {
     if (ns <= 0) return;
     ns_ = SaturatingAdd(ns_, ns);
-    if (worker != nullptr) workers_.insert(worker->name);
+    if (worker != nullptr) workers_[worker->name] = SaturatingAdd(workers_[worker->name], ns);
     int64_t whole = 0;
     for (const auto& [cause, part] : stall.causes) whole = SaturatingAdd(whole, part);
     for (const auto& [cause, part] : stall.causes) {
@@ -113,10 +112,16 @@ class StallGroup {
   }
 
   int64_t ns() const { return ns_; }
+  bool has_workers() const { return !workers_.empty(); }
 
+  // One that merely passed through the scope while the loop waited is not to blame.
   std::string Workers() const {
-    return workers_.size() == 1 ? *workers_.begin()
-                                : fmt::format("{} DataLoader workers", workers_.size());
+    const auto most = KeyOfLargest(workers_);
+    const int64_t least_ns = workers_.at(most) / 10;
+    const auto count =
+        std::count_if(workers_.begin(), workers_.end(),
+                      [least_ns](const auto& each) { return each.second >= least_ns; });
+    return count == 1 ? most : fmt::format("{} DataLoader workers", count);
   }
 
   // Its own main cause is always among them, however long it also went without a core.
@@ -131,8 +136,7 @@ class StallGroup {
       Finding& finding = findings.emplace_back(share.Describe(cause));
       finding.where = names[where];
       finding.location = names.LocationOf(where);
-      if (!workers_.empty())
-        finding.detail = fmt::format("in {}, while the loop waited", Workers());
+      if (has_workers()) finding.detail = fmt::format("in {}, while the loop waited", Workers());
     }
     return findings;
   }
@@ -140,7 +144,7 @@ class StallGroup {
  private:
   int64_t ns_ = 0;
   std::map<Cause, StallShare> shares_;
-  std::set<std::string> workers_;
+  std::map<std::string, int64_t> workers_;  // With each one's part.
 };
 
 using StallGroups = std::map<std::pair<Stall::Kind, NameId>, StallGroup>;
@@ -184,7 +188,7 @@ void FollowIntoWorkers(const StallGroups& groups, const NameList& names, Diagnos
   std::string detail;
   int64_t most_ns = 0;
   for (const auto& [key, group] : groups) {
-    if (key.first != Stall::kFetch || group.ns() <= most_ns) continue;
+    if (!group.has_workers() || group.ns() <= most_ns) continue;
     most_ns = group.ns();
     detail = fmt::format("mostly for \"{}\" in {}", names[key.second], group.Workers());
   }
