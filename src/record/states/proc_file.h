@@ -13,6 +13,9 @@ namespace stint {
 
 // A file under /proc. It asks the kernel directly, since the C library's calls are cancellation
 // points. If it could not be opened, every read is empty.
+//
+// Never give its descriptor to the C library. A host's ThreadSanitizer would see that use but not
+// the open or the close, and report a race with the next file that gets the number.
 class ProcFile {
  public:
   explicit ProcFile(const char* path)

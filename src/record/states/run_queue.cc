@@ -23,8 +23,8 @@ struct KeptFile {
   }
   bool IsStillOurs() const {
     struct stat status {};
-    return descriptor > 0 && fstat(descriptor, &status) == 0 && status.st_dev == device &&
-           status.st_ino == inode;
+    return descriptor > 0 && syscall(SYS_fstat, descriptor, &status) == 0 &&
+           status.st_dev == device && status.st_ino == inode;
   }
   void CloseAndFree() {
     if (IsStillOurs()) syscall(SYS_close, descriptor);
@@ -67,7 +67,7 @@ void KeepIfThereIsRoom(const ProcFile& opened) {
     rlimit limit{};
     struct stat status {};
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < kLeastLimit ||
-        fstat(opened.descriptor(), &status) != 0) {
+        syscall(SYS_fstat, opened.descriptor(), &status) != 0) {
       return file.CloseAndFree();
     }
     file.device = status.st_dev;
