@@ -93,6 +93,42 @@ TEST_P(ChangeOfMode, AnOpenScopeKeepsTheValuesOfScopesAroundItThatHaveEnded) {
             "name\njob\nnested\noverlapping\n");
 }
 
+TEST_F(Changes, EachScopeThatLosesInheritedValuesIsCounted) {
+  Record("trace", "a.stint");
+  std::vector<RecordEvent> jobs;
+  {
+    // With its key and the 72 bytes that hold them, this is a 256th of the room.
+    STINT_SCOPE("outer", {{"tenant", std::string(4018, 'x')}});
+    for (int job = 0; job < 300; ++job) jobs.emplace_back("job").Detach();
+  }
+  jobs.pop_back();  // What it lacks is never needed.
+  Record("trace", "b.stint");
+  jobs.clear();
+  Set("mode", "off");
+  EXPECT_THAT(MustRun("stint report a.stint").out, Not(HasSubstr("dropped")));
+  const Json report =
+      Json::Parse(MustRun("stint report b.stint --where 'tenant=*' --format json").out);
+  EXPECT_EQ(report["scopes"].Named("job")["calls"].integer, 256);
+  EXPECT_EQ(report["dropped_details"].integer, 299 - 256);
+}
+
+TEST_F(Changes, AScopeThatInheritsFromTooDeepIsCounted) {
+  for (const int depth : {256, 257}) {
+    Record("trace", "a.stint");
+    std::vector<RecordEvent> around;
+    for (int outer = 1; outer < depth; ++outer) around.emplace_back("outer");
+    around.push_back(RecordEvent("parent", {{"tenant", "a"}}));
+    RecordEvent job("job");
+    job.Detach();
+    while (!around.empty()) around.pop_back();
+    Record("trace", "b.stint");
+    job.End();
+    Set("mode", "off");
+    const Json report = Json::Parse(MustRun("stint report b.stint --format json").out);
+    EXPECT_EQ(report["dropped_details"].integer, depth - 256);
+  }
+}
+
 TEST_F(Changes, AScopeAroundWorkStillOutranksItsRequest) {
   Record("trace", "a.stint");
   const Request request("request", {{"tenant", "its request's"}, {"id", 7}});

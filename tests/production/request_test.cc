@@ -194,6 +194,27 @@ TEST_F(Requests, AKeyIsLookedUpOnTheRequestLast) {
       UnorderedElementsAre("search 1 105 10", "search/parse 1 60 60", "search/(queued) 1 35 0"));
 }
 
+TEST_F(Requests, WorkNeverTakesTheValuesOfEarlierWorkFromAScopeThatOutlivedIt) {
+  for (const Mode mode : {Mode::kSummary, Mode::kTrace}) {
+    At(0);
+    Options options = Injected(mode, dir_ / "run.stint");
+    options.by = "tenant";
+    MustStart(options);
+    {
+      const Request first("search", {{"tenant", "a"}});
+      const Request second("search", {{"tenant", "b"}});
+      WorkingOn work(first.id());
+      STINT_SCOPE("outlives");
+      work.End();
+      Work(second.id(), "parse", 0, 30);
+    }
+    std::vector<std::string> rows;
+    for (const ScopeStats& row : Stop().Scopes())
+      rows.push_back(row.name + " " + row.by.at("tenant"));
+    EXPECT_THAT(rows, ::testing::IsSupersetOf({"outlives a", "parse b"}));
+  }
+}
+
 TEST_F(Requests, AnIdThatNamesNoOpenRequestLeavesScopesWhereTheyAre) {
   const Request unrecorded("unrecorded");
   EXPECT_EQ(unrecorded.id(), RequestId());

@@ -60,6 +60,10 @@ TEST_F(RealThreads, LeaveAloneADescriptorWhoseNumberTheHostHasReused) {
   EXPECT_EQ(MustRun("states_host reuse").out, "61 1");
 }
 
+TEST_F(RealThreads, ShowAHostsThreadSanitizerNoRaceOnADescriptor) {
+  EXPECT_EQ(MustRun("states_host list").out, "1");
+}
+
 TEST_F(RealThreads, KeepNoLowDescriptorAndNoneUnderALowLimit) {
   EXPECT_EQ(MustRun("states_host few").out, "1 1");
 }

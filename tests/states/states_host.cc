@@ -155,6 +155,18 @@ void ReuseDescriptors() {
   std::cout << CountOpen("own") << " " << profile.Scope("after").blocked_ns.has_value();
 }
 
+// Nothing orders the two threads, and the folder gets the number that the other's file first had.
+void ListFolderBesideThread() {
+  std::atomic<bool> is_done{false};
+  std::thread napper([&] {
+    while (!is_done) Nap();
+  });
+  for (int i = 0; i < 2000 && CountOpen("schedstat") == 0; ++i) std::this_thread::sleep_for(10ms);
+  std::cout << (CountOpen("schedstat") != 0);
+  is_done = true;
+  napper.join();
+}
+
 void UseFewDescriptors() {
   NapUntilKept();
   const int first = dup(STDOUT_FILENO);
@@ -211,6 +223,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
                                                      {"fork", Fork},
                                                      {"few", UseFewDescriptors},
                                                      {"reuse", ReuseDescriptors},
+                                                     {"list", ListFolderBesideThread},
                                                      {"cancel", BeCancelled}};
   if (argc > 2 && !Refuse(argv[2])) return 77;
   stint::Options options;

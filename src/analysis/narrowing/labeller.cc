@@ -33,9 +33,9 @@ void Labeller::Enter(const Track& track, const Site& site, int64_t time_ns) {
   Thread& thread = threads_[track];
   // A request's values come after those of the scopes around the work, unless that is in other
   // work.
-  const bool outer_wins =
-      IsWorkOnRequest(site) && std::count(thread.is_work.begin(), thread.is_work.end(), true) == 0;
-  thread.is_work.push_back(IsWorkOnRequest(site));
+  const bool is_in_work = !thread.is_in_work.empty() && thread.is_in_work.back();
+  const bool outer_wins = IsWorkOnRequest(site) && !is_in_work;
+  thread.is_in_work.push_back(is_in_work || IsWorkOnRequest(site));
   thread.open.push_back(
       index_.ValuesOf(half_, begun_++, thread.open.empty() ? 0 : thread.open.back(), outer_wins));
   if (!IsSelected(thread.open.back())) return;
@@ -48,7 +48,7 @@ uint32_t Labeller::Leave(const Track& track, size_t position, int64_t time_ns) {
   Thread& thread = threads_[track];
   const uint32_t values = thread.open[position];
   thread.open.erase(thread.open.begin() + static_cast<ptrdiff_t>(position));
-  thread.is_work.erase(thread.is_work.begin() + static_cast<ptrdiff_t>(position));
+  thread.is_in_work.erase(thread.is_in_work.begin() + static_cast<ptrdiff_t>(position));
   if (IsSelected(values) && --thread.open_selected == 0 && notes_stretches())
     stretches_[track.thread.id].back().second = time_ns;
   return values;

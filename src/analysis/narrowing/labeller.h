@@ -34,8 +34,8 @@ class Labeller final : public Filter {
 
  private:
   struct Thread {
-    std::vector<uint32_t> open;  // Each scope's values.
-    std::vector<bool> is_work;   // Whether each is work on a request.
+    std::vector<uint32_t> open;    // Each scope's values.
+    std::vector<bool> is_in_work;  // Whether each is work on a request, or began inside some.
     size_t open_selected = 0;
   };
 

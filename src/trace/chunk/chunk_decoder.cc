@@ -140,7 +140,7 @@ void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_
   const Site& site = SiteOrOther(scope.name);
   Restore({std::string(site.name), site.kind(), ToNs(scope.begin_ticks), /*self_ns=*/0, scope.token,
            std::move(args), /*is_instant=*/false, /*is_unknown=*/false, /*is_detached=*/true,
-           std::string(site.file), site.line});
+           /*lacks_inherited=*/false, std::string(site.file), site.line});
   ++restored_;
 }
 

@@ -31,8 +31,7 @@ Arguments UsersArguments(ArgumentList args, size_t room, size_t* omitted) {
   Arguments kept;
   for (const auto& arg : args) {
     if (arg.first == kNestedKey || IsCarriedOver(arg.first)) continue;
-    const auto* const text = std::get_if<std::string>(&arg.second);
-    const size_t bytes = sizeof arg + arg.first.size() + (text == nullptr ? 0 : text->size());
+    const size_t bytes = BytesOfArgument(arg.first, arg.second);
     if (bytes <= room) {
       room -= bytes;
       kept.push_back(arg);

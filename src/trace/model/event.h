@@ -14,6 +14,7 @@
 
 #include "base/arithmetic.h"
 #include "base/stack.h"
+#include "base/text/text.h"
 #include "base/text/type_names.h"
 #include "stint/arg.h"
 #include "stint/event_types.h"
@@ -91,12 +92,18 @@ inline constexpr std::string_view kQueuedKey = "stint_queued_ns";
 
 // The key for which an argument gives a value to --by and --where.
 inline std::string_view PlainKey(std::string_view key) {
-  return key.substr(key.substr(0, kOuterPrefix.size()) == kOuterPrefix ? kOuterPrefix.size() : 0);
+  return key.substr(StartsWith(key, kOuterPrefix) ? kOuterPrefix.size() : 0);
 }
 
 // Whether the argument only makes up for what another recording has.
 inline bool IsCarriedOver(std::string_view key) {
-  return key == kSelfOffsetKey || PlainKey(key).size() != key.size();
+  return key == kSelfOffsetKey || StartsWith(key, kOuterPrefix);
+}
+
+// What it counts for in a budget.
+inline size_t BytesOfArgument(std::string_view key, const ArgValue& value) {
+  const auto* const text = std::get_if<std::string>(&value);
+  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
 }
 
 inline bool StatisticsDependOn(std::string_view key) {
@@ -110,7 +117,8 @@ struct Details {
   Arguments inherited;    // See Stream::KeepInherited().
   size_t late_count = 0;  // How many, at the end, it got after it was detached.
   bool instant = false;
-  std::string own_name;  // With `own_site`, the copy of a transient site. Its file follows.
+  bool lacks_inherited = false;  // There was no room for some.
+  std::string own_name;          // With `own_site`, the copy of a transient site. Its file follows.
   Site own_site;
   CallStates states;  // See ScopeEnd::states().
 };

@@ -59,26 +59,37 @@ Arguments ArgumentsToCarry(const Scope& scope) {
 // Only to those just inside it. Any others get theirs when the scopes between have left too.
 void Stream::Bequeath(Track& track, size_t position) {
   const Scope& scope = track.open[position];
-  if (scope.details == nullptr || position >= kMaxMeasuredDepth) return;
+  if (scope.details == nullptr) return;
   const bool has_newer = position + 1 < track.open.size();
   const uint64_t last_key =
       std::min(track.last_detached_key, has_newer ? track.open[position + 1].key : UINT64_MAX);
   if (!has_newer && last_key <= scope.key) return;
+  // Deep recursion would take quadratic time.
+  if (position >= kMaxMeasuredDepth) {
+    if (!scope.args().empty()) DetailsOf(track.open[kMaxMeasuredDepth - 1]).lacks_inherited = true;
+    return;
+  }
   const Arguments values = ValuesFrom(track, position);
-  if (values.empty()) return;
-  if (has_newer) Inherit(track.open[position + 1], values);
+  const bool lacks_some = scope.details->lacks_inherited;
+  if (values.empty() && !lacks_some) return;
+  if (has_newer) Inherit(track.open[position + 1], values, lacks_some);
   for (auto heir = detached_.upper_bound(scope.key);
        heir != detached_.end() && heir->first <= last_key; ++heir) {
-    if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, values);
+    if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, values, lacks_some);
   }
 }
 
-void Stream::Inherit(Scope& heir, const Arguments& values) {
+void Stream::Inherit(Scope& heir, const Arguments& values, bool lacks_some) {
+  Details& details = DetailsOf(heir);
+  details.lacks_inherited |= lacks_some;
   for (const auto& [key, value] : values) {
-    const ArgumentList known = heir.details == nullptr ? ArgumentList() : heir.details->inherited;
-    if (!HasSpareRoom(known.size(), inherited_bytes_) || HasValueFor(known, key)) continue;
-    inherited_bytes_ += BytesOf(key, value);
-    DetailsOf(heir).inherited.emplace_back(key, value);
+    if (HasValueFor(details.inherited, key)) continue;
+    if (HasSpareRoom(details.inherited.size(), inherited_bytes_)) {
+      inherited_bytes_ += BytesOfArgument(key, value);
+      details.inherited.emplace_back(key, value);
+    } else {
+      details.lacks_inherited = true;
+    }
   }
 }
 
@@ -89,6 +100,7 @@ OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
     thread.scopes.push_back({std::string(scope.site->name), scope.site->kind(), scope.begin_ns,
                              scope.self_ns, scope.key, ArgumentsToCarry(scope), scope.instant(),
                              scope.site == &kUnknownSite, is_detached,
+                             scope.details != nullptr && scope.details->lacks_inherited,
                              std::string(scope.site->file), scope.site->line});
     thread.now_ns = std::max(thread.now_ns, scope.begin_ns);
     ++open.count;
@@ -138,6 +150,7 @@ Track& Stream::Resume(const OpenScopes::Thread& thread) {
     site.line = scope.line;
     Begin(track, site, scope.begin_ns, scope.key);
     for (const auto& [key, value] : scope.args) OfferArgument(track.open.back(), key, value);
+    if (scope.lacks_inherited) ++lost_arguments_;
     if (scope.is_instant) MarkInstant(track.open.back());
     if (!scope.is_detached) continue;
     CorrectSelfTime(track.open.back(), scope.self_ns);

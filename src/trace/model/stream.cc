@@ -25,11 +25,6 @@ void SettleStates(CallStates& states, int64_t duration_ns) {
 
 const Site Stream::kUnknownSite{kOtherName, TracerEventType::UserDefined, EventRole::kOrdinary, 0};
 
-size_t Stream::BytesOf(std::string_view key, const ArgValue& value) {
-  const auto* const text = std::get_if<std::string>(&value);
-  return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
-}
-
 Stream::Stream(Sink& sink, const RecordingInfo& info, size_t max_detached)
     : sink_(sink), max_detached_(max_detached) {
   sink_.OnStart(info);
@@ -245,14 +240,15 @@ void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
   const auto same =
       std::find_if(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; });
   if (same != args.end()) {
-    detail_bytes_ -= BytesOf(same->first, same->second);
+    detail_bytes_ -= BytesOfArgument(same->first, same->second);
     args.erase(same);
   }
-  if (args.size() == kMaxArguments || detail_bytes_ + BytesOf(key, value) > kMaxDetailBytes) {
+  if (args.size() == kMaxArguments ||
+      detail_bytes_ + BytesOfArgument(key, value) > kMaxDetailBytes) {
     ++lost_arguments_;
     return;
   }
-  detail_bytes_ += BytesOf(key, value);
+  detail_bytes_ += BytesOfArgument(key, value);
   args.emplace_back(std::move(key), std::move(value));
 }
 
@@ -284,11 +280,11 @@ void Stream::RestateLateArgument(uint64_t scope_key, LateArguments::Argument arg
   auto same = std::find_if(late.latest.begin(), late.latest.end(),
                            [&argument](const auto& each) { return each.key == argument.key; });
   const bool is_new = same == late.latest.end();
-  const size_t bytes = BytesOf(argument.key, argument.value);
+  const size_t bytes = BytesOfArgument(argument.key, argument.value);
   if (is_new ? KeepsArgument(argument.key) || HasSpareRoom(late.latest.size(), late_bytes_)
              : same->serial <= argument.serial) {
     if (!is_new) {
-      late_bytes_ -= std::min(late_bytes_, BytesOf(same->key, same->value));
+      late_bytes_ -= std::min(late_bytes_, BytesOfArgument(same->key, same->value));
       late.latest.erase(same);
     }
     const bool has_room =
@@ -321,7 +317,7 @@ Arguments Stream::TakeLateArguments(uint64_t key) {
   std::vector<LateArguments::Argument>& latest = late.mapped().latest;
   StableSort(latest, [](const auto& a, const auto& b) { return a.serial < b.serial; });
   for (LateArguments::Argument& each : latest) {
-    late_bytes_ -= std::min(late_bytes_, BytesOf(each.key, each.value));
+    late_bytes_ -= std::min(late_bytes_, BytesOfArgument(each.key, each.value));
     arguments.emplace_back(std::move(each.key), std::move(each.value));
   }
   return arguments;
@@ -408,16 +404,16 @@ void Stream::CopyDetails(Scope& scope) {
   DetailsOf(scope).args = original->args;
   scope.details->instant = original->instant;
   scope.details->states = original->states;
-  for (const auto& [key, value] : original->args) detail_bytes_ += BytesOf(key, value);
+  for (const auto& [key, value] : original->args) detail_bytes_ += BytesOfArgument(key, value);
   if (scope.site == &original->own_site) OwnSite(scope);
 }
 
 void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details == nullptr) return;
-  for (const auto& [key, value] : scope.details->args) detail_bytes_ -= BytesOf(key, value);
+  for (const auto& [key, value] : scope.details->args) detail_bytes_ -= BytesOfArgument(key, value);
   detail_bytes_ -= scope.details->own_name.size();
   for (const auto& [key, value] : std::exchange(scope.details->inherited, {}))
-    inherited_bytes_ -= BytesOf(key, value);
+    inherited_bytes_ -= BytesOfArgument(key, value);
   scope.details->args.clear();
   scope.details->own_name.clear();
   // Keep the usual small buffers for the next scope, and no more.
@@ -425,6 +421,7 @@ void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details->own_name.capacity() > 64) scope.details->own_name.shrink_to_fit();
   scope.details->late_count = 0;
   scope.details->instant = false;
+  scope.details->lacks_inherited = false;
   scope.details->states.Clear();
   free_details_.push_back(scope.details);
 }

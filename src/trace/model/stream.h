@@ -148,7 +148,6 @@ class Stream {
     ThreadInfo origin;
   };
 
-  static size_t BytesOf(std::string_view key, const ArgValue& value);
   static void Advance(Track& track, int64_t time_ns);
   static bool HasSpareRoom(size_t arguments, size_t bytes) {
     return arguments < kMaxArguments / 2 && bytes < kMaxDetailBytes / 8;
@@ -163,7 +162,7 @@ class Stream {
   LateArguments& LateArgumentsOf(uint64_t key);
   Arguments TakeLateArguments(uint64_t key);
   void Bequeath(Track& track, size_t position);
-  void Inherit(Scope& heir, const Arguments& values);
+  void Inherit(Scope& heir, const Arguments& values, bool lacks_some);
   void CorrectSelfTime(Scope& scope, int64_t self_ns);
   void Deliver(ScopeEnd end);
   bool MayHaveEnded(const Scope& detached, const Ending& ending) const;
