@@ -2,11 +2,9 @@
 
 #include <sys/stat.h>
 
-#include <chrono>
-#include <functional>
 #include <string>
-#include <thread>
 
+#include "support/eventually.h"
 #include "support/process_test.h"
 #include "support/recording.h"
 
@@ -17,12 +15,6 @@ class ProductionTest : public ProcessTest {
  protected:
   void SetUp() override { At(0); }
   void TearDown() override { Stop(); }
-
-  static bool Eventually(const std::function<bool()>& holds) {
-    for (int waits = 0; waits < 12'000 && !holds(); ++waits)
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    return holds();
-  }
 
   // Its permission bits, or -1 if it is not there.
   int ModeOf(const std::string& name) const {

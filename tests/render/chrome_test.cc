@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "support/eventually.h"
 #include "support/json.h"
 #include "support/recording.h"
 
@@ -70,7 +71,13 @@ TEST_F(Chrome, PutsWhatCannotNestOnTracksOfItsOwn) {
 TEST_F(Chrome, IsStreamedAndStillGivesAReport) {
   MustStart(Injected(Mode::kTrace, dir_ / "live.json"));
   Timed("scope", 5, 12);
-  EXPECT_TRUE(Json::Parse(ReadFile(dir_ / "live.json.partial")).Has("traceEvents"));
+  EXPECT_TRUE(Eventually([this] {
+    try {
+      return Json::Parse(ReadFile(dir_ / "live.json.partial")).Has("traceEvents");
+    } catch (const std::exception&) {
+      return false;  // The collector is between its events and their ending.
+    }
+  }));
   EXPECT_EQ(Stop().Scope("scope").total_ns, 7);
   const Json trace = Json::Parse(ReadFile(dir_ / "live.json"));
   EXPECT_EQ(Ns(trace["traceEvents"].Named("scope")["dur"]), 7);

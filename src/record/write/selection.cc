@@ -60,6 +60,12 @@ void Publish() {
     step_windows.Note(gate.is_open(), selection.clock());
     has_gate_closed = true;
   }
+  // The inline code must never pass what the library refuses, or a scope that happens to need the
+  // library would be left out while its children are recorded.
+  if (!selection.observed || !switches.observed.load()) {
+    SetInlineLevels(std::min(level, switches.recorded_level.load()),
+                    selection.types & switches.recorded_types.load(), selection.schedule.is_set());
+  }
   switches.recorded_types.store(selection.types);
   switches.recorded_level.store(level);
   if (!selection.observed) SetInlineLevels(level, selection.types, selection.schedule.is_set());
