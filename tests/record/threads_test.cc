@@ -146,6 +146,42 @@ TEST_F(Threads, TogglesUnderLoad) {
   EXPECT_GT(seen, toggles);
 }
 
+TEST_F(Threads, AStopNeverKeepsAChildWithoutItsParent) {
+  std::atomic<bool> is_done{false};
+  std::atomic<int64_t> rounds{0};
+  std::thread thread([&] {
+    std::vector<Arg> args;  // A list that is not braced goes to the library.
+    for (; !is_done; ++rounds) {
+      args = {{"round", rounds.load()}};
+      {
+        const RecordEvent parent("parent", args);
+        const RecordEvent child("child");
+      }
+      for (const auto& [outer, inner] :
+           {std::pair(TracerEventType::Operator, TracerEventType::UserDefined),
+            std::pair(TracerEventType::UserDefined, TracerEventType::Operator)}) {
+        const RecordEvent parent("parent", outer);
+        const RecordEvent child("child", inner);
+      }
+    }
+  });
+  int orphans = 0;
+  for (int toggle = 0; toggle < 50; ++toggle) {
+    MustStart(Real(Mode::kRing, "", 1));
+    const int64_t first = rounds;
+    while (rounds < first + 3) std::this_thread::yield();
+    const Profile profile = Stop();
+    bool is_past_start = false;  // Where a parent may be older than the recording.
+    for (const Span& span : profile.Spans()) {
+      is_past_start |= !span.args.empty() && std::get<int64_t>(span.args.at("round")) > first;
+      orphans += is_past_start && span.name == "child" && span.parent == nullptr ? 1 : 0;
+    }
+  }
+  is_done = true;
+  thread.join();
+  EXPECT_EQ(orphans, 0);
+}
+
 TEST_F(Threads, TogglesAndSnapshotsUnderLoadWithACollector) {
   const BusyThreads busy(4);
   size_t seen = 0;

@@ -61,6 +61,7 @@ void Lane::Interrupt() {
 void Lane::Reopen() {
   // The inline code can only read the cycle counter, and tells no observer.
   const bool may_inline = !is_behind_ && workspace_.clock.IsReadInline() &&
+                          !workspace_.switches_are_changing.load(std::memory_order_acquire) &&
                           !detail::switches.observed.load(std::memory_order_relaxed) &&
                           !workspace_.closed.load(std::memory_order_relaxed);
   const uint64_t wanted = may_inline ? writer_.inline_limit() : 0;

@@ -52,6 +52,7 @@ struct Workspace {
 
   const TickSource clock;
   std::atomic<bool> closed{false};
+  std::atomic<bool> switches_are_changing{false};
   std::atomic<NameRef> adopter{0};            // The open scope of role kSpecial.
   std::atomic<uint32_t> collector_thread{0};  // The system's id.
   StateSettings states;

@@ -60,22 +60,22 @@ void Publish() {
     step_windows.Note(gate.is_open(), selection.clock());
     has_gate_closed = true;
   }
-  // The inline code must never pass what the library refuses, or a scope that happens to need the
-  // library would be left out while its children are recorded.
-  if (!selection.observed || !switches.observed.load()) {
-    SetInlineLevels(std::min(level, switches.recorded_level.load()),
-                    selection.types & switches.recorded_types.load(), selection.schedule.is_set());
+  // The inline switches change one by one. Meanwhile only the library decides, or a scope could be
+  // left out while its children are recorded.
+  Recorder* const recorder = Recorder::RefOpen();
+  if (recorder != nullptr) {
+    recorder->workspace().switches_are_changing.store(true);
+    recorder->InterruptLanes();
   }
   switches.recorded_types.store(selection.types);
   switches.recorded_level.store(level);
-  if (!selection.observed) SetInlineLevels(level, selection.types, selection.schedule.is_set());
-  if (switches.observed.exchange(selection.observed) != selection.observed) {
-    if (Recorder* const recorder = Recorder::RefOpen()) {
-      recorder->InterruptLanes();
-      recorder->Unref();
-    }
+  switches.observed.store(selection.observed);
+  selection.observed ? SetInlineLevels(std::numeric_limits<int>::max(), kAllTypes, false)
+                     : SetInlineLevels(level, selection.types, selection.schedule.is_set());
+  if (recorder != nullptr) {
+    recorder->workspace().switches_are_changing.store(false);
+    recorder->Unref();
   }
-  if (selection.observed) SetInlineLevels(std::numeric_limits<int>::max(), kAllTypes, false);
   switches.op_info.store(selection.op_info && gate.is_open());
   switches.memory_events.store(selection.memory_events && gate.is_open());
   TellWatcher();
