@@ -253,10 +253,10 @@ Ended Controller::Finish(Empty empty, Claim claim) {
 
 // Only the forking thread exists here, and it may be about to exec: so no thread, and no file, yet.
 void Controller::AfterForkInChild() {
+  AbandonRecorderAfterFork();  // First, since a ring file's lanes are not mapped here.
   const bool has_work = settings_.AfterForkInChild();
   ForgetMetricsAfterFork();
   OwnThread::ForgetAllAfterFork();
-  AbandonRecorderAfterFork();
   ClosedInChild::CloseAll();
   CloseRunQueueFilesAfterFork();
   control_.AbandonAfterFork();
