@@ -3,8 +3,9 @@ target_include_directories(kill_trial PUBLIC ..)
 target_link_libraries(kill_trial PUBLIC stint::stint)
 
 add_executable(production_tests
-  change_test.cc control_test.cc endings_test.cc harmless_test.cc keeping_test.cc request_test.cc
-  ring_file_test.cc rotation_test.cc selection_test.cc trigger_test.cc wrapped_ring_test.cc)
+  change_test.cc control_test.cc endings_test.cc harmless_test.cc inheritance_test.cc
+  keeping_test.cc request_test.cc ring_file_test.cc rotation_test.cc selection_test.cc
+  trigger_test.cc wrapped_ring_test.cc)
 target_link_libraries(production_tests PRIVATE kill_trial recording_support stint::needs_gflags)
 stint_optimise(production_tests TSAN 1)
 add_dependencies(production_tests test_programs stint_command server)

@@ -1,10 +1,11 @@
 // ring+summary, and changes of the mode or the output while the program runs.
 
+#include "production/change_test.h"
+
 #include <fcntl.h>
 #include <gflags/gflags.h>
 #include <pthread.h>
 #include <stint/metrics.h>
-#include <stint/request.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,8 +13,6 @@
 #include <filesystem>
 #include <list>
 
-#include "production/production_test.h"
-#include "stint/testing/fake_clock.h"
 #include "support/sanitizers.h"
 
 namespace stint::test {
@@ -24,127 +23,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pair;
 
-void Set(const std::string& flag, const std::string& value) {
-  ASSERT_NE(gflags::SetCommandLineOption(("stint_" + flag).c_str(), value.c_str()), "") << flag;
-}
-
-// Flags have no clock of their own, so they get the one that tests inject for the whole process.
-class Changes : public ProductionTest {
- protected:
-  void SetUp() override {
-    At(0);
-    detail::InjectClock(&InjectedNs);
-    Set("mode", "off");
-  }
-  void TearDown() override {
-    Set("mode", "off");
-    for (const char* flag : {"output", "ring_file", "trigger", "by"}) Set(flag, "");
-    Set("memory_mb", "64");
-    detail::InjectClock(nullptr);
-  }
-
-  void Record(const std::string& mode, const std::string& name) {
-    Set("output", dir_ / name);
-    Set("mode", mode);
-  }
-
-  Profile Loaded(const std::string& name) const { return Profile::Load(dir_ / name); }
-};
-
-using Pairing = std::tuple<const char*, const char*>;
-class ChangeOfMode : public Changes, public ::testing::WithParamInterface<Pairing> {};
-const auto kModes = ::testing::Values("trace", "ring", "summary", "ring+summary");
 INSTANTIATE_TEST_SUITE_P(, ChangeOfMode, ::testing::Combine(kModes, kModes));
-
-TEST_P(ChangeOfMode, AnOpenScopeKeepsTheValuesOfScopesAroundItThatHaveEnded) {
-  const auto [first_mode, second_mode] = GetParam();
-  Set("by", "tenant,zone");
-  Record(first_mode, "a.stint");
-  const auto begin = [](const char* name, Args args = {}) {
-    At(InjectedNs() + 1);
-    return RecordEvent(name, args);
-  };
-  RecordEvent server = begin("server", {{"tenant", "none"}, {"zone", "west"}});
-  RecordEvent request = begin("request");
-  RecordEvent job = begin("job");
-  job.Detach();
-  RecordEvent own = begin("own");
-  own.Detach();
-  RecordEvent overlapping = begin("overlapping");
-  request.AddArgs({{"tenant", "a"}});
-  request.End();
-  RecordEvent nested = begin("nested");
-  nested.Detach();
-  server.End();
-  std::optional<RecordEvent> stranger;
-  std::thread([&] { stranger.emplace(begin("stranger")).Detach(); }).join();
-  Record(second_mode, "b.stint");
-  begin("between").End();
-  Record(first_mode, "c.stint");
-  own.AddArgs({{"tenant", "b"}});
-  for (RecordEvent* scope : {&job, &own, &nested, &overlapping, &*stranger}) scope->End();
-  Set("mode", "off");
-
-  const std::string report = "stint report c.stint --view flat --sort name --format csv ";
-  EXPECT_EQ(MustRun(report + "--by tenant,zone | cut -d, -f1-3").out,
-            "name,by_tenant,by_zone\n"
-            "job,a,west\nnested,a,west\noverlapping,a,west\nown,b,west\nstranger,,\n");
-  EXPECT_EQ(MustRun(report + "--where tenant=a | cut -d, -f1").out,
-            "name\njob\nnested\noverlapping\n");
-}
-
-TEST_F(Changes, EachScopeThatLosesInheritedValuesIsCounted) {
-  Record("trace", "a.stint");
-  std::vector<RecordEvent> jobs;
-  {
-    // With its key and the 72 bytes that hold them, this is a 256th of the room.
-    STINT_SCOPE("outer", {{"tenant", std::string(4018, 'x')}});
-    for (int job = 0; job < 300; ++job) jobs.emplace_back("job").Detach();
-  }
-  jobs.pop_back();  // What it lacks is never needed.
-  Record("trace", "b.stint");
-  jobs.clear();
-  Set("mode", "off");
-  EXPECT_THAT(MustRun("stint report a.stint").out, Not(HasSubstr("dropped")));
-  const Json report =
-      Json::Parse(MustRun("stint report b.stint --where 'tenant=*' --format json").out);
-  EXPECT_EQ(report["scopes"].Named("job")["calls"].integer, 256);
-  EXPECT_EQ(report["dropped_details"].integer, 299 - 256);
-}
-
-TEST_F(Changes, AScopeThatInheritsFromTooDeepIsCounted) {
-  for (const int depth : {256, 257}) {
-    Record("trace", "a.stint");
-    std::vector<RecordEvent> around;
-    for (int outer = 1; outer < depth; ++outer) around.emplace_back("outer");
-    around.push_back(RecordEvent("parent", {{"tenant", "a"}}));
-    RecordEvent job("job");
-    job.Detach();
-    while (!around.empty()) around.pop_back();
-    Record("trace", "b.stint");
-    job.End();
-    Set("mode", "off");
-    const Json report = Json::Parse(MustRun("stint report b.stint --format json").out);
-    EXPECT_EQ(report["dropped_details"].integer, depth - 256);
-  }
-}
-
-TEST_F(Changes, AScopeAroundWorkStillOutranksItsRequest) {
-  Record("trace", "a.stint");
-  const Request request("request", {{"tenant", "its request's"}, {"id", 7}});
-  RecordEvent outer("outer", {{"tenant", "around"}});
-  std::optional<WorkingOn> work(std::in_place, request.id());
-  At(1);
-  RecordEvent job("job");
-  job.Detach();
-  work.reset();
-  outer.End();
-  Record("trace", "b.stint");
-  job.End();
-  Set("mode", "off");
-  EXPECT_EQ(MustRun("stint report b.stint --by tenant,id --format csv | cut -d, -f1-3").out,
-            "name,by_tenant,by_id\njob,around,7\n");
-}
 
 TEST_F(Changes, TheEarlierJsonKeepsAnOpenScopeAsAParentAndNotAsACall) {
   Record("trace", "a.json");

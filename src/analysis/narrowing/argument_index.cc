@@ -25,6 +25,7 @@ class ArgumentIndex::Pass final : public Sink {
 
   void OnStart(const RecordingInfo& info) override {
     own_ = &index_.own_.at(static_cast<size_t>(info.half));
+    carried_ = &index_.carried_.at(static_cast<size_t>(info.half));
     has_events_ = info.has_events();
     if (has_events_) return;
     index_.keys_.insert(info.by.begin(), info.by.end());
@@ -53,15 +54,21 @@ class ArgumentIndex::Pass final : public Sink {
   void OnEnd(const ScopeEnd& end) override {
     const size_t scope = end.track != nullptr ? Take(*end.track, end.position)
                                               : detached_.extract(end.scope.key).mapped();
-    (*own_)[scope] = index_.NumberOf(end.scope.args());
+    const ArgumentList args = end.scope.args();
+    (*own_)[scope] = index_.NumberOf(args);
+    if (HasCarriedOver(args)) {
+      (*carried_)[scope] = {index_.NumberOf(args, Giver::kOuterScope),
+                            {index_.NumberOf(args, Giver::kOuterWork), HasKey(args, kInWorkKey)}};
+    }
     if (IsWorkOnRequest(*end.scope.site)) requests_.AddStretch(end, scope);
     if (IsRequest(*end.scope.site)) requests_.AddRequest(end);
     PassValuesToWork();
     // In statistics, the arguments of an unfinished scope say nothing of what can be split.
     if (!has_events_) return;
     constexpr size_t kListedKeys = 40;
-    for (const auto& arg : end.scope.args()) {
+    for (const auto& arg : args) {
       const std::string key(PlainKey(arg.first));
+      if (IsCarriedOver(key)) continue;
       if (index_.keys_.size() < kListedKeys || index_.asked_.HasKey(key)) index_.keys_.insert(key);
     }
   }
@@ -94,6 +101,7 @@ class ArgumentIndex::Pass final : public Sink {
   ArgumentIndex& index_;
   const Sink& reader_;
   std::deque<uint32_t>* own_ = nullptr;
+  std::map<uint64_t, Carried>* carried_ = nullptr;
   bool has_events_ = true;
   PerTrack<std::vector<size_t>> open_;  // Places in `own_`.
   std::unordered_map<uint64_t, size_t> detached_;
@@ -112,9 +120,10 @@ bool ArgumentIndex::Set::operator<(const Set& other) const {
   return std::tie(labelling.labels, matches) < std::tie(other.labelling.labels, other.matches);
 }
 
-uint32_t ArgumentIndex::NumberOf(ArgumentList args) {
+uint32_t ArgumentIndex::NumberOf(ArgumentList args, Giver giver) {
   Set set;
   for (const auto& [name, value] : args) {
+    if (GiverOf(name) != giver) continue;
     const std::string key(PlainKey(name));
     if (std::count(asked_.by.begin(), asked_.by.end(), key) != 0)
       set.labelling.labels[key] = ArgumentText(value);
@@ -145,24 +154,35 @@ uint32_t ArgumentIndex::NumberOf(Set set) {
   return entry->second;
 }
 
-uint32_t ArgumentIndex::ValuesOf(Half half, uint64_t earlier, uint32_t outer, bool outer_wins) {
+ArgumentIndex::Values ArgumentIndex::ValuesOf(Half half, uint64_t earlier, const Site& site,
+                                              Values outer) {
+  const std::map<uint64_t, Carried>& carried = carried_[static_cast<size_t>(half)];
+  if (const auto found = carried.find(earlier); found != carried.end()) {
+    const auto& [from_scopes, from_work] = found->second;
+    outer = {Merged(Merged(from_work.set, outer.set), from_scopes),
+             outer.is_in_work || from_work.is_in_work};
+  }
   // A file that is still being written may have grown since the first pass.
   const std::deque<uint32_t>& of_half = own_[static_cast<size_t>(half)];
-  uint32_t own = earlier < of_half.size() ? of_half[earlier] : 0;
-  if (outer_wins) std::swap(own, outer);
-  if (own == 0 || outer == 0) return own | outer;
-  // A set with a value for every key inherits nothing.
-  const Set& inner = *sets_[own];
-  if (inner.labelling.labels.size() == asked_.by.size() &&
-      inner.matches.size() == asked_.where.size()) {
-    return own;
+  const uint32_t own = earlier < of_half.size() ? of_half[earlier] : 0;
+  // See IsOutermostWork().
+  if (IsWorkOnRequest(site) && !outer.is_in_work) return {Merged(own, outer.set), true};
+  return {Merged(outer.set, own), outer.is_in_work};
+}
+
+uint32_t ArgumentIndex::Merged(uint32_t weak, uint32_t strong) {
+  if (strong == 0 || weak == 0) return strong | weak;
+  const Set& kept = *sets_[strong];
+  if (kept.labelling.labels.size() == asked_.by.size() &&
+      kept.matches.size() == asked_.where.size()) {
+    return strong;
   }
-  uint32_t& merged = merged_[uint64_t{outer} << 32 | own];
+  uint32_t& merged = merged_[uint64_t{weak} << 32 | strong];
   if (merged != 0) return merged;
-  Set set = inner;
-  const Set& around = *sets_[outer];
-  set.labelling.labels.insert(around.labelling.labels.begin(), around.labelling.labels.end());
-  set.matches.insert(around.matches.begin(), around.matches.end());
+  Set set = kept;
+  const Set& rest = *sets_[weak];
+  set.labelling.labels.insert(rest.labelling.labels.begin(), rest.labelling.labels.end());
+  set.matches.insert(rest.matches.begin(), rest.matches.end());
   return merged = NumberOf(std::move(set));
 }
 

@@ -32,9 +32,13 @@ class ArgumentIndex {
                 size_t max_sets = kMaxSetsInCommand, Excess excess = Excess::kRefuse);
 
   const Narrowing& asked() const { return asked_; }
-  // The values of the scope that began after `earlier` others, with those of `outer` where it has
-  // none of its own, or with `outer_wins` wherever that has any.
-  uint32_t ValuesOf(Half half, uint64_t earlier, uint32_t outer, bool outer_wins);
+  // A scope's values, with those that it inherits.
+  struct Values {
+    uint32_t set = 0;
+    bool is_in_work = false;  // It is work on a request, or began inside some.
+  };
+  // Those of the scope that began after `earlier` others, inside one that has `outer`.
+  Values ValuesOf(Half half, uint64_t earlier, const Site& site, Values outer);
   const Labelling& LabellingOf(uint32_t values) const { return sets_[values]->labelling; }
   bool Selects(const Labels& labels) const;
 
@@ -59,8 +63,15 @@ class ArgumentIndex {
     std::map<std::string_view, bool> matches;
   };
 
-  uint32_t NumberOf(ArgumentList args);
+  // What a scope inherited in an earlier recording.
+  struct Carried {
+    uint32_t from_scopes;
+    Values from_work;
+  };
+
+  uint32_t NumberOf(ArgumentList args, Giver giver = Giver::kScope);
   uint32_t NumberOf(Set set);
+  uint32_t Merged(uint32_t weak, uint32_t strong);
   void NoteValues(const PathTotals& totals);
 
   const Narrowing& asked_;
@@ -68,8 +79,9 @@ class ArgumentIndex {
   Excess excess_;
   std::map<Set, uint32_t> numbers_;
   std::vector<const Set*> sets_;
-  std::array<std::deque<uint32_t>, 3> own_;        // By half, and then in the order of begins.
-  std::unordered_map<uint64_t, uint32_t> merged_;  // By the outer set and the own one.
+  std::array<std::deque<uint32_t>, 3> own_;             // By half, and then in the order of begins.
+  std::array<std::map<uint64_t, Carried>, 3> carried_;  // The same, for the few that have any.
+  std::unordered_map<uint64_t, uint32_t> merged_;       // By the weak set and the strong one.
   bool statistics_lack_keys_ = false;
   std::set<std::string> keys_;
   uint64_t folded_calls_ = 0;

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "analysis/summary/summary_builder.h"
-#include "trace/model/request.h"
 #include "trace/model/stream.h"
 
 namespace stint {
@@ -19,11 +18,11 @@ void Labeller::OnStart(const RecordingInfo& info) {
 }
 
 void Labeller::OnEdges(const Track& track, Edges edges) {
-  const std::vector<uint32_t>& open = threads_[track].open;
+  const std::vector<ArgumentIndex::Values>& open = threads_[track].open;
   edges_.assign(edges.begin(), edges.end());
   for (Edge& edge : edges_) {
     if (edge.begins()) Enter(track, *edge.site, edge.begin_ns());
-    edge.site = Labelled(edge.site, open.back());
+    edge.site = Labelled(edge.site, open.back().set);
     if (edge.ends()) Leave(track, open.size() - 1, edge.time_ns);
   }
   Filter::OnEdges(track, {edges_.data(), edges_.size()});
@@ -31,14 +30,8 @@ void Labeller::OnEdges(const Track& track, Edges edges) {
 
 void Labeller::Enter(const Track& track, const Site& site, int64_t time_ns) {
   Thread& thread = threads_[track];
-  // A request's values come after those of the scopes around the work, unless that is in other
-  // work.
-  const bool is_in_work = !thread.is_in_work.empty() && thread.is_in_work.back();
-  const bool outer_wins = IsWorkOnRequest(site) && !is_in_work;
-  thread.is_in_work.push_back(is_in_work || IsWorkOnRequest(site));
-  thread.open.push_back(
-      index_.ValuesOf(half_, begun_++, thread.open.empty() ? 0 : thread.open.back(), outer_wins));
-  if (!IsSelected(thread.open.back())) return;
+  thread.open.push_back(index_.ValuesOf(half_, begun_++, site, thread.innermost()));
+  if (!IsSelected(thread.open.back().set)) return;
   has_selected_ = true;
   if (thread.open_selected++ == 0 && notes_stretches())
     stretches_[track.thread.id].emplace_back(time_ns, std::numeric_limits<int64_t>::max());
@@ -46,9 +39,8 @@ void Labeller::Enter(const Track& track, const Site& site, int64_t time_ns) {
 
 uint32_t Labeller::Leave(const Track& track, size_t position, int64_t time_ns) {
   Thread& thread = threads_[track];
-  const uint32_t values = thread.open[position];
+  const uint32_t values = thread.open[position].set;
   thread.open.erase(thread.open.begin() + static_cast<ptrdiff_t>(position));
-  thread.is_in_work.erase(thread.is_in_work.begin() + static_cast<ptrdiff_t>(position));
   if (IsSelected(values) && --thread.open_selected == 0 && notes_stretches())
     stretches_[track.thread.id].back().second = time_ns;
   return values;
@@ -94,8 +86,7 @@ void Labeller::OnRecord(const Record& record) {
     if (!index_.Selects(totals->path.back().labels)) return;
     has_selected_ = has_selected_ || totals->stats.calls() != 0;
   } else if (record.track() != nullptr) {
-    const std::vector<uint32_t>& open = threads_[*record.track()].open;
-    if (!IsSelected(open.empty() ? 0 : open.back())) return;
+    if (!IsSelected(threads_[*record.track()].innermost().set)) return;
   }
   Filter::OnRecord(record);
 }

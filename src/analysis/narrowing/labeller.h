@@ -34,8 +34,11 @@ class Labeller final : public Filter {
 
  private:
   struct Thread {
-    std::vector<uint32_t> open;    // Each scope's values.
-    std::vector<bool> is_in_work;  // Whether each is work on a request, or began inside some.
+    ArgumentIndex::Values innermost() const {
+      return open.empty() ? ArgumentIndex::Values() : open.back();
+    }
+
+    std::vector<ArgumentIndex::Values> open;
     size_t open_selected = 0;
   };
 

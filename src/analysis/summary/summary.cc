@@ -95,8 +95,9 @@ uint32_t Summary::GroupFor(uint32_t outer, const Labels& labels) {
   return outer;
 }
 
-uint32_t Summary::GroupFor(uint32_t outer, ArgumentList args) {
+uint32_t Summary::GroupFor(uint32_t outer, ArgumentList args, Giver giver) {
   for (const auto& [name, value] : args) {
+    if (GiverOf(name) != giver) continue;
     const auto key = std::find(info.by.begin(), info.by.end(), PlainKey(name));
     if (key == info.by.end()) continue;
     outer = groups_.With(outer, static_cast<size_t>(key - info.by.begin()), ArgumentText(value),

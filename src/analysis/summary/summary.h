@@ -174,7 +174,7 @@ class Summary final : public Source {
   uint32_t OpSiteFor(const Site& site);
   // The group `outer`, with these values in place of its own for the keys that they have.
   uint32_t GroupFor(uint32_t outer, const Labels& labels);
-  uint32_t GroupFor(uint32_t outer, ArgumentList args);
+  uint32_t GroupFor(uint32_t outer, ArgumentList args, Giver giver);
   uint32_t PathFor(uint32_t parent, uint32_t site, uint32_t group);
   uint32_t PathFor(uint32_t parent, uint32_t site) {
     return PathFor(parent, site, paths_[parent].group);

@@ -393,8 +393,9 @@ void SummaryBuilder::FollowArguments(const Track& track) {
     Target& target = state.frames[position].target;
     const Scope& scope = track.open[position];
     const uint32_t parent = summary_.paths()[target.path].parent;
-    const uint32_t path = PathWithArguments(
-        target.path, parent == last_move.first ? last_move.second : parent, scope);
+    const uint32_t path =
+        PathWithArguments(target.path, parent == last_move.first ? last_move.second : parent, scope,
+                          IsOutermostWork(track, position));
     if (path == target.path) continue;
     const Target old = std::exchange(target, TargetOf(state, path, scope.site->type));
     target.name = old.name;  // The frame's mark is of this name, even if it now folds.
@@ -403,16 +404,21 @@ void SummaryBuilder::FollowArguments(const Track& track) {
   }
 }
 
-uint32_t SummaryBuilder::PathWithArguments(uint32_t path, uint32_t parent, const Scope& scope) {
+uint32_t SummaryBuilder::PathWithArguments(uint32_t path, uint32_t parent, const Scope& scope,
+                                           bool is_outermost_work) {
   const Summary::Path& link = summary_.paths()[path];
-  uint32_t group = summary_.GroupFor(
-      parent == link.parent ? link.group : summary_.paths()[parent].group, scope.args());
-  // A request's values come after those of the scopes around the work, unless that is in other
-  // work.
-  if (const uint32_t around = summary_.paths()[parent].group;
-      around != 0 && IsWorkOnRequest(*scope.site) && !IsInWorkOnRequest(summary_, parent)) {
-    group = summary_.GroupFor(group, summary_.LabelsOf(around));
+  const uint32_t around = summary_.paths()[parent].group;
+  uint32_t group = parent == link.parent ? link.group : around;
+  const ArgumentList args = scope.args();
+  // The path also knows of work around it that has left the thread.
+  is_outermost_work = is_outermost_work && !IsInWorkOnRequest(summary_, parent);
+  // From the values that yield to all others, to those that yield to none.
+  if (is_outermost_work || HasCarriedOver(args)) {
+    group = summary_.GroupFor(group, args, is_outermost_work ? Giver::kScope : Giver::kOuterWork);
+    if (around != 0) group = summary_.GroupFor(group, summary_.LabelsOf(around));
+    group = summary_.GroupFor(group, args, Giver::kOuterScope);
   }
+  if (!is_outermost_work) group = summary_.GroupFor(group, args, Giver::kScope);
   if (group == link.group && parent == link.parent) return path;
   path = summary_.PathFor(parent, link.site, group);
   summary_.AddLocation(path, scope.site->file, scope.site->line);
@@ -435,10 +441,11 @@ void SummaryBuilder::MoveChildren(uint32_t from_cell, uint32_t to_cell, int64_t 
 }
 
 uint32_t SummaryBuilder::FinalCell(uint32_t thread, uint32_t cell, const Scope& scope,
-                                   int64_t children_ns) {
+                                   int64_t children_ns, bool is_outermost_work) {
   if (!looks_for_keys_) return cell;
   const uint32_t old_path = summary_.cell(cell).path;
-  const uint32_t path = PathWithArguments(old_path, summary_.paths()[old_path].parent, scope);
+  const uint32_t path =
+      PathWithArguments(old_path, summary_.paths()[old_path].parent, scope, is_outermost_work);
   if (path == old_path) return cell;
   const uint32_t final_cell = summary_.CellFor(thread, path);
   MoveChildren(cell, final_cell, children_ns);
@@ -492,17 +499,19 @@ std::pair<uint32_t, Summary::Call> SummaryBuilder::CloseOnThread(const ScopeEnd&
       frames[newer].type_mark = WrappingSubtract(type_totals_[ended.type], overlap);
     }
   }
-  return {FinalCell(state.thread, ended.cell, end.scope, ChildrenNs(*end.track, end.position)),
+  return {FinalCell(state.thread, ended.cell, end.scope, ChildrenNs(*end.track, end.position),
+                    IsOutermostWork(*end.track, end.position)),
           call};
 }
 
 std::pair<uint32_t, Summary::Call> SummaryBuilder::CloseDetached(const ScopeEnd& end) {
-  const auto& [frame, thread_key, children_ns] = detached_.at(end.scope.key);
+  const auto& [frame, thread_key, children_ns, is_outermost_work] = detached_.at(end.scope.key);
   Call call =
       MakeCall(end.end_ns, end.duration_ns(), end.scope.self_ns, frame.name_mark, frame.type_mark);
   if (end.scope.FindText(kNestedKey) != nullptr) call.name_total_ns = call.type_total_ns = 0;
   const uint32_t thread = summary_.ThreadOf(thread_key);
-  return {FinalCell(thread, summary_.CellFor(thread, frame.target.path), end.scope, children_ns),
+  return {FinalCell(thread, summary_.CellFor(thread, frame.target.path), end.scope, children_ns,
+                    is_outermost_work),
           call};
 }
 
@@ -511,7 +520,8 @@ void SummaryBuilder::OnDetach(const Track& track, size_t position) {
   Frame frame = state.frames[position];
   FlipMarks(frame);
   detached_[track.open[position].key] = {frame, summary_.KeyOf(state.thread),
-                                         ChildrenNs(track, position)};
+                                         ChildrenNs(track, position),
+                                         IsOutermostWork(track, position)};
   state.frames.Erase(position);
   if (attributor_ != nullptr) devices_->OnDetach(track, position);
 }

@@ -76,6 +76,7 @@ class SummaryBuilder final : public Sink {
     Frame frame;  // Its marks hold what the totals gained while it was on its thread.
     uint64_t thread_key;
     int64_t children_ns;
+    bool is_outermost_work;
   };
 
   class Folder;
@@ -103,13 +104,15 @@ class SummaryBuilder final : public Sink {
   Target TargetOf(const TrackState& state, uint32_t path, TracerEventType type);
   void FollowArguments(const Track& track);
   // The path that the scope belongs on, given the arguments that it has gained since it began.
-  uint32_t PathWithArguments(uint32_t path, uint32_t parent, const Scope& scope);
+  uint32_t PathWithArguments(uint32_t path, uint32_t parent, const Scope& scope,
+                             bool is_outermost_work);
   // The time of the calls that have ended inside an open scope.
   int64_t ChildrenNs(const Track& track, size_t position) const;
   // Notes that a call has left children behind. See CallStats::moved_ns.
   void MoveChildren(uint32_t from_cell, uint32_t to_cell, int64_t children_ns);
   // The cell for a call that has ended, and was in this one.
-  uint32_t FinalCell(uint32_t thread, uint32_t cell, const Scope& scope, int64_t children_ns);
+  uint32_t FinalCell(uint32_t thread, uint32_t cell, const Scope& scope, int64_t children_ns,
+                     bool is_outermost_work);
   static Call MakeCall(int64_t end_ns, int64_t duration_ns, int64_t self_ns, int64_t name_gain,
                        int64_t type_gain);
   // Also adds the call to the running totals.

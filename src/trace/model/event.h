@@ -1,6 +1,7 @@
 // The event model that every source produces and every sink consumes. All text is valid UTF-8.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -79,9 +80,12 @@ inline constexpr std::string_view kCulpritKey = "stint_culprit";
 inline constexpr std::string_view kNestedKey = "stint_nested";
 // Nanoseconds to add to the self time that a scope's events give it, some of which are elsewhere.
 inline constexpr std::string_view kSelfOffsetKey = "stint_self_offset_ns";
-// Before a key: a value from a scope around, which had ended in an earlier recording. These come
-// before the scope's own arguments.
+// What a scope inherited in an earlier recording, from scopes that ended there. Before a key, these
+// mark a value from a scope around it, and one from the request of the outermost work around it.
 inline constexpr std::string_view kOuterPrefix = "stint_outer_";
+inline constexpr std::string_view kOuterWorkPrefix = "stint_work_";
+// Says that there was such work, so that any other begun in this scope is not the outermost.
+inline constexpr std::string_view kInWorkKey = "stint_in_work";
 // A request's number, on it and on each stretch of work on it. See request.h.
 inline constexpr std::string_view kRequestKey = "stint_request";
 // On work for several requests, their numbers as "7,8,9". A long list goes on in "stint_batch2"...
@@ -90,14 +94,23 @@ inline constexpr std::string_view kBatchKey = "stint_batch";
 inline constexpr std::string_view kStretchesKey = "stint_stretches";
 inline constexpr std::string_view kQueuedKey = "stint_queued_ns";
 
+// Whose value an argument is.
+enum class Giver : uint8_t { kOuterWork, kOuterScope, kScope };
+inline Giver GiverOf(std::string_view key) {
+  if (StartsWith(key, kOuterPrefix)) return Giver::kOuterScope;
+  return StartsWith(key, kOuterWorkPrefix) ? Giver::kOuterWork : Giver::kScope;
+}
+
 // The key for which an argument gives a value to --by and --where.
 inline std::string_view PlainKey(std::string_view key) {
-  return key.substr(StartsWith(key, kOuterPrefix) ? kOuterPrefix.size() : 0);
+  const Giver giver = GiverOf(key);
+  if (giver == Giver::kScope) return key;
+  return key.substr((giver == Giver::kOuterScope ? kOuterPrefix : kOuterWorkPrefix).size());
 }
 
 // Whether the argument only makes up for what another recording has.
 inline bool IsCarriedOver(std::string_view key) {
-  return key == kSelfOffsetKey || StartsWith(key, kOuterPrefix);
+  return key == kSelfOffsetKey || key == kInWorkKey || GiverOf(key) != Giver::kScope;
 }
 
 // What it counts for in a budget.
@@ -106,15 +119,24 @@ inline size_t BytesOfArgument(std::string_view key, const ArgValue& value) {
   return sizeof(Arguments::value_type) + key.size() + (text == nullptr ? 0 : text->size());
 }
 
+inline bool HasCarriedOver(ArgumentList args) {
+  return std::any_of(args.begin(), args.end(),
+                     [](const auto& arg) { return IsCarriedOver(arg.first); });
+}
+
+inline bool HasKey(ArgumentList args, std::string_view key) {
+  return std::any_of(args.begin(), args.end(), [key](const auto& arg) { return arg.first == key; });
+}
+
 inline bool StatisticsDependOn(std::string_view key) {
   return key == kOpTypeKey || key == kInputShapesKey || key == kNestedKey || key == kFailedKey ||
-         key == kSelfOffsetKey || key == kQueuedKey;
+         key == kSelfOffsetKey || key == kInWorkKey || key == kQueuedKey;
 }
 
 // What only some scopes have.
 struct Details {
   Arguments args;
-  Arguments inherited;    // See Stream::KeepInherited().
+  Arguments inherited;    // As they would be carried over. See Stream::KeepInherited().
   size_t late_count = 0;  // How many, at the end, it got after it was detached.
   bool instant = false;
   bool lacks_inherited = false;  // There was no room for some.

@@ -10,47 +10,30 @@
 namespace stint {
 namespace {
 
-bool HasValueFor(ArgumentList args, std::string_view key) {
-  return std::any_of(args.begin(), args.end(),
-                     [key](const auto& arg) { return PlainKey(arg.first) == key; });
-}
-
-// Adds the scope's values, the nearest first, so that the first of each key is the one that holds.
-void AddValuesOf(const Scope& scope, Arguments& values) {
-  if (scope.details == nullptr) return;
-  const Arguments& args = scope.details->args;
-  for (auto arg = args.rbegin(); arg != args.rend(); ++arg) {
-    if (arg->first != kSelfOffsetKey) values.emplace_back(PlainKey(arg->first), arg->second);
-  }
-  values.insert(values.end(), scope.details->inherited.begin(), scope.details->inherited.end());
-}
-
-// A request's values come after those of the scopes around the work, unless that is in other work.
+// The nearest come first, so that the first of each key is the one that holds.
 Arguments ValuesFrom(const Track& track, size_t position) {
-  const auto is_work = [](const Scope& scope) { return IsWorkOnRequest(*scope.site); };
-  const Scope& scope = track.open[position];
+  const Details& details = *track.open[position].details;
+  const bool is_outermost_work = IsOutermostWork(track, position);
+  const std::string prefix(is_outermost_work ? kOuterWorkPrefix : kOuterPrefix);
   Arguments values;
-  if (is_work(scope) && std::none_of(&track.open[0], &scope, is_work)) {
-    values = scope.details->inherited;
-    for (size_t outer = position; outer-- > 0;) AddValuesOf(track.open[outer], values);
-    const auto is_other = [&scope](const auto& arg) {
-      return !HasValueFor(scope.args(), arg.first);
-    };
-    values.erase(std::remove_if(values.begin(), values.end(), is_other), values.end());
+  if (is_outermost_work) values.emplace_back(kInWorkKey, true);
+  for (const auto& [key, value] : details.args) {
+    if (!IsCarriedOver(key)) values.emplace_back(prefix + key, value);
   }
-  AddValuesOf(scope, values);
+  for (const auto& arg : details.args) {
+    if (IsCarriedOver(arg.first) && arg.first != kSelfOffsetKey) values.push_back(arg);
+  }
+  values.insert(values.end(), details.inherited.begin(), details.inherited.end());
   return values;
 }
 
 Arguments ArgumentsToCarry(const Scope& scope) {
   Arguments args;
   if (scope.details == nullptr) return args;
-  for (const auto& [key, value] : scope.details->inherited) {
-    if (!HasValueFor(scope.args(), key)) args.emplace_back(std::string(kOuterPrefix) + key, value);
-  }
   for (const auto& arg : scope.args()) {
     if (arg.first != kSelfOffsetKey) args.push_back(arg);
   }
+  args.insert(args.end(), scope.details->inherited.begin(), scope.details->inherited.end());
   return args;
 }
 
@@ -58,8 +41,8 @@ Arguments ArgumentsToCarry(const Scope& scope) {
 
 // Only to those just inside it. Any others get theirs when the scopes between have left too.
 void Stream::Bequeath(Track& track, size_t position) {
-  const Scope& scope = track.open[position];
-  if (scope.details == nullptr) return;
+  Scope& scope = track.open[position];
+  if (scope.details == nullptr && !IsWorkOnRequest(*scope.site)) return;
   const bool has_newer = position + 1 < track.open.size();
   const uint64_t last_key =
       std::min(track.last_detached_key, has_newer ? track.open[position + 1].key : UINT64_MAX);
@@ -69,8 +52,8 @@ void Stream::Bequeath(Track& track, size_t position) {
     if (!scope.args().empty()) DetailsOf(track.open[kMaxMeasuredDepth - 1]).lacks_inherited = true;
     return;
   }
+  const bool lacks_some = DetailsOf(scope).lacks_inherited;
   const Arguments values = ValuesFrom(track, position);
-  const bool lacks_some = scope.details->lacks_inherited;
   if (values.empty() && !lacks_some) return;
   if (has_newer) Inherit(track.open[position + 1], values, lacks_some);
   for (auto heir = detached_.upper_bound(scope.key);
@@ -83,7 +66,7 @@ void Stream::Inherit(Scope& heir, const Arguments& values, bool lacks_some) {
   Details& details = DetailsOf(heir);
   details.lacks_inherited |= lacks_some;
   for (const auto& [key, value] : values) {
-    if (HasValueFor(details.inherited, key)) continue;
+    if (HasKey(details.args, key) || HasKey(details.inherited, key)) continue;
     if (HasSpareRoom(details.inherited.size(), inherited_bytes_)) {
       inherited_bytes_ += BytesOfArgument(key, value);
       details.inherited.emplace_back(key, value);

@@ -1,13 +1,28 @@
 #include "trace/model/request.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text/text.h"
+#include "trace/model/stream.h"
 
 namespace stint {
 
 std::string_view RequestNameOf(const Site& work) {
   return work.name.substr(StartsWith(work.name, kWorkPrefix) ? kWorkPrefix.size() : 0);
+}
+
+bool IsOutermostWork(const Track& track, size_t position) {
+  if (!IsWorkOnRequest(*track.open[position].site)) return false;
+  // Deep recursion would take quadratic time.
+  for (size_t outer = 0; outer <= std::min(position, Stream::kMaxMeasuredDepth); ++outer) {
+    const Scope& scope = track.open[outer];
+    if (outer != position && IsWorkOnRequest(*scope.site)) return false;
+    if (scope.details == nullptr) continue;
+    if (HasKey(scope.args(), kInWorkKey) || HasKey(scope.details->inherited, kInWorkKey))
+      return false;
+  }
+  return true;
 }
 
 std::vector<uint64_t> RequestNumbersOf(const Scope& scope) {

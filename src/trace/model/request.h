@@ -34,6 +34,11 @@ inline bool IsQueueing(const Site& site) {
 // The name of the request that this work is on.
 std::string_view RequestNameOf(const Site& work);
 
+// Whether the open scope is work on a request, and began in no other. Only then do the values of
+// the scopes around it outrank its own: a worker that helps with another request while it waits
+// must not give that one the values of the first.
+bool IsOutermostWork(const Track& track, size_t position);
+
 // The number of a request, or those of the requests that a scope is work on. A number is unique in
 // its process. There are none for any other scope, or if the arguments were lost.
 std::vector<uint64_t> RequestNumbersOf(const Scope& scope);

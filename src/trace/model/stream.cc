@@ -254,10 +254,8 @@ void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
 
 void Stream::OfferArgument(Scope& scope, std::string key, ArgValue value) {
   const ArgumentList args = scope.args();
-  if (KeepsArgument(key) || HasSpareRoom(args.size(), detail_bytes_) ||
-      std::any_of(args.begin(), args.end(), [&key](const auto& arg) { return arg.first == key; })) {
+  if (KeepsArgument(key) || HasSpareRoom(args.size(), detail_bytes_) || HasKey(args, key))
     AddArgument(scope, std::move(key), std::move(value));
-  }
 }
 
 Scope* Stream::FindOpen(Track* track, uint64_t key) {
