@@ -56,6 +56,68 @@ TEST_P(Inheritance, AnOpenScopeKeepsTheValuesOfScopesAroundItThatHaveEnded) {
             "name\njob\nnested\noverlapping\n");
 }
 
+TEST_P(Inheritance, KeysThatNoStatisticsAreSplitByComeAlongToo) {
+  const auto [first_mode, second_mode] = GetParam();
+  Record(first_mode, "a.stint");
+  RecordEvent server("server", {{"tenant", "none"}, {"status", 0}});
+  At(1);
+  RecordEvent request("request", {{"tenant", "a"}});
+  At(2);
+  RecordEvent job("job");
+  job.Detach();
+  request.AddArgs({{"status", 200}});
+  request.End();
+  Record(second_mode, "b.stint");
+  Record("trace", "c.stint");
+  job.End();
+  server.End();
+  Set("mode", "off");
+  EXPECT_EQ(MustRun("stint report c.stint --by tenant,status --view flat --sort name --format csv "
+                    "| cut -d, -f1-3")
+                .out,
+            "name,by_tenant,by_status\njob,a,200\nserver,none,0\n");
+}
+
+TEST_F(Changes, OtherKeysLeaveRoomForThoseOfTheStatistics) {
+  Set("by", "tenant");
+  Record("summary", "a.stint");
+  std::vector<RecordEvent> jobs;
+  {
+    STINT_SCOPE("outer", {{"tenant", "a"}});
+    // With "stint_outer_query" and the 72 bytes that hold them, this is a 128th of their room.
+    STINT_SCOPE("inner", {{"query", std::string(4007, 'x')}});
+    for (int job = 0; job < 300; ++job) jobs.emplace_back("job").Detach();
+  }
+  Record("trace", "b.stint");
+  jobs.clear();
+  Set("mode", "off");
+  const auto report = [this](const std::string& where) {
+    return Json::Parse(MustRun("stint report b.stint --format json --where " + where).out);
+  };
+  EXPECT_EQ(report("tenant=a")["scopes"].Named("job")["calls"].integer, 300);
+  const Json queries = report("'query=*'");
+  EXPECT_EQ(queries["scopes"].Named("job")["calls"].integer, 128);
+  EXPECT_EQ(queries["dropped_details"].integer, 300 - 128);
+}
+
+TEST_F(Changes, EachScopeWhoseOwnArgumentsStatisticsHadNoRoomForIsCounted) {
+  Record("summary", "a.stint");
+  std::vector<RecordEvent> jobs;
+  for (int job = 0; job < 300; ++job) {
+    // With its key and the 72 bytes that hold them, this is a 256th of the room.
+    jobs.push_back(RecordEvent("job", {{"query", std::string(4019, 'x')}}));
+    jobs.back().Detach();
+  }
+  Set("mode", "trace");
+  Set("output", dir_ / "b.stint");
+  jobs.clear();
+  Set("mode", "off");
+  const Json report =
+      Json::Parse(MustRun("stint report b.stint --where 'query=*' --format json").out);
+  EXPECT_EQ(report["scopes"].Named("job")["calls"].integer, 256);
+  EXPECT_EQ(report["dropped_details"].integer, 300 - 256);
+}
+
 TEST_F(Changes, EachScopeThatLosesInheritedValuesIsCounted) {
   Record("trace", "a.stint");
   std::vector<RecordEvent> jobs;
@@ -213,9 +275,10 @@ TEST_P(RandomInheritance, ChangesLeaveEachScopeTheValuesThatItHasWithoutThem) {
   const auto [first_mode, last_mode] = GetParam();
   // In statistics, a late argument does not reach the scopes that have been counted.
   const bool adds_arguments = std::string(last_mode) == "trace";
-  Set("by", "tenant,zone");
   Set("memory_mb", "4");
   for (unsigned seed = 0; seed < 30; ++seed) {
+    // A trace needs no keys beforehand, nor do the statistics that come before it.
+    Set("by", adds_arguments && seed % 2 == 0 ? "" : "tenant,zone");
     const std::string name = std::to_string(seed) + ".stint";
     for (const bool changes : {false, true}) {
       changes ? Record(first_mode, "first" + name) : Record("trace", "whole" + name);

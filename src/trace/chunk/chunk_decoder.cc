@@ -140,7 +140,7 @@ void ChunkDecoder::TakeRestated(const chunk::RestatedDetach& scope, std::string_
   const Site& site = SiteOrOther(scope.name);
   Restore({std::string(site.name), site.kind(), ToNs(scope.begin_ticks), /*self_ns=*/0, scope.token,
            std::move(args), /*is_instant=*/false, /*is_unknown=*/false, /*is_detached=*/true,
-           /*lacks_inherited=*/false, std::string(site.file), site.line});
+           /*lacks_values=*/false, std::string(site.file), site.line});
   ++restored_;
 }
 
@@ -198,6 +198,8 @@ template <typename Record>
 void ChunkDecoder::Take(LaneState& lane, chunk::Records& at, const Record& record,
                         std::string_view text) {
   using chunk::kIsOneOf;
+  if constexpr (kIsOneOf<Record, chunk::EndAt, chunk::Detach, chunk::ThreadEnd>)
+    TakeDeferred(lane.track);  // These make heirs.
   if constexpr (kIsOneOf<Record, chunk::Begin>) {
     stream_.Begin(*lane.track, SiteOf(record.name), ToNs(lane.window + record.ticks),
                   at.position());
@@ -222,7 +224,8 @@ void ChunkDecoder::Take(LaneState& lane, chunk::Records& at, const Record& recor
   } else if constexpr (kIsOneOf<Record, chunk::Argument>) {
     TakeArgument(lane, record, text, at);
   } else if constexpr (kIsOneOf<Record, chunk::Values>) {
-    if (!lane.track->open.empty()) TakeValues(lane.track->open.back(), record, text, at);
+    if (lane.track->open.empty()) return;
+    TakeValues(*lane.track, lane.track->open.back(), record, text, at);
   } else if constexpr (kIsOneOf<Record, chunk::LateArgument>) {
     chunk::ForEachArgument(record, text, names_, [&](const detail::ArgData& arg) {
       stream_.AddLateArgument(record.token, {record.position, ToValidUtf8(arg.key), ValueOf(arg)});
@@ -276,6 +279,7 @@ void ChunkDecoder::Take(LaneState& lane, chunk::Records& at, const Record& recor
 
 void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view bytes) {
   LaneState& lane = StateOf(lane_index);
+  piece_ = bytes;
   deferred_.clear();
   // A run marks nothing, so the piece that has the culprit is taken one record at a time.
   const bool may_run = culprit_ - position >= bytes.size();
@@ -291,28 +295,29 @@ void ChunkDecoder::Decode(size_t lane_index, uint64_t position, std::string_view
     records.VisitNext(
         [&](const auto& record, std::string_view text) { Take(lane, records, record, text); });
   }
-  TakeDeferred(lane, bytes);
+  TakeDeferred(lane.track);
 }
 
-void ChunkDecoder::TakeValues(Scope& scope, const chunk::Values& values, std::string_view text,
-                              const chunk::Records& at) {
+void ChunkDecoder::TakeValues(Track& track, Scope& scope, const chunk::Values& values,
+                              std::string_view text, const chunk::Records& at) {
   if (SiteOf(values.keys()).is_read) AddArguments(scope, values, text);
-  Defer(scope.key, at);
+  Defer(track, scope.key, at);
 }
 
 // Those that the sink reads are given again, which keeps all in the order that they came.
-void ChunkDecoder::TakeDeferred(const LaneState& lane, std::string_view piece) {
+void ChunkDecoder::TakeDeferred(Track* track) {
   for (const Deferred& deferred : deferred_) {
-    Scope* const scope = stream_.FindOpen(lane.track, deferred.scope_key);
+    Scope* const scope = stream_.FindOpen(track, deferred.scope_key);
     if (scope == nullptr) continue;
     const auto offer = [&](const detail::ArgData& arg) {
       stream_.OfferArgument(*scope, ToValidUtf8(arg.key), ValueOf(arg));
     };
-    chunk::Records(piece.substr(static_cast<size_t>(deferred.record - piece.data())))
+    chunk::Records(piece_.substr(static_cast<size_t>(deferred.record - piece_.data())))
         .VisitNext([&](const auto& record, std::string_view text) {
           chunk::ForEachArgument(record, text, names_, offer);
         });
   }
+  deferred_.clear();
 }
 
 void ChunkDecoder::OfferCalls(const LaneState& lane, chunk::Records& rest) {
@@ -332,7 +337,7 @@ void ChunkDecoder::OfferCalls(const LaneState& lane, chunk::Records& rest) {
     for (const char* record : {call.record + detail::kBeginBytes, call.later_values}) {
       if (record == nullptr || record == end) continue;
       const chunk::Records after = records_at(record);
-      if (after.AtValues()) TakeValues(scope, after.values(), after.ValuesText(), after);
+      if (after.AtValues()) TakeValues(track, scope, after.values(), after.ValuesText(), after);
     }
   }
   Stream::PassCalls(track, walk.now_ns(), walk.call(walk.depth()).children_ns);
@@ -360,7 +365,8 @@ void ChunkDecoder::DecodeRun(const LaneState& lane, chunk::Records& rest) {
     if (STINT_UNLIKELY(!records.AtBegin())) {
       const size_t keys = records.AtValues() ? SlotOf(records.values().keys()) : site_count;
       if (keys >= site_count || sites[keys] == nullptr || sites[keys]->is_read) break;
-      Defer(run.top_key(), records);
+      if (lane.track->HasDetachedSince(run.top_key())) break;
+      Defer(*lane.track, run.top_key(), records);
       records.SkipLong();
       continue;
     }
@@ -453,7 +459,7 @@ void ChunkDecoder::TakeArgument(LaneState& lane, const chunk::Argument& argument
   }
   if (is_op_info && lane.ignores_op_info) return;
   AddArguments(scope, argument, text);
-  Defer(scope.key, at);
+  Defer(*lane.track, scope.key, at);
 }
 
 void ChunkDecoder::TakeStates(Track& track, const chunk::States& states, std::string_view text) {

@@ -87,7 +87,8 @@ class ChunkDecoder {
     bool ignores_op_info = false;
   };
 
-  // Arguments in the piece in hand, which are decoded only if their scope outlasts it.
+  // Arguments in the piece in hand. They are decoded only if their scope outlasts the piece, or has
+  // heirs: scopes that began inside it and may outlast it.
   struct Deferred {
     uint64_t scope_key;
     const char* record;
@@ -125,12 +126,14 @@ class ChunkDecoder {
   void Restore(OpenScopes::Scope scope);
   void TakeArgument(LaneState& lane, const chunk::Argument& argument, std::string_view text,
                     const chunk::Records& at);
-  void TakeValues(Scope& scope, const chunk::Values& values, std::string_view text,
+  void TakeValues(Track& track, Scope& scope, const chunk::Values& values, std::string_view text,
                   const chunk::Records& at);
-  void Defer(uint64_t scope_key, const chunk::Records& at) {
-    if (stream_.drops_unread()) deferred_.push_back({scope_key, at.next()});
+  void Defer(Track& track, uint64_t scope_key, const chunk::Records& at) {
+    if (!stream_.drops_unread()) return;
+    deferred_.push_back({scope_key, at.next()});
+    if (track.HasDetachedSince(scope_key)) TakeDeferred(&track);
   }
-  void TakeDeferred(const LaneState& lane, std::string_view piece);
+  void TakeDeferred(Track* track);
   template <typename Record>
   void AddArguments(Scope& scope, const Record& record, std::string_view text);
 
@@ -143,6 +146,7 @@ class ChunkDecoder {
   std::deque<LogSite> sites_;
   std::deque<std::string> repaired_names_;
   Gaps gaps_;
+  std::string_view piece_;
   std::vector<Deferred> deferred_;
   uint64_t restored_ =
       0;  // Scopes that their lanes count as overwritten, and that we have after all.

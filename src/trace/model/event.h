@@ -139,8 +139,8 @@ struct Details {
   Arguments inherited;    // As they would be carried over. See Stream::KeepInherited().
   size_t late_count = 0;  // How many, at the end, it got after it was detached.
   bool instant = false;
-  bool lacks_inherited = false;  // There was no room for some.
-  std::string own_name;          // With `own_site`, the copy of a transient site. Its file follows.
+  bool lacks_values = false;  // There was no room for some, its own or inherited.
+  std::string own_name;       // With `own_site`, the copy of a transient site. Its file follows.
   Site own_site;
   CallStates states;  // See ScopeEnd::states().
 };
@@ -185,6 +185,8 @@ using Edges = detail::ListView<Edge>;
 
 // A live thread.
 struct Track {
+  bool HasDetachedSince(uint64_t key) const { return key < last_detached_key; }
+
   ThreadInfo thread;
   size_t index = 0;                                      // Small, and reused after the thread ends.
   Stack<Scope> open;                                     // Oldest first.

@@ -49,10 +49,10 @@ void Stream::Bequeath(Track& track, size_t position) {
   if (!has_newer && last_key <= scope.key) return;
   // Deep recursion would take quadratic time.
   if (position >= kMaxMeasuredDepth) {
-    if (!scope.args().empty()) DetailsOf(track.open[kMaxMeasuredDepth - 1]).lacks_inherited = true;
+    if (!scope.args().empty()) DetailsOf(track.open[kMaxMeasuredDepth - 1]).lacks_values = true;
     return;
   }
-  const bool lacks_some = DetailsOf(scope).lacks_inherited;
+  const bool lacks_some = DetailsOf(scope).lacks_values;
   const Arguments values = ValuesFrom(track, position);
   if (values.empty() && !lacks_some) return;
   if (has_newer) Inherit(track.open[position + 1], values, lacks_some);
@@ -64,14 +64,16 @@ void Stream::Bequeath(Track& track, size_t position) {
 
 void Stream::Inherit(Scope& heir, const Arguments& values, bool lacks_some) {
   Details& details = DetailsOf(heir);
-  details.lacks_inherited |= lacks_some;
+  details.lacks_values |= lacks_some;
   for (const auto& [key, value] : values) {
     if (HasKey(details.args, key) || HasKey(details.inherited, key)) continue;
-    if (HasSpareRoom(details.inherited.size(), inherited_bytes_)) {
+    // Keys that the sink does not read leave half of the room to those that it does.
+    const size_t weight = KeepsArgument(key) ? 1 : 2;
+    if (HasSpareRoom(weight * details.inherited.size(), weight * inherited_bytes_)) {
       inherited_bytes_ += BytesOfArgument(key, value);
       details.inherited.emplace_back(key, value);
     } else {
-      details.lacks_inherited = true;
+      details.lacks_values = true;
     }
   }
 }
@@ -83,7 +85,7 @@ OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
     thread.scopes.push_back({std::string(scope.site->name), scope.site->kind(), scope.begin_ns,
                              scope.self_ns, scope.key, ArgumentsToCarry(scope), scope.instant(),
                              scope.site == &kUnknownSite, is_detached,
-                             scope.details != nullptr && scope.details->lacks_inherited,
+                             scope.details != nullptr && scope.details->lacks_values,
                              std::string(scope.site->file), scope.site->line});
     thread.now_ns = std::max(thread.now_ns, scope.begin_ns);
     ++open.count;
@@ -133,7 +135,10 @@ Track& Stream::Resume(const OpenScopes::Thread& thread) {
     site.line = scope.line;
     Begin(track, site, scope.begin_ns, scope.key);
     for (const auto& [key, value] : scope.args) OfferArgument(track.open.back(), key, value);
-    if (scope.lacks_inherited) ++lost_arguments_;
+    if (scope.lacks_values) {
+      DetailsOf(track.open.back()).lacks_values = true;  // It lacks them in the next recording too.
+      ++lost_arguments_;
+    }
     if (scope.is_instant) MarkInstant(track.open.back());
     if (!scope.is_detached) continue;
     CorrectSelfTime(track.open.back(), scope.self_ns);

@@ -34,7 +34,7 @@ struct OpenScopes {
     bool is_instant;
     bool is_unknown;  // Its begin was lost.
     bool is_detached;
-    bool lacks_inherited;
+    bool lacks_values;
     std::string file;
     uint32_t line;
   };

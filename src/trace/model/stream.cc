@@ -254,8 +254,11 @@ void Stream::AddArgument(Scope& scope, std::string key, ArgValue value) {
 
 void Stream::OfferArgument(Scope& scope, std::string key, ArgValue value) {
   const ArgumentList args = scope.args();
-  if (KeepsArgument(key) || HasSpareRoom(args.size(), detail_bytes_) || HasKey(args, key))
+  if (KeepsArgument(key) || HasSpareRoom(args.size(), detail_bytes_) || HasKey(args, key)) {
     AddArgument(scope, std::move(key), std::move(value));
+  } else {
+    DetailsOf(scope).lacks_values = true;
+  }
 }
 
 Scope* Stream::FindOpen(Track* track, uint64_t key) {
@@ -419,7 +422,7 @@ void Stream::ReleaseDetails(const Scope& scope) {
   if (scope.details->own_name.capacity() > 64) scope.details->own_name.shrink_to_fit();
   scope.details->late_count = 0;
   scope.details->instant = false;
-  scope.details->lacks_inherited = false;
+  scope.details->lacks_values = false;
   scope.details->states.Clear();
   free_details_.push_back(scope.details);
 }
