@@ -44,9 +44,7 @@ void Stream::Bequeath(Track& track, size_t position) {
   Scope& scope = track.open[position];
   if (scope.details == nullptr && !IsWorkOnRequest(*scope.site)) return;
   const bool has_newer = position + 1 < track.open.size();
-  const uint64_t last_key =
-      std::min(track.last_detached_key, has_newer ? track.open[position + 1].key : UINT64_MAX);
-  if (!has_newer && last_key <= scope.key) return;
+  if (!has_newer && !track.HasDetachedSince(scope.key)) return;
   // Deep recursion would take quadratic time.
   if (position >= kMaxMeasuredDepth) {
     if (!scope.args().empty()) DetailsOf(track.open[kMaxMeasuredDepth - 1]).lacks_values = true;
@@ -56,6 +54,8 @@ void Stream::Bequeath(Track& track, size_t position) {
   const Arguments values = ValuesFrom(track, position);
   if (values.empty() && !lacks_some) return;
   if (has_newer) Inherit(track.open[position + 1], values, lacks_some);
+  const uint64_t last_key =
+      std::min(track.last_detached_key, has_newer ? track.open[position + 1].key : UINT64_MAX);
   for (auto heir = detached_.upper_bound(scope.key);
        heir != detached_.end() && heir->first <= last_key; ++heir) {
     if (heir->second.origin.id == track.thread.id) Inherit(heir->second.scope, values, lacks_some);
