@@ -118,6 +118,25 @@ TEST_F(Changes, EachScopeWhoseOwnArgumentsStatisticsHadNoRoomForIsCounted) {
   EXPECT_EQ(report["dropped_details"].integer, 300 - 256);
 }
 
+TEST_F(Changes, LateArgumentsShareOneRoomAcrossChangesAndScopesThatLackThemAreCounted) {
+  std::vector<RecordEvent> jobs;
+  for (const char* output : {"a.stint", "b.stint"}) {
+    Record("summary", output);
+    for (int job = 0; job < 300; ++job) {
+      jobs.emplace_back("job").Detach();
+      // With its key and the 72 bytes that hold them, this is a 256th of the room.
+      jobs.back().AddArgs({{"query", std::string(4019, 'x')}});
+    }
+  }
+  Record("trace", "c.stint");
+  jobs.clear();
+  Set("mode", "off");
+  const Json report =
+      Json::Parse(MustRun("stint report c.stint --where 'query=*' --format json").out);
+  EXPECT_EQ(report["scopes"].Named("job")["calls"].integer, 256);
+  EXPECT_EQ(report["dropped_details"].integer, 600 - 256);
+}
+
 TEST_F(Changes, EachScopeThatLosesInheritedValuesIsCounted) {
   Record("trace", "a.stint");
   std::vector<RecordEvent> jobs;

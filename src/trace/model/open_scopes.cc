@@ -81,11 +81,13 @@ void Stream::Inherit(Scope& heir, const Arguments& values, bool lacks_some) {
 OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
   OpenScopes open{{}, early_ends_, late_arguments_};
   std::map<uint64_t, OpenScopes::Thread> threads;
-  const auto add = [&open](OpenScopes::Thread& thread, const Scope& scope, bool is_detached) {
+  const auto add = [&](OpenScopes::Thread& thread, const Scope& scope, bool is_detached) {
+    const auto late = late_arguments_.find(scope.key);
+    const bool lacks_values = (scope.details != nullptr && scope.details->lacks_values) ||
+                              (late != late_arguments_.end() && late->second.lacks_some);
     thread.scopes.push_back({std::string(scope.site->name), scope.site->kind(), scope.begin_ns,
                              scope.self_ns, scope.key, ArgumentsToCarry(scope), scope.instant(),
-                             scope.site == &kUnknownSite, is_detached,
-                             scope.details != nullptr && scope.details->lacks_values,
+                             scope.site == &kUnknownSite, is_detached, lacks_values,
                              std::string(scope.site->file), scope.site->line});
     thread.now_ns = std::max(thread.now_ns, scope.begin_ns);
     ++open.count;
@@ -109,6 +111,14 @@ OpenScopes Stream::CopyOpenScopes(const Ending& ending) const {
     return !a.scopes.empty() && (b.scopes.empty() || a.scopes[0].begin_ns < b.scopes[0].begin_ns);
   });
   return open;
+}
+
+void Stream::ExpectEnds(const OpenScopes& open) {
+  early_ends_ = open.early_ends;
+  late_arguments_ = open.late_arguments;
+  for (const auto& [key, late] : late_arguments_) {
+    for (const auto& each : late.latest) late_bytes_ += BytesOfArgument(each.key, each.value);
+  }
 }
 
 void Stream::ForgetSelfTime(Track& track, int64_t time_ns) {

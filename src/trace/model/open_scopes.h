@@ -19,7 +19,8 @@ struct LateArguments {
 
   std::vector<Argument> latest;  // Of each key.
   uint64_t seen = 0;
-  uint64_t expected = 0;  // Known once its end has come.
+  uint64_t expected = 0;    // Known once its end has come.
+  bool lacks_some = false;  // Statistics had no spare room for them.
 };
 
 // The scopes that one recording leaves open, for the next to end.

@@ -292,6 +292,8 @@ void Stream::RestateLateArgument(uint64_t scope_key, LateArguments::Argument arg
         late.latest.size() < kMaxArguments && late_bytes_ + bytes <= kMaxDetailBytes;
     if (has_room) late.latest.push_back(std::move(argument));
     has_room ? late_bytes_ += bytes : ++lost_arguments_;
+  } else if (is_new) {
+    late.lacks_some = true;
   }
 }
 

@@ -120,10 +120,7 @@ class Stream {
   // What Finish() would hand over with this ending, and how the next recording's stream takes it
   // up.
   OpenScopes CopyOpenScopes(const Ending& ending) const;
-  void ExpectEnds(const OpenScopes& open) {
-    early_ends_ = open.early_ends;
-    late_arguments_ = open.late_arguments;
-  }
+  void ExpectEnds(const OpenScopes& open);
   Track& Resume(const OpenScopes::Thread& thread);
 
   // The tally counts what never reached the stream. The sink's also has what the stream lost.
